@@ -1,0 +1,30 @@
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+/// A part's position in [`View::turns`](crate::View).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct PartId {
+    /// The turn's position.
+    pub turn: usize,
+    /// The part's position in the turn.
+    pub part: usize,
+}
+
+/// What a stage proposes. The guard takes or refuses each replacement and each drop on its own.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Edits {
+    /// New text for parts. It is taken only if it is not blank and has fewer tokens.
+    pub replace: Vec<(PartId, String)>,
+    /// Runs of turns to drop. See [`View::can_drop`](crate::View::can_drop).
+    pub drop: Vec<Range<usize>>,
+    /// Messages for the caller. They must not quote the conversation.
+    pub warnings: Vec<String>,
+}
+
+impl FromIterator<(PartId, String)> for Edits {
+    fn from_iter<I: IntoIterator<Item = (PartId, String)>>(replace: I) -> Self {
+        Self { replace: replace.into_iter().collect(), ..Self::default() }
+    }
+}

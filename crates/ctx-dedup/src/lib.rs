@@ -1,0 +1,1 @@
+//! Exact near-duplicate detection for text chunks.

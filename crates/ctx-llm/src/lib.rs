@@ -1,0 +1,1 @@
+//! Tier 2 of ctxpress: summaries from a language model.

@@ -1,0 +1,1 @@
+//! The phrase matcher and dictionaries of the ctxpress wording stages.

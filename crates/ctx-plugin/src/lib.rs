@@ -1,0 +1,1 @@
+//! Write and load ctxpress stages as shared libraries.

@@ -1,0 +1,1 @@
+//! A reverse proxy that compresses LLM requests with ctxpress.

@@ -1,0 +1,1 @@
+//! Diff views and fidelity studies for ctxpress.

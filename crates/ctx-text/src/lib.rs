@@ -1,0 +1,5 @@
+//! What is this text? Stages ask here, so that each question has one answer.
+
+pub mod layout;
+pub mod terms;
+pub mod tool;

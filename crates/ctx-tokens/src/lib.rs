@@ -1,0 +1,1 @@
+//! Token counting, the model table and prices for ctxpress.

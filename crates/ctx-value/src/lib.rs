@@ -1,0 +1,1 @@
+//! The valuation of text that the ctxpress history stages share.

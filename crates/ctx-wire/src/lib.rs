@@ -1,0 +1,1 @@
+//! Provider request formats for ctxpress.

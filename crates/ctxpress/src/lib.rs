@@ -1,0 +1,1 @@
+//! Deterministic context compression for LLM chat, RAG and agent requests.

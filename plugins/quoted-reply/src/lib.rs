@@ -1,0 +1,1 @@
+//! A ctxpress plugin that removes quoted e-mail history.

@@ -1,0 +1,1 @@
+//! Generates the dictionaries and docs of ctxpress, and runs its benchmarks.
