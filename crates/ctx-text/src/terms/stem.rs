@@ -1,0 +1,137 @@
+use std::cell::RefCell;
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use rust_stemmers::{Algorithm, Stemmer};
+use rustc_hash::FxHashMap;
+
+use super::words::mix;
+use super::{Language, Script, Word, hash_word, words};
+
+/// A content word, reduced so that its inflections are equal.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Term {
+    /// The hash of its stem. Never zero.
+    pub id: u32,
+    /// Where it stands.
+    pub range: Range<usize>,
+    /// Whether it is two neighbouring characters of a [dense](Script::Dense) script. Each is also
+    /// a term alone.
+    pub pair: bool,
+}
+
+/// Stemming costs a hundred times more than a look-up, and most words have been seen before.
+const CACHE_SLOTS: usize = 1 << 15;
+/// Longer runs of letters are data, not words.
+const LONGEST_WORD: usize = 48;
+/// With no stemmer for a script, words that agree this far count as one.
+const FOREIGN_STEM_CHARS: usize = 6;
+const STOP: u32 = 0;
+
+thread_local! {
+    static CACHE: RefCell<Vec<(u64, u32)>> = RefCell::new(vec![(0, STOP); CACHE_SLOTS]);
+}
+
+/// Common English verbs and nouns whose forms no suffix rule joins.
+const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break broken:break \
+    brought:bring built:build came:come caught:catch children:child chose:choose chosen:choose \
+    died:die drank:drink drawn:draw drew:draw driven:drive drove:drive eaten:eat feet:foot fell:fall \
+    felt:feel flew:fly forgot:forget fought:fight gave:give given:give gone:go grew:grow grown:grow \
+    heard:hear held:hold kept:keep knew:know known:know led:lead lost:lose made:make meant:mean \
+    men:man met:meet paid:pay ran:run rode:ride said:say sang:sing sat:sit saw:see seen:see \
+    sent:send shown:show slept:sleep sold:sell spent:spend spoke:speak spoken:speak sung:sing \
+    swam:swim taken:take taught:teach thought:think told:tell took:take went:go women:woman \
+    won:win wore:wear written:write wrote:write";
+
+fn irregular(word: &str) -> Option<&'static str> {
+    static FORMS: LazyLock<FxHashMap<&str, &str>> =
+        LazyLock::new(|| IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':')).collect());
+    FORMS.get(word).copied()
+}
+
+pub(super) fn narrow(hash: u64) -> u32 {
+    ((hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32).max(1)
+}
+
+fn reduce(text: &str, word: &Word, language: Language) -> u32 {
+    let spelling = &text[word.range.clone()];
+    if language.is_stop_word(word.hash) {
+        return STOP;
+    }
+    if spelling.len() > LONGEST_WORD || spelling.bytes().any(|byte| byte.is_ascii_digit()) {
+        return narrow(word.hash);
+    }
+    let lower = spelling.to_lowercase();
+    let lower = lower.strip_suffix("’s").unwrap_or(&lower);
+    if lower.starts_with(|c| c > '\u{24f}') {
+        let end = lower.char_indices().nth(FOREIGN_STEM_CHARS).map_or(lower.len(), |(at, _)| at);
+        return narrow(hash_word(&lower[..end]));
+    }
+    let (algorithm, lower) = match language {
+        Language::English => (Algorithm::English, irregular(lower).unwrap_or(lower)),
+        Language::German => (Algorithm::German, lower),
+        Language::Spanish => (Algorithm::Spanish, lower),
+    };
+    narrow(hash_word(&Stemmer::create(algorithm).stem(lower)))
+}
+
+/// Calls `visit` with each term of the text, in order. Stop words give none.
+///
+/// # Panics
+/// If `visit` itself reads terms.
+#[inline]
+pub fn for_each_term(text: &str, language: Language, mut visit: impl FnMut(Term)) {
+    CACHE.with_borrow_mut(|cache| {
+        let mut previous: Option<Word> = None;
+        for word in words(text).filter(|word| word.script != Script::Hiragana) {
+            let key = mix(word.hash, language as u64);
+            let slot = &mut cache[narrow(key) as usize % CACHE_SLOTS];
+            if slot.0 != key {
+                *slot = (key, reduce(text, &word, language));
+            }
+            if slot.1 == STOP {
+                continue;
+            }
+            visit(Term { id: slot.1, range: word.range.clone(), pair: false });
+            if word.script == Script::Dense {
+                if let Some(first) = previous.filter(|first| first.range.end == word.range.start) {
+                    let id = narrow(mix(first.hash.rotate_left(23), word.hash));
+                    visit(Term { id, range: first.range.start..word.range.end, pair: true });
+                }
+                previous = Some(word);
+            }
+        }
+    });
+}
+
+/// The ids of a text's terms, in order and with repeats.
+pub fn term_ids(text: &str, language: Language) -> Vec<u32> {
+    let mut ids = Vec::new();
+    for_each_term(text, language, |term| ids.push(term.id));
+    ids
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn inflections_meet_and_stop_words_go() {
+        for (language, left, right) in [
+            (Language::English, "Ana’s children bought the tickets", "Ana child buys a ticket"),
+            (Language::German, "die alten Häuser", "ein altes Haus"),
+            (Language::Spanish, "las canciones nuevas", "una canción nueva"),
+        ] {
+            assert!(term_ids(left, language).len() >= 2);
+            assert_eq!(term_ids(left, language), term_ids(right, language));
+        }
+    }
+
+    #[test]
+    fn dense_scripts_give_characters_and_pairs() {
+        let text = "保修的期限、東京のホテル";
+        let mut found = Vec::new();
+        for_each_term(text, Language::English, |term| found.push(&text[term.range]));
+        assert_eq!(found, ["保", "修", "保修", "期", "限", "期限", "東", "京", "東京", "ホテル"]);
+    }
+}
