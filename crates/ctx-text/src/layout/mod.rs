@@ -1,1 +1,15 @@
-//! To be written.
+//! The shape of a text: its blocks, its sentences and its language.
+//!
+//! Every function takes linear time and gives the same answer for CRLF as for LF.
+
+mod block;
+mod code;
+mod language;
+mod line;
+mod sentence;
+
+pub use block::{Block, BlockKind, blocks, split_blocks};
+pub use code::looks_like_code;
+pub use language::{is_english, is_foreign};
+pub use line::{indent, lines, list_marker};
+pub use sentence::sentences;

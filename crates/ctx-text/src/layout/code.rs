@@ -1,0 +1,160 @@
+//! Tells unfenced code, data, logs and diffs from prose, a line at a time.
+
+/// Whether this line, taken alone, is code, data, a command, a log record or part of a diff.
+pub fn looks_like_code(line: &str) -> bool {
+    let body = line.trim_ascii();
+    let first = body.split_ascii_whitespace().next().unwrap_or("");
+    let rest = body[first.len()..].trim_ascii_start();
+    !body.is_empty()
+        && (opens_like_code(body, first, rest)
+            || is_statement(body, first, rest)
+            || is_log_record(body, first)
+            || has_code_punctuation(body))
+}
+
+/// Whether this trimmed line is plainly part of a sentence, and so ends a run of code.
+pub(super) fn reads_as_prose(body: &str) -> bool {
+    let words = body.trim_start_matches("**");
+    let Some(first) = words.chars().next().filter(|first| first.is_alphabetic()) else {
+        return body.starts_with(['¿', '¡', '“']);
+    };
+    let spaces = words.bytes().filter(|&byte| byte == b' ').take(6).count();
+    let capitalised = first.is_uppercase() && !words[first.len_utf8()..].starts_with(is_shouted);
+    !first.is_ascii()
+        || words.len() < body.len()
+        || spaces >= 6
+        || (spaces >= 1 && ends_sentence(body))
+        || (capitalised && (spaces >= 3 || ends_sentence(body) || body.ends_with(':')))
+}
+
+fn is_shouted(letter: char) -> bool {
+    letter.is_ascii_uppercase() || letter == '_'
+}
+
+fn ends_sentence(body: &str) -> bool {
+    body.ends_with(['.', '?', '!', '。', '？', '！', '：'])
+}
+
+fn is_identifier(word: &str) -> bool {
+    word.starts_with(|first: char| first.is_ascii_alphabetic() || matches!(first, '_' | '$'))
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_.$[]'\"->:!".contains(&byte))
+}
+
+fn opens_like_code(body: &str, first: &str, rest: &str) -> bool {
+    let terse = || !ends_sentence(body) && rest.split_ascii_whitespace().nth(3).is_none();
+    let punctuated = || !ends_sentence(body) && rest.contains(['=', '(', '{', ';', '<']);
+    match first {
+        "$" | ">>>" | "@@" | "+++" | "#include" | "#define" | "#pragma" | "#ifndef" | "#endif"
+        | "<?php" | "else:" | "try:" | "except:" | "finally:" | "elif" | "esac" | "fi" => true,
+        "---" => rest.contains('/') && terse(),
+        "diff" => rest.starts_with('-'),
+        "Traceback" => rest.starts_with("(most"),
+        "File" => rest.starts_with('"') && rest.contains("\", line "),
+        "at" => terse() && rest.contains(':') && rest.ends_with(')'),
+        "import" | "package" | "namespace" => terse(),
+        "from" => rest.split(' ').nth(1) == Some("import"),
+        "class" | "except" | "with" | "for" | "while" | "if" => {
+            body.ends_with(':') && (terse() || punctuated())
+        }
+        "def" | "fn" | "func" | "function" | "pub" | "let" | "const" | "var" | "val" | "public"
+        | "private" | "static" | "void" | "int" | "async" | "await" | "export" | "local"
+        | "return" | "raise" | "assert" | "Dim" | "Sub" => punctuated(),
+        "SELECT" | "INSERT" | "UPDATE" | "DELETE" | "CREATE" | "ALTER" | "FROM" | "WHERE"
+        | "RUN" | "COPY" | "GET" | "POST" | "sudo" | "pip" | "npm" | "npx" | "git" | "cargo"
+        | "docker" | "kubectl" | "curl" | "apt" | "apt-get" | "cd" | "ls" | "echo" | "mkdir"
+        | "rm" | "grep" | "chmod" | "ssh" => !rest.is_empty() && !ends_sentence(body),
+        _ => match body.as_bytes() {
+            [b'/', b'/' | b'*', ..] | [b'*', b'/', ..] | [b'#', b'!' | b'[', ..] => true,
+            [b'}' | b']' | b')', ..] | [b'{'] | [b'['] | [b'{' | b'[', b'"' | b'{', ..] => true,
+            [b'<', b'/' | b'!' | b'?' | b'a'..=b'z' | b'A'..=b'Z', .., b'>'] => true,
+            [b'"' | b'\'', ..] => first.ends_with("\":") || first.ends_with("':"),
+            [b'@', b'a'..=b'z' | b'A'..=b'Z', ..] => rest.is_empty() || first.contains('('),
+            _ => false,
+        },
+    }
+}
+
+/// An assignment, a call, or a key of a configuration file.
+fn is_statement(body: &str, first: &str, rest: &str) -> bool {
+    if ends_sentence(body) {
+        return false;
+    }
+    let name = first.split(['(', '=']).next().unwrap_or(first);
+    let after = &first[name.len()..];
+    let assigns = ["= ", "+= ", "-= ", ":= ", "<- "].iter().any(|sign| rest.starts_with(sign));
+    let is_key = first.ends_with(':')
+        && first.starts_with(|letter: char| letter.is_ascii_lowercase())
+        && !rest.contains(' ');
+    is_identifier(name)
+        && (assigns
+            || is_key
+            || after.starts_with('=')
+            || (after.starts_with('(') && body.ends_with([')', ';', ',', '(', ':'])))
+}
+
+fn is_log_record(body: &str, first: &str) -> bool {
+    let stamp = body.trim_start_matches('[').as_bytes();
+    let fits = |pattern: &[u8]| {
+        stamp.len() >= pattern.len()
+            && pattern.iter().zip(stamp).all(|(want, byte)| match want {
+                b'0' => byte.is_ascii_digit(),
+                b'?' => !byte.is_ascii_digit(),
+                _ => want == byte,
+            })
+    };
+    let level = first.trim_start_matches('[').split([']', ':']).next().unwrap_or(first);
+    fits(b"0000?00?00?00:00")
+        || fits(b"00:00:00")
+        || matches!(level, "TRACE" | "DEBUG" | "INFO" | "WARN" | "ERROR" | "FATAL")
+}
+
+fn has_code_punctuation(body: &str) -> bool {
+    let is_symbol = |byte: u8| matches!(byte, b'{' | b'}' | b'=' | b';' | b'<' | b'>' | b'\\');
+    if body.ends_with(['{', '[', '(']) || body.ends_with(" \\") || body.ends_with(");") {
+        return true;
+    }
+    if ends_sentence(body) {
+        return false;
+    }
+    // Inline code is how prose mentions code, so it is no evidence.
+    let outside = body.split('`').step_by(2);
+    let symbols: usize = outside.map(|run| run.bytes().filter(|&b| is_symbol(b)).count()).sum();
+    let terminated = body.ends_with(';') && (symbols > 1 || body.split(' ').nth(3).is_none());
+    terminated || (symbols >= 3 && symbols * 16 >= body.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn code_lines_are_recognised() {
+        for line in [
+            "def total(items):",
+            "x = in_order_to(3)",
+            "print(\"in order to\")",
+            "SELECT name FROM users",
+            "  \"key\": \"due to the fact that\",",
+            "2024-01-02 10:00:01 starting in order to serve",
+            "replicas: 3",
+            "for (int i = 0; i < n; i++) {",
+            "git commit -m 'utilize the cache'",
+            "<p>Thank you very much.</p>",
+        ] {
+            assert!(looks_like_code(line), "{line}");
+        }
+    }
+
+    #[test]
+    fn prose_about_code_is_prose() {
+        for line in [
+            "Call `f(x); g = {a}` first",
+            "let me know if it works (or not).",
+            "if you want it, say so",
+            "We met at 10:00:00 and it rained;",
+            "import duties went up by a lot last year",
+        ] {
+            assert!(!looks_like_code(line), "{line}");
+        }
+    }
+}

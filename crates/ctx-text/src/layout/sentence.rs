@@ -1,0 +1,188 @@
+//! Sentence boundaries. In doubt there is none: two sentences kept together cost a few tokens,
+//! whereas half a sentence can say the opposite of the whole.
+
+use std::ops::Range;
+
+use super::line::list_marker;
+
+/// How far ahead, in bytes, the end of a quotation, bracket or inline code is looked for.
+const ENCLOSURE_REACH: usize = 400;
+
+/// Lines at least this long that stop in mid-sentence are taken to be hard-wrapped.
+const WRAP_WIDTH: usize = 60;
+
+/// The bytes that can end a sentence or open an enclosure, or that start a character which can.
+const NOTABLE: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut bytes: &[u8] = b".!?\n\"`(\xe2\xe3\xef";
+    while let [byte, rest @ ..] = bytes {
+        table[*byte as usize] = true;
+        bytes = rest;
+    }
+    table
+};
+
+/// The sentences of some prose, in order, without the white space between them. A list marker
+/// belongs to the sentence after it. Nothing splits inside quotes, brackets or inline code.
+pub fn sentences(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut found = Vec::new();
+    let (mut start, mut at) = (0, list_marker(text).unwrap_or(0));
+    while let Some(skip) = bytes[at..].iter().position(|&byte| NOTABLE[usize::from(byte)]) {
+        let mark_at = at + skip;
+        let Some(mark) = text[mark_at..].chars().next() else { break };
+        at = mark_at + mark.len_utf8();
+        let ends = match mark {
+            '\n' => {
+                let ends = line_ends_sentence(&text[start..mark_at], &text[at..]);
+                if ends {
+                    push_trimmed(&mut found, text, start..mark_at);
+                    start = at;
+                    let line = text[at..].split('\n').next().unwrap_or("");
+                    at += list_marker(line).unwrap_or(0);
+                }
+                false
+            }
+            '。' | '！' | '？' => {
+                at = after_closers(text, at);
+                true
+            }
+            '.' | '!' | '?' => {
+                at = after_closers(text, at);
+                starts_sentence(&text[at..], mark)
+                    && !(mark == '.' && ends_in_abbreviation(&text[start..mark_at], &text[at..]))
+            }
+            _ => match enclosed(mark, &text[at..]) {
+                Some((inner, length)) => {
+                    at += length;
+                    mark != '`'
+                        && inner.ends_with(['.', '!', '?', '。'])
+                        && starts_sentence(&text[at..], '.')
+                }
+                None => false,
+            },
+        };
+        if ends {
+            push_trimmed(&mut found, text, start..at);
+            start = at;
+        }
+    }
+    push_trimmed(&mut found, text, start..text.len());
+    found
+}
+
+fn push_trimmed(found: &mut Vec<Range<usize>>, text: &str, range: Range<usize>) {
+    let rest = text[range.clone()].trim_start();
+    if !rest.is_empty() {
+        let start = range.end - rest.len();
+        found.push(start..start + rest.trim_end().len());
+    }
+}
+
+/// What `opener` encloses on this line, and the length up to and including its closer.
+fn enclosed(opener: char, rest: &str) -> Option<(&str, usize)> {
+    let closers: &[char] = match opener {
+        '"' => &['"'],
+        '`' => &['`'],
+        '(' => &[')'],
+        '“' => &['”'],
+        '„' => &['“', '”'],
+        '「' => &['」'],
+        '（' => &['）'],
+        _ => return None,
+    };
+    let near = &rest[..rest.floor_char_boundary(ENCLOSURE_REACH)];
+    let (end, closer) = near.char_indices().find(|(_, c)| *c == '\n' || closers.contains(c))?;
+    (closer != '\n').then(|| (&rest[..end], end + closer.len_utf8()))
+}
+
+fn after_closers(text: &str, at: usize) -> usize {
+    let closers = ['.', '!', '?', '！', '？', '"', '\'', ')', '*', '_', '”', '’', '»', '」', '）'];
+    text.len() - text[at..].trim_start_matches(closers).len()
+}
+
+fn starts_sentence(rest: &str, mark: char) -> bool {
+    let next = rest.trim_start_matches([' ', '\t', '\u{a0}']);
+    next.len() < rest.len()
+        && next.starts_with(|first: char| {
+            !(first.is_whitespace()
+                || ",;:-–—".contains(first)
+                || mark == '.' && first.is_lowercase())
+        })
+}
+
+fn line_ends_sentence(before: &str, after: &str) -> bool {
+    let line = before.rsplit('\n').next().unwrap_or(before).trim_end();
+    let next = after.split('\n').next().unwrap_or(after).trim();
+    let unfinished = line.ends_with(|last: char| last.is_alphanumeric() || last == ',');
+    let wrapped = next.starts_with(char::is_lowercase) || line.len() >= WRAP_WIDTH;
+    !(unfinished && wrapped) || next.is_empty() || list_marker(next).is_some()
+}
+
+/// Whether the full stop between these belongs to the word before it.
+fn ends_in_abbreviation(before: &str, after: &str) -> bool {
+    let stem = before.trim_end_matches(char::is_alphanumeric);
+    let word = &before[stem.len()..];
+    let next = after.trim_start();
+    if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) {
+        let opens = stem.trim_start_matches(['*', '#', ' ']).is_empty() || stem.ends_with(": ");
+        let article = stem.trim_end().rsplit(' ').next().unwrap_or("");
+        let ordinal = matches!(article, "am" | "Am" | "im" | "Im" | "der" | "den" | "dem" | "die")
+            || matches!(article, "das" | "des" | "vom" | "zum" | "zur" | "bis");
+        return word.len() <= 2 && (opens || ordinal);
+    }
+    let mut letters = word.chars();
+    let is_initial = letters.next().is_some() && letters.next().is_none();
+    match word {
+        "Mr" | "Mrs" | "Ms" | "Dr" | "Prof" | "Sr" | "Sra" | "Srta" | "Dra" | "Jr" | "St"
+        | "Mt" | "Gen" | "Col" | "Lt" | "Capt" | "Sgt" | "Rev" | "Sen" | "Rep" | "Gov" | "Inc"
+        | "Ltd" | "Co" | "Corp" | "Bros" | "Ph" | "vs" | "cf" | "al" | "approx" | "incl"
+        | "excl" | "ca" | "bzw" | "ggf" | "vgl" | "evtl" | "inkl" | "sog" | "Hr" | "Fr" | "Nr"
+        | "Mio" | "Mrd" | "Ud" | "Uds" | "ej" | "aprox" | "EE" | "UU" => true,
+        "No" | "no" | "Fig" | "fig" | "Vol" | "vol" | "pp" | "Art" | "Sec" | "Eq" | "Ch"
+        | "Abs" | "pág" | "núm" | "Jan" | "Feb" | "Mar" | "Apr" | "Jun" | "Jul" | "Aug" | "Sep"
+        | "Sept" | "Oct" | "Nov" | "Dec" | "Rs" | "est" | "max" | "min" => {
+            next.starts_with(char::is_numeric)
+        }
+        _ => is_initial && !stem.ends_with(['\'', '’', '°', '/']),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    #[test]
+    fn boundaries_fall_at_the_bars() {
+        for marked in [
+            "Dr. J. R. Smith paid $3.50, e.g. in the U.S. Army.| It's true!| Is it?",
+            "1. Run `a. B` first.| He said \"Stop. Now.\"| Then (see p. 3. Or not) he left.",
+            "Am 3. Oktober kam z. B. Hr. Weber.| Er blieb.",
+            "¿Vino el Sr. Ruiz?| ¡Sí!| Llegó ayer.",
+            "今天下雨。|他说：“别去。好吗？”我没去！|明日は「晴れ。」です。",
+            "A line that was\r\nwrapped.|\r\nTitle|\n2. Next one",
+            "**Bold.**| See example.com/a.B for more.",
+        ] {
+            let text = marked.replace('|', "");
+            let found: Vec<_> = sentences(&text).into_iter().map(|range| &text[range]).collect();
+            assert_eq!(found, marked.split('|').map(str::trim).collect::<Vec<_>>());
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn sentences_cover_all_but_blanks(text in "[a-cA-C1 \n.!\"`()“”。、é-]{0,60}") {
+            let mut covered = 0;
+            for sentence in sentences(&text) {
+                prop_assert!(text[covered..sentence.start].trim().is_empty());
+                covered = sentence.end;
+            }
+            prop_assert!(text[covered..].trim().is_empty());
+        }
+    }
+}
