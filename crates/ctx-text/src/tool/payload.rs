@@ -1,0 +1,155 @@
+//! What kind of text a tool returned.
+
+use ctx_core::Text;
+use memchr::memmem;
+
+use super::gutter::has_gutter;
+
+/// A kind of text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Payload {
+    /// It opens and closes like JSON or JSON Lines. It may still fail to parse.
+    Json,
+    /// A whole web page.
+    Html,
+    /// It holds a unified diff.
+    Diff,
+    /// Paths, alone or ahead of the lines that a search found.
+    Listing,
+    /// Source code, or any file with numbered lines.
+    Code,
+    /// Sentences.
+    Prose,
+    /// Any other lines: logs, build and test output, rows.
+    Log,
+}
+
+/// How many lines decide. They are spread over the text.
+const SAMPLE: usize = 48;
+
+/// The kind of a text, worked out once.
+pub fn payload(text: &Text) -> Payload {
+    *text.analysis(classify)
+}
+
+/// The kind of a string.
+pub fn classify(text: &str) -> Payload {
+    let text = text.trim_start_matches('\u{feff}').trim_ascii_end();
+    if looks_like_json(text.trim_ascii_start()) {
+        return Payload::Json;
+    }
+    if looks_like_page(text.trim_ascii_start()) {
+        return Payload::Html;
+    }
+    if memmem::find(text.as_bytes(), b"\n@@ -").is_some() || text.starts_with("@@ -") {
+        return Payload::Diff;
+    }
+    if has_gutter(text) {
+        return Payload::Code;
+    }
+    let (mut lines, mut paths, mut code, mut bytes, mut prose) = (0, 0, 0, 0, 0);
+    let stride = memchr::memchr_iter(b'\n', text.as_bytes()).count() / SAMPLE + 1;
+    for line in text.lines().filter(|line| !line.trim_ascii().is_empty()).step_by(stride) {
+        lines += 1;
+        bytes += line.len();
+        if is_path(line.split(':').next().unwrap_or(line)) {
+            paths += 1;
+        } else if is_code_line(line) {
+            code += 1;
+        } else if is_prose_line(line) {
+            prose += line.len();
+        }
+    }
+    match () {
+        () if paths * 3 > lines * 2 => Payload::Listing,
+        () if code * 5 > lines * 2 => Payload::Code,
+        () if prose * 2 >= bytes => Payload::Prose,
+        () => Payload::Log,
+    }
+}
+
+fn looks_like_json(text: &str) -> bool {
+    let second = text.get(1..).and_then(|rest| rest.trim_ascii_start().bytes().next());
+    match (text.bytes().next(), second, text.bytes().next_back()) {
+        (Some(b'{'), Some(b'"' | b'}'), Some(b'}')) => true,
+        (Some(b'['), Some(second), Some(b']')) => b"{[]\"-0123456789tfn".contains(&second),
+        _ => false,
+    }
+}
+
+fn looks_like_page(text: &str) -> bool {
+    let head = &text.as_bytes()[..text.len().min(1024)];
+    let has = |tag: &[u8]| head.windows(tag.len()).any(|window| window.eq_ignore_ascii_case(tag));
+    text.starts_with('<') && (has(b"<!doctype html") || has(b"<html") || has(b"<body"))
+}
+
+/// Whether a word looks like the path of a file or a directory.
+pub fn is_path(word: &str) -> bool {
+    let word = word.trim_ascii_end();
+    let has_extension = || {
+        word.rsplit_once('.').is_some_and(|(_, extension)| {
+            extension.len() <= 10
+                && extension.starts_with(|c: char| c.is_ascii_alphabetic())
+                && extension.bytes().all(|byte| byte.is_ascii_alphanumeric())
+        })
+    };
+    word.len() <= 1024
+        && !word.bytes().any(|byte| byte <= b' ' || b"\"'<>|=,;{}*:".contains(&byte))
+        && (word.contains(['/', '\\']) || has_extension())
+        && word.contains(char::is_alphabetic)
+}
+
+/// Whether a line looks like source code.
+pub fn is_code_line(line: &str) -> bool {
+    let code = line.trim_ascii();
+    let first = code.split([' ', '(']).next().unwrap_or_default();
+    let indented = line.starts_with([' ', '\t']);
+    let keyword = matches!(
+        first,
+        "def"
+            | "class"
+            | "import"
+            | "return"
+            | "fn"
+            | "pub"
+            | "let"
+            | "const"
+            | "var"
+            | "func"
+            | "function"
+            | "public"
+            | "private"
+            | "#include"
+            | "#define"
+            | "elif"
+            | "else:"
+            | "try:"
+            | "except"
+            | "raise"
+            | "//"
+            | "/*"
+            | "\"\"\""
+    );
+    let opens_block = matches!(first, "if" | "for" | "while" | "with") && code.ends_with(':');
+    let assigns = code[first.len()..].starts_with(" = ");
+    let calls = first != "at" && code[first.len()..].starts_with('(') && code.ends_with(')');
+    keyword
+        || opens_block
+        || assigns
+        || calls
+        || code.ends_with([';', '{', '(', '['])
+        || code.starts_with(['}', ')'])
+        || (first == "from" && code.contains(" import "))
+        || (indented && code.ends_with(','))
+}
+
+/// Whether a line is mostly words, as a sentence is.
+pub fn is_prose_line(line: &str) -> bool {
+    let line = line.trim_ascii();
+    let head = &line.as_bytes()[..line.len().min(240)];
+    let count = |wanted: fn(&u8) -> bool| head.iter().filter(|byte| wanted(byte)).count();
+    let wordy = count(|byte| byte.is_ascii_alphabetic() || *byte >= 0x80 || b" ,'".contains(byte));
+    let words = count(|byte| *byte == b' ') + count(|byte| (0xe3..0xee).contains(byte)) / 2;
+    let stops = line.ends_with(['.', '!', '?', ':', '。', '！', '？']) && !line.ends_with("..");
+    wordy * 100 >= head.len() * 88 && words >= if stops { 3 } else { 8 }
+}

@@ -1,0 +1,159 @@
+//! Finds the file that a shell command prints.
+
+/// Programs that print a file's lines as they are.
+const PRINTERS: [&str; 15] = [
+    "cat",
+    "head",
+    "tail",
+    "sed",
+    "nl",
+    "less",
+    "more",
+    "bat",
+    "batcat",
+    "awk",
+    "type",
+    "open",
+    "view",
+    "get-content",
+    "gc",
+];
+
+/// Programs and keywords that run the command among their arguments.
+const WRAPPERS: [&str; 19] = [
+    "sudo",
+    "env",
+    "time",
+    "timeout",
+    "command",
+    "do",
+    "then",
+    "else",
+    "xargs",
+    "find",
+    "docker",
+    "podman",
+    "kubectl",
+    "ssh",
+    "bash",
+    "sh",
+    "zsh",
+    "powershell",
+    "pwsh",
+];
+
+const SEARCHERS: [&str; 3] = ["grep", "egrep", "rg"];
+
+/// The path of the file that a command prints, or an empty one if there are several.
+pub(super) fn file_printed(command: &str) -> Option<String> {
+    let mut files = Vec::new();
+    collect_files(command, 0, &mut files);
+    let in_program = [".read()", ".read_text(", ".readlines()", "readFileSync("];
+    if files.is_empty() && in_program.iter().any(|call| command.contains(call)) {
+        let prints = command.contains("print") || command.contains("console.log");
+        return (prints && command.lines().count() <= 12).then(String::new);
+    }
+    files.dedup();
+    let several = files.len() > 1;
+    files.pop().map(|file| if several { String::new() } else { file.to_owned() })
+}
+
+fn collect_files<'a>(command: &'a str, depth: usize, files: &mut Vec<&'a str>) {
+    let words = split(command);
+    for pipeline in words.split(|word| matches!(*word, ";" | "&" | "\n" | "(" | ")")) {
+        let mut printed = Vec::new();
+        for stage in pipeline.split(|word| *word == "|") {
+            let Some(start) = stage.iter().position(|word| !word.contains('=')) else { continue };
+            let mut stage = &stage[start..];
+            if WRAPPERS.contains(&program(stage[0]).as_str()) {
+                for script in stage.iter().filter(|word| word.contains(' ') && depth < 2) {
+                    collect_files(script, depth + 1, &mut printed);
+                }
+                let inner = stage.iter().position(|word| PRINTERS[..5].contains(&&*program(word)));
+                let Some(inner) = inner else { continue };
+                printed.extend((stage[0] == "xargs").then_some(""));
+                stage = &stage[inner..];
+            }
+            follow(stage, &mut printed);
+        }
+        files.append(&mut printed);
+    }
+}
+
+/// Updates the files whose lines flow down a pipeline, for one more stage of it.
+fn follow<'a>(stage: &[&'a str], printed: &mut Vec<&'a str>) {
+    let (name, arguments) = (program(stage[0]), &stage[1..]);
+    let has_flag = |letters: &[char]| {
+        arguments.iter().any(|a| a.starts_with('-') && !a.starts_with("--") && a.contains(letters))
+    };
+    let operands = arguments.iter().copied().filter(|word| {
+        !word.starts_with(['-', '+']) && !word.contains(['<', '>']) && word.parse::<u64>().is_err()
+    });
+    if arguments.contains(&">") || (name == "sed" && has_flag(&['i'])) {
+        printed.clear();
+    } else if PRINTERS.contains(&name.as_str()) {
+        let takes_script = name == "sed" || name == "awk";
+        printed.extend(operands.skip(usize::from(takes_script)));
+    } else if SEARCHERS.contains(&name.as_str()) {
+        // Matches with their context in one file are a view of that file.
+        let files: Vec<_> = operands.skip(1).collect();
+        if has_flag(&['A', 'B', 'C']) && !has_flag(&['r', 'R']) && files.len() == 1 {
+            printed.extend(files.into_iter().filter(|file| file.contains('.') && file.len() > 1));
+        }
+    } else if name == "git" && (arguments.contains(&"show") || arguments.contains(&"cat-file")) {
+        printed.extend(operands.filter(|word| word.contains(':')));
+    } else if !matches!(name.as_str(), "tee" | "cut" | "tr" | "expand" | "select-object") {
+        printed.clear();
+    }
+}
+
+fn program(word: &str) -> String {
+    word.rsplit('/').next().unwrap_or(word).to_ascii_lowercase()
+}
+
+/// Splits a command into unquoted words and operators, leaving out here-documents. Unlike a real
+/// shell it accepts anything, since the text may be a program in another language.
+fn split(command: &str) -> Vec<&str> {
+    let mut words = Vec::new();
+    let mut rest = command;
+    let mut terminator = None;
+    while let Some(first) = rest.chars().next() {
+        let length = match first {
+            '\n' if terminator.is_some() => {
+                let terminator = terminator.take();
+                words.push("\n");
+                let body = rest[1..].split_inclusive('\n');
+                let body = body.take_while(|line| Some(line.trim()) != terminator);
+                1 + body.map(str::len).sum::<usize>()
+            }
+            ' ' | '\t' | '\r' | '\\' => 1 + usize::from(rest.starts_with("\\\n")),
+            '<' if rest.starts_with("<<") => {
+                let word = rest.trim_start_matches(['<', '-', ' ', '\'', '"']);
+                let end = word.find(|c: char| !c.is_alphanumeric() && c != '_');
+                terminator = Some(&word[..end.unwrap_or(word.len())]);
+                rest.len() - word.len() + end.unwrap_or(word.len())
+            }
+            '|' if rest.starts_with("||") => {
+                words.push(";");
+                2
+            }
+            ';' | '&' | '|' | '\n' | '(' | ')' | '>' => {
+                words.push(&rest[..1]);
+                1
+            }
+            '\'' | '"' => {
+                let end = rest[1..].find(first).map_or(rest.len(), |at| at + 1);
+                words.push(&rest[1..end]);
+                rest.len().min(end + 1)
+            }
+            _ if rest.starts_with("2>") => rest.find([' ', '\n', ';', '|']).unwrap_or(rest.len()),
+            _ => {
+                let end = rest.find([' ', '\t', '\r', '\n', ';', '&', '|', '(', ')', '>']);
+                words.push(&rest[..end.unwrap_or(rest.len())]);
+                end.unwrap_or(rest.len())
+            }
+        };
+        rest = &rest[length..];
+    }
+    words
+}
