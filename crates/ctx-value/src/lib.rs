@@ -1,1 +1,32 @@
-//! The valuation of text that the ctxpress history stages share.
+//! What each piece of a conversation is worth, for the stages that remove text.
+//!
+//! A text is split into [`Unit`]s, which stay or go whole. A [`Valuation`] ranks the units of a
+//! conversation by what each adds to those ranked before it, so a repeat is worth nothing and the
+//! best statement of a fact is worth much. A stage chooses how far down that ranking to keep, and
+//! [`render`] writes what is left with its gaps marked.
+
+mod cues;
+mod features;
+mod groups;
+mod question;
+mod rank;
+mod render;
+mod standing;
+mod thinning;
+mod units;
+mod valuation;
+
+pub use groups::{Group, exchanges, groups};
+pub use question::Question;
+pub use render::{GAP, render};
+pub use standing::Standing;
+pub use thinning::Thinning;
+pub use units::{Form, Unit, UnitKind, units};
+pub use valuation::{Item, Policy, Valuation, ValuedPart, language};
+
+pub(crate) fn tune(name: &'static str, default: f32) -> f32 {
+    static ALL: std::sync::LazyLock<rustc_hash::FxHashMap<String, f32>> = std::sync::LazyLock::new(|| {
+        std::env::vars().filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?))).collect()
+    });
+    ALL.get(name).copied().unwrap_or(default)
+}

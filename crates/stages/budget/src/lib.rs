@@ -1,21 +1,74 @@
-//! To be written.
+//! Brings a request within its budget, removing what is worth least.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+mod plan;
+
+use ctx_core::{Descriptor, Edits, Kind, Phase, Stage, StageError, View, inventory, total_tokens};
+use ctx_value::{Policy, Standing, Valuation, groups};
+
+use crate::plan::Plan;
 
 inventory::submit!(Descriptor {
     name: "budget",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
+    summary: "Removes the least valuable sentences, lines, calls and turns until the request fits its budget.",
+    example: (
+        "Order 7731 ships on 4 May. That should be good news for all of you who have been waiting.",
+        "Order 7731 ships on 4 May. […]",
+    ),
+    keeps: "System turns, the latest request, an agent's task, a file that was just read, and protected text.",
+    loses: "Anything else: repeats first, standing instructions last.",
     options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    build: |_| Ok(Box::new(Budget)),
 });
 
-struct Unwritten;
+/// Plans are made from estimates and then counted. This many are tried.
+const ATTEMPTS: usize = 8;
+/// A plan that fills this share of the budget ends the search.
+const FULL_ENOUGH: f32 = 0.97;
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+struct Budget;
+
+impl Stage for Budget {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let Some(budget) = view.budget.filter(|&budget| total_tokens(view.turns) > budget) else {
+            return Ok(Edits::default());
+        };
+        let groups = groups(view);
+        let mut valuation = value(view, &[Standing::Instruction, Standing::Fresh]);
+        // Once the newest results must be cut anyway, they should not crowd out all that led to them.
+        if !Plan::fill(view, &valuation, &groups, budget as f32).keeps_all(Standing::Fresh) {
+            valuation = value(view, &[Standing::Instruction]);
+        }
+        let attempt = |allowance: f32| Plan::fill(view, &valuation, &groups, allowance).carry_out();
+
+        let mut best: Option<(Edits, usize)> = None;
+        // The largest allowance known to fit, and the smallest known not to.
+        let (mut fits, mut exceeds) = (0.0, f32::INFINITY);
+        let mut allowance = budget as f32;
+        for round in 1..=ATTEMPTS {
+            let (edits, size) = attempt(allowance);
+            if size > budget {
+                exceeds = allowance;
+            } else {
+                fits = allowance;
+                best = best.filter(|best| best.1 >= size).or(Some((edits, size)));
+                if size as f32 >= FULL_ENOUGH * budget as f32 {
+                    break;
+                }
+            }
+            allowance += (0.99 * budget as f32 - size as f32) * round as f32;
+            if allowance <= fits || allowance >= exceeds {
+                allowance = f32::midpoint(fits, exceeds);
+            }
+        }
+        Ok(best.unwrap_or_else(|| attempt(0.0)).0)
     }
+
+    fn phase(&self, _: Kind, _: bool) -> Phase {
+        Phase::Budget
+    }
+}
+
+fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
+    let turns = 0..view.turns.len();
+    Valuation::new(view, &Policy { turns, tools: true, hold, repeats_first: true, known: None })
 }

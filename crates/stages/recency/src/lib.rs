@@ -1,21 +1,76 @@
-//! To be written.
+//! Thins older turns to the units that still add something.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+use ctx_core::{Descriptor, Edits, Kind, Phase, Stage, StageError, View, inventory};
+use ctx_value::{Thinning, UnitKind, Valuation};
 
 inventory::submit!(Descriptor {
     name: "recency",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
+    summary: "Removes the sentences, rows and code blocks of older turns that add least, and marks the gaps.",
+    example: (
+        "The ferry leaves from pier 14 at 09:30. I hope this helps, and let me know if there is anything else.",
+        "The ferry leaves from pier 14 at 09:30. […]",
+    ),
+    keeps: "The latest request and the reply that it responds to, the task, standing instructions, the lead of each list item, tool calls and their results.",
+    loses: "Explanation and repetition in older replies, and drafts that a later one replaces. From 0.7, when a narrow question follows a very long history, also the user's remarks on other subjects.",
     options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    build: |options| Ok(Box::new(Recency { aggressiveness: options.aggressiveness })),
 });
 
-struct Unwritten;
+/// A gap must save more tokens than this, or its marker is not worth reading.
+const SMALLEST_GAP: f32 = 5.0;
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+struct Recency {
+    aggressiveness: f64,
+}
+
+impl Stage for Recency {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let Some(thinning) = Thinning::of_units(view, self.aggressiveness) else {
+            return Ok(Edits::default());
+        };
+        let valuation = &thinning.valuation;
+        let mut keep = thinning.needed();
+        leave_no_part_empty(valuation, &mut keep);
+        close_small_gaps(valuation, &mut keep);
+        thinning.settle(view, &keep);
+        Ok(valuation.edits(&keep))
+    }
+
+    fn phase(&self, _: Kind, _: bool) -> Phase {
+        Phase::History
+    }
+}
+
+/// A reply that is only a marker would teach the model to answer with one.
+fn leave_no_part_empty(valuation: &Valuation<'_>, keep: &mut [bool]) {
+    let items = &valuation.items;
+    let says_something = |&item: &usize| {
+        let kind = valuation.unit(item).kind;
+        !matches!(kind, UnitKind::Gap { .. } | UnitKind::Label | UnitKind::Stamp | UnitKind::Rule)
+    };
+    for part in &valuation.parts {
+        let mut candidates = part.items.clone().filter(says_something);
+        if candidates.clone().any(|item| keep[item]) {
+            continue;
+        }
+        // The opening sentence is where a reply says yes or no, and what it is about.
+        let mut next = candidates.next();
+        while let Some(item) = next.filter(|&item| !keep[item]) {
+            keep[item] = true;
+            next = items[item].parent;
+        }
+    }
+}
+
+fn close_small_gaps(valuation: &Valuation<'_>, keep: &mut [bool]) {
+    for part in &valuation.parts {
+        let mut items = &valuation.items[part.items.clone()];
+        for run in keep[part.items.clone()].chunk_by_mut(|a, b| a == b) {
+            let (own, rest) = items.split_at(run.len());
+            if own.iter().map(|item| item.tokens).sum::<f32>() <= SMALLEST_GAP {
+                run.fill(true);
+            }
+            items = rest;
+        }
     }
 }

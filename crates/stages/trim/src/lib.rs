@@ -1,21 +1,75 @@
-//! To be written.
+//! Drops the exchanges in the middle of a long thread that hold nothing needed.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+use std::ops::Range;
+
+use ctx_core::{Descriptor, Edits, Kind, Phase, Role, Stage, StageError, Turn, View, inventory};
+use ctx_core::{OptionKind, OptionSpec};
+use ctx_value::{Thinning, exchanges};
+
+const OPTIONS: &[OptionSpec] = &[OptionSpec::new(
+    "min_turns",
+    OptionKind::Integer(12),
+    "Threads with fewer turns than this are left alone.",
+)];
 
 inventory::submit!(Descriptor {
     name: "trim",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
-    options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    summary: "Drops whole exchanges from the middle of a long thread when nothing in them is needed.",
+    example: (
+        "user: And what about the ferry?\nassistant: As I said, the ferry leaves from pier 14.",
+        "(the exchange is gone, and the next turn notes the gap)",
+    ),
+    keeps: "The first exchange, the last two, and any with an instruction, a new fact, something that the latest question asks about, a tool call or an image.",
+    loses: "Questions and answers that repeat others or say little.",
+    options: OPTIONS,
+    build: |options| {
+        let (aggressiveness, min_turns) = (options.aggressiveness, options.integer("min_turns"));
+        Ok(Box::new(Trim { aggressiveness, min_turns }))
+    },
 });
 
-struct Unwritten;
+struct Trim {
+    aggressiveness: f64,
+    min_turns: usize,
+}
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+impl Stage for Trim {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let is_long = view.turns.last().is_some_and(|last| last.origin + 1 >= self.min_turns);
+        let applies = is_long && view.kind != Kind::RagDoc;
+        let thinning = applies.then(|| Thinning::of_exchanges(view, self.aggressiveness)).flatten();
+        let Some(thinning) = thinning else { return Ok(Edits::default()) };
+        let needed = thinning.needed();
+        thinning.settle(view, &needed);
+
+        // A turn that was not valued cannot be judged, so it stays.
+        let mut spare_parts = vec![0; view.turns.len()];
+        for part in &thinning.valuation.parts {
+            spare_parts[part.id.turn] += usize::from(!needed[part.items.clone()].contains(&true));
+        }
+        let is_spare = |at: usize| {
+            let turn = &view.turns[at];
+            spare_parts[at] == turn.parts.len() && is_only_talk(turn)
+        };
+        let opening = view.turns.iter().position(Turn::is_human).unwrap_or(0);
+        let mut drop: Vec<Range<usize>> = Vec::new();
+        for exchange in exchanges(view.turns).filter(|run| run.start > opening) {
+            let is_aged = thinning.aged.start <= exchange.start && exchange.end <= thinning.aged.end;
+            if is_aged && exchange.clone().all(is_spare) && view.can_drop(exchange.clone()) {
+                match drop.last_mut().filter(|run| run.end == exchange.start) {
+                    Some(run) => run.end = exchange.end,
+                    None => drop.push(exchange),
+                }
+            }
+        }
+        Ok(Edits { drop, ..Edits::default() })
     }
+
+    fn phase(&self, _: Kind, _: bool) -> Phase {
+        Phase::History
+    }
+}
+
+fn is_only_talk(turn: &Turn) -> bool {
+    matches!(turn.role, Role::User | Role::Assistant) && turn.calls.is_empty() && !turn.has_media
 }

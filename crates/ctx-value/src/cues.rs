@@ -1,0 +1,159 @@
+//! Phrases that show what a sentence is for, in English, German, Spanish, Chinese and Japanese.
+//!
+//! Each list is split at commas. `^` ties a phrase to the start of a clause. A phrase in a spaced
+//! script matches whole words only, unless it ends in `~`.
+
+use std::sync::LazyLock;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
+use ctx_text::terms::words;
+
+/// A set of cues.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Cues(u8);
+
+impl Cues {
+    /// From a user: a rule, a requirement, a preference or a correction.
+    pub const INSTRUCTION: Self = Self(1);
+    /// From the model: a warning, a caveat or a correction.
+    pub const CAUTION: Self = Self(2);
+    /// Asks for something once.
+    pub const REQUEST: Self = Self(4);
+    /// Concerns the whole conversation or document.
+    pub const BROAD: Self = Self(8);
+    /// Picks something out by its position.
+    pub const POSITION: Self = Self(16);
+    /// Points back at what was just said.
+    pub const FOLLOW_UP: Self = Self(32);
+    /// Closes a reply with an offer or a wish.
+    pub const SIGN_OFF: Self = Self(64);
+
+    pub fn has(self, cue: Self) -> bool {
+        self.0 & cue.0 != 0
+    }
+}
+
+const INSTRUCTION: &str = "^always,^never,^don't,^don’t,^dont,^do not,^only,^avoid,^stop,^use,^answer,\
+    ^reply,^respond,^speak,^write in,^format,^call me,^address me,^refer to,^act as,^pretend,^assume,\
+    ^remember,^note that,^include,^limit,^stick to,^end every,^start every,^begin every,^sign,\
+    ^keep your,^keep all,^keep answers,^keep replies,^keep responses,^be brief,^be concise,^no more,\
+    ^actually,^correction,^wait,^ignore,^forget,^you are a,^you are an,^you are my,^you're my,\
+    from now on,from here on,going forward,in future,in the future,rest of this,rest of our,\
+    throughout,whenever i,whenever you,when i ask,when i say,every time you,each time you,\
+    every answer,every reply,every response,each answer,each reply,each response,your answers,\
+    your replies,your responses,you always,you never,you only,you must,you should always,\
+    you should never,want you to,need you to,like you to,make sure,be sure to,keep in mind,\
+    bear in mind,must,mustn't,has to be,needs to be,no more than,no later than,at most,not allowed,\
+    requirement~,i prefer,i'd prefer,i would prefer,i'd rather,i meant,i don't want,i do not want,\
+    i don't like,i do not like,i don't eat,i dislike,i hate,i can't have,i can't eat,i cannot,allerg~,\
+    intoleran~,vegan,vegetarian,my name is,that's wrong,that is wrong,not correct,incorrect,scratch that,\
+    immer,niemals,ab jetzt,ab sofort,von nun an,muss,müssen,darf,dürfen,^antworte~,^verwende~,^benutze~,\
+    ^bitte,ich meinte,siempre,nunca,a partir de ahora,de ahora en adelante,debe~,tiene que,^responde,\
+    ^usa,^no,prefiero,alérgic~,quise decir,始终,总是,永远,从现在,以后,今后,必须,务必,不要,不能,不得,请用,记住,\
+    要求,不对,过敏,扮演,必ず,常に,今後,これから,ないで,禁止,絶対,アレルギー";
+
+const CAUTION: &str = "warning,caution,^important,^however,^never,^do not,^don't,be careful,beware,\
+    danger~,unless,irreversibl~,i apologi~,my apologies,my mistake,correction,i was wrong,\
+    achtung,vorsicht,warnung,^jedoch,cuidado,advertencia,^sin embargo,警告,注意,抱歉,但是,ただし";
+
+const REQUEST: &str = "^tell me,^explain,^describe,^show me,^give me,^list,^what,^how,^why,^who,\
+    ^erkläre,^erzähl~,^explica~,^describe,^dime,介绍,解释,教えて";
+
+const BROAD: &str = "summar~,recap~,overview,translat~,so far,everything,all of,all the,all my,all our,\
+    whole,entire,this conversation,our conversation,this chat,we discussed,we have discussed,\
+    we've discussed,we talked,we covered,timeline,in order,how many times,first question,\
+    zusammenfass~,fasse,übersetz~,bisher,alles,resum~,traduc~,hasta ahora,todo,总结,概括,翻译,所有,全部,\
+    要約,まとめ,翻訳";
+
+const POSITION: &str = "first,second,third,fourth,fifth,sixth,seventh,eighth,ninth,tenth,last one,1st,2nd,\
+    3rd,option~,item~,step,steps,point,points,bullet~,list,#,erste~,zweite~,dritte~,vierte~,letzte~,\
+    punkt,primer~,segund~,tercer~,cuart~,últim~,opción,第,番目,つ目";
+
+const FOLLOW_UP: &str = "it,it's,its,that,that's,this,these,those,them,they,there,one,ones,above,previous~,\
+    you,your,again,continue,go on,more,less,another,other,else,instead,also,too,same,shorter,longer,\
+    rewrite,rephrase,revise,expand,elaborate,shorten,fix,add,remove,change,^and,^but,^so,^now,^then,\
+    ^yes,^no,^ok,^okay,^why,^what about,^how about,das,es,dies~,davon,weiter,mehr,eso,esto,ese,esa,más,\
+    这,那,它,上面,以上,上述,继续,再,更,还,你,それ,その,これ,この,もっと,続";
+
+const SIGN_OFF: &str = "let me know,feel free,hope this,hope that,hope these,happy to help,here to help,\
+    hesitate to,good luck,anything else,希望这,随时";
+
+struct Phrase {
+    cue: Cues,
+    opens_clause: bool,
+    whole_word: bool,
+}
+
+pub(crate) struct Matcher {
+    automaton: AhoCorasick,
+    phrases: Vec<Phrase>,
+}
+
+/// For what users say.
+pub(crate) static USER: LazyLock<Matcher> =
+    LazyLock::new(|| Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::REQUEST, REQUEST)]));
+
+/// For what the model says.
+pub(crate) static REPLY: LazyLock<Matcher> =
+    LazyLock::new(|| Matcher::new(&[(Cues::CAUTION, CAUTION), (Cues::SIGN_OFF, SIGN_OFF)]));
+
+/// For the latest request.
+pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
+    Matcher::new(&[(Cues::BROAD, BROAD), (Cues::POSITION, POSITION), (Cues::FOLLOW_UP, FOLLOW_UP)])
+});
+
+impl Matcher {
+    fn new(lists: &[(Cues, &'static str)]) -> Self {
+        let entries = lists.iter().flat_map(|&(cue, list)| list.split(',').map(move |e| (cue, e)));
+        let (patterns, phrases): (Vec<_>, Vec<_>) = entries
+            .map(|(cue, entry)| {
+                let (opens_clause, whole_word) = (entry.starts_with('^'), !entry.ends_with('~'));
+                (entry.trim_matches(['^', '~']), Phrase { cue, opens_clause, whole_word })
+            })
+            .unzip();
+        let automaton = AhoCorasick::builder()
+            .ascii_case_insensitive(true)
+            .kind(Some(AhoCorasickKind::DFA))
+            .prefilter(false)
+            .build(patterns)
+            .expect("a few short phrases fit");
+        Self { automaton, phrases }
+    }
+
+    /// The cues in a sentence.
+    pub fn find(&self, sentence: &str) -> Cues {
+        let bytes = sentence.as_bytes();
+        let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
+        let mut cues = Cues::default();
+        for found in self.automaton.find_overlapping_iter(sentence) {
+            let phrase = &self.phrases[found.pattern()];
+            let splits_word = |at: usize| at > 0 && is_letter(at - 1) && is_letter(at);
+            let in_word = splits_word(found.start()) || (phrase.whole_word && splits_word(found.end()));
+            if !in_word && (!phrase.opens_clause || opens_clause(&sentence[..found.start()])) {
+                cues.0 |= phrase.cue.0;
+            }
+        }
+        cues
+    }
+}
+
+/// Whether a clause starts after this text.
+fn opens_clause(before: &str) -> bool {
+    let before = before.trim_end_matches([' ', '*']);
+    let word = &before[before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
+    !before.ends_with(char::is_alphanumeric)
+        || ["please", "also", "but", "just"].iter().any(|w| w.eq_ignore_ascii_case(word))
+}
+
+/// Whether the sentence opens with a word that only the sentence before it explains.
+pub(crate) fn leans_on_previous(sentence: &str) -> bool {
+    let Some(first) = words(sentence).next() else { return false };
+    let word = &sentence[first.range];
+    matches!(
+        word.split(['\'', '’']).next().unwrap_or(word),
+        "It" | "Its" | "They" | "Their" | "He" | "His" | "She" | "Her" | "This" | "These" | "Such"
+            | "Both" | "Otherwise" | "Instead" | "Therefore" | "Thus" | "Hence" | "Er" | "Dies"
+            | "Diese" | "Dieser" | "Dieses" | "Sonst" | "Deshalb" | "Él" | "Ella" | "Ellos" | "Esto"
+            | "Este" | "Esta" | "Eso" | "它" | "他" | "她" | "这" | "其" | "该" | "彼"
+    ) || ["これ", "それ", "この", "その"].iter().any(|opener| word.starts_with(opener))
+}

@@ -1,0 +1,131 @@
+//! The latest request, and how much each unit bears on it.
+
+use ctx_core::View;
+use ctx_text::terms::{Language, term_ids};
+use rustc_hash::FxHashMap;
+
+use crate::cues::{self, Cues};
+use crate::{UnitKind, Valuation, tune};
+
+/// A request with more terms than this is a text to work on, not a question about one thing.
+const MOST_TERMS: usize = 64;
+/// A request stands at the start or the end of a long message.
+const EDGE_BYTES: usize = 400;
+
+/// What the user's latest message asks of the history.
+#[derive(Clone, Debug)]
+pub struct Question {
+    terms: Vec<u32>,
+    cues: Cues,
+    is_short: bool,
+    asks: bool,
+}
+
+impl Question {
+    /// Reads the latest request. `None` in cache-stable mode, where edits outlast it.
+    pub fn of(view: &View<'_>, language: Language) -> Option<Self> {
+        let turn = &view.turns[view.latest_request().filter(|_| !view.stable)?];
+        let mut edges = String::new();
+        for part in turn.parts.iter().filter(|part| part.output.is_none()) {
+            let head = part.text.floor_char_boundary(EDGE_BYTES);
+            let tail = part.text.floor_char_boundary(part.text.len().saturating_sub(EDGE_BYTES));
+            let (head, tail) = (&part.text[..head], &part.text[tail.max(head)..]);
+            edges.extend([head, tail, "\n"]);
+        }
+        let mut terms = Vec::new();
+        for term in term_ids(&edges, language).into_iter().rev() {
+            if terms.len() < MOST_TERMS && !terms.contains(&term) {
+                terms.push(term);
+            }
+        }
+        Some(Self {
+            cues: cues::QUESTION.find(&edges),
+            is_short: edges.len() <= EDGE_BYTES,
+            asks: edges.contains(['?', '？']) || cues::USER.find(&edges).has(Cues::REQUEST),
+            terms,
+        })
+    }
+
+    /// Whether it asks about one thing that it names, so that the rest of the history cannot matter.
+    pub fn is_narrow(&self) -> bool {
+        self.asks && self.is_short && self.terms.len() >= 2 && !self.is_broad()
+    }
+
+    /// Whether it concerns the whole conversation, as a summary does.
+    pub fn is_broad(&self) -> bool {
+        self.cues.has(Cues::BROAD)
+    }
+
+    /// Whether it may pick out a list item by its position.
+    pub fn names_a_position(&self) -> bool {
+        self.cues.has(Cues::POSITION)
+    }
+
+    /// Whether it may respond to the reply before it, as opposed to opening a subject of its own.
+    pub fn follows_up(&self) -> bool {
+        self.cues.has(Cues::FOLLOW_UP) || self.names_a_position() || !self.is_narrow()
+    }
+
+    /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of
+    /// those around it. An answer often has none of them, but follows a turn that does.
+    pub(crate) fn relevance(&self, valuation: &Valuation<'_>) -> Vec<f32> {
+        let bits: FxHashMap<u32, u64> = self.terms.iter().zip(0..).map(|(&t, i)| (t, 1 << i)).collect();
+        let mut spread = [0u32; MOST_TERMS];
+        let mut masks = Vec::with_capacity(valuation.items.len());
+        let mut part_masks = Vec::with_capacity(valuation.parts.len());
+        for part in &valuation.parts {
+            masks.extend((0..part.units.len()).map(|unit| {
+                let found = part.features.of_unit(unit).iter().filter_map(|f| bits.get(&f.term));
+                found.fold(0, |mask, bit| mask | bit)
+            }));
+            let own = &masks[part.items.clone()];
+            own.iter().flat_map(|&mask| ones(mask)).for_each(|bit| spread[bit] += 1);
+            part_masks.push(own.iter().fold(0, |all, mask| all | mask));
+        }
+        let rarity = spread.map(|count| ((masks.len() as f32 + 1.0) / (count as f32 + 0.5)).ln());
+        let sum = |mask: u64| ones(mask).map(|bit| rarity[bit]).sum::<f32>();
+        let mut scores = Vec::with_capacity(masks.len());
+        let mut stamp = 0;
+        let (w_near, w_part, w_before, w_after, w_stamp) = (tune("NEAR", 0.6), tune("PART", 0.45), tune("BEFORE", 0.45), tune("AFTER", 0.25), tune("STAMP", 0.4));
+        for (index, part) in valuation.parts.iter().enumerate() {
+            let own = &masks[part.items.clone()];
+            // The latest request matches itself, and says nothing about the turn before it.
+            let beside = |at: usize| {
+                valuation.parts.get(at).filter(|part| !part.is_request).map_or(0, |_| part_masks[at])
+            };
+            let (before, after) = (beside(index.wrapping_sub(1)), beside(index + 1));
+            // A term somewhere in a long text says little about each of its sentences.
+            let reach = (tune("REACH", 8.0) / own.len() as f32).min(1.0);
+            for (at, (&mask, unit)) in own.iter().zip(part.units).enumerate() {
+                if unit.kind == UnitKind::Stamp {
+                    stamp = mask;
+                }
+                let near = [Some(at.wrapping_sub(1)), Some(at + 1), unit.parent];
+                let near = near.iter().filter_map(|&at| own.get(at?)).fold(0, |all, mask| all | mask);
+                let length = valuation.items[part.items.start + at].tokens;
+                let rings = [
+                    (mask, (60.0 / length).min(1.0).sqrt()),
+                    (near, w_near),
+                    (part_masks[index], w_part * reach),
+                    (before, w_before * reach),
+                    (stamp, w_stamp),
+                    (after, w_after * reach),
+                ];
+                let score = rings.iter().fold((0.0, 0), |(score, seen), &(ring, weight)| {
+                    (score + weight * sum(ring & !seen), seen | ring)
+                });
+                scores.push(if part.is_request { 0.0 } else { score.0 });
+            }
+        }
+        let best = scores.iter().copied().fold(tune("RFLOOR", 4.0), f32::max);
+        scores.iter().map(|score| score / best).collect()
+    }
+}
+
+fn ones(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
+        mask &= mask - 1;
+        Some(bit)
+    })
+}

@@ -1,0 +1,172 @@
+//! Why a unit might be needed, whatever its words are worth.
+
+use std::hash::BuildHasher;
+
+use ctx_core::{Kind, Role, Turn, View};
+use ctx_text::tool::is_error_line;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use crate::cues::{self, Cues};
+use crate::{Form, Item, Question, Unit, UnitKind, ValuedPart, tune};
+
+/// A unit's claim to stay. Each stage says which of these it [holds](crate::Policy::hold).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Standing {
+    /// It has only its value.
+    Ordinary,
+    /// The lead of an item in a bulleted list.
+    Bullet,
+    /// The lead of an item in a numbered list.
+    Numbered,
+    /// A code block that no later one replaces.
+    Code,
+    /// Something that the user asked once.
+    Request,
+    /// Anything else that the user said.
+    Statement,
+    /// Part of the reply that the latest message responds to.
+    LastReply,
+    /// Part of the newest tool results.
+    Fresh,
+    /// The task, a standing instruction, a correction, or an error that the user reported.
+    Instruction,
+    /// It cannot be removed: it is protected, the latest request, or an agent's task.
+    Fixed,
+}
+
+impl Standing {
+    /// How much more its words count.
+    pub(crate) fn weight(self) -> f32 {
+        match self {
+            Self::Ordinary | Self::Fixed => 1.0,
+            Self::Bullet | Self::Numbered => tune("WLEAD", 1.3),
+            Self::Code => tune("WCODE", 2.0),
+            Self::Request | Self::Statement => tune("WUSER", 2.0),
+            Self::LastReply => tune("WLAST", 2.0),
+            Self::Fresh | Self::Instruction => 4.0,
+        }
+    }
+}
+
+/// An opening message longer than this holds material as well as the task.
+const LONGEST_TASK: usize = 300;
+
+/// The turns that have a part to play.
+pub(crate) struct Cast {
+    pub request: Option<usize>,
+    last_reply: Option<usize>,
+    last_step: usize,
+    task: std::ops::Range<usize>,
+    has_tools: bool,
+}
+
+/// Whether the model calls a tool in this turn, or writes an action that the next turn answers.
+pub(crate) fn acts(turns: &[Turn], at: usize) -> bool {
+    let answered = |next: &Turn| next.parts.iter().any(|part| part.output.is_some());
+    turns[at].role == Role::Assistant
+        && (!turns[at].calls.is_empty() || turns.get(at + 1).is_some_and(answered))
+}
+
+impl Cast {
+    pub fn new(view: &View<'_>, question: Option<&Question>) -> Self {
+        let (turns, request) = (view.turns, view.latest_request());
+        let is_reply = |turn: &Turn| turn.role == Role::Assistant;
+        let first = turns.iter().position(Turn::is_human).unwrap_or(0);
+        let opening = turns[first..].iter().take_while(|turn| !is_reply(turn)).count();
+        let has_task = view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
+        let responds = question.is_none_or(Question::follows_up) || tune("KEEPLAST", 0.0) > 0.0;
+        Self {
+            request,
+            last_reply: turns[..request.unwrap_or(0)].iter().rposition(is_reply).filter(|_| responds && tune("KEEPLAST", 0.0) >= 0.0),
+            last_step: view.last_step(),
+            task: if has_task { first..first + opening } else { 0..0 },
+            has_tools: (0..turns.len()).any(|at| acts(turns, at)),
+        }
+    }
+
+    /// A unit's standing, and a factor for what its wording shows.
+    pub fn judge(&self, turn: &Turn, part: &ValuedPart<'_>, unit: &Unit) -> (Standing, f32) {
+        let (at, text) = (part.id.turn, &part.text[unit.range.clone()]);
+        if part.form != Form::Prose {
+            let failed = part.form == Form::Output && is_error_line(text);
+            let standing = match part.form {
+                _ if at < self.last_step => Standing::Ordinary,
+                Form::File => Standing::Fixed,
+                _ => Standing::Fresh,
+            };
+            return (standing, if failed { 8.0 } else { 1.0 });
+        }
+        if turn.role == Role::User {
+            return (self.judge_user(at, part, unit.kind, text), 1.0);
+        }
+        let standing = match unit.kind {
+            _ if Some(at) == self.last_reply || at >= self.last_step && Some(at) > self.request => Standing::LastReply,
+            UnitKind::Lead { numbered: true, .. } => Standing::Numbered,
+            UnitKind::Lead { nested: false, .. } => Standing::Bullet,
+            UnitKind::Code => Standing::Code,
+            _ => Standing::Ordinary,
+        };
+        let cues = if unit.kind == UnitKind::Code { Cues::default() } else { cues::REPLY.find(text) };
+        let factor = match cues {
+            _ if cues.has(Cues::SIGN_OFF) => 0.4,
+            _ if cues.has(Cues::CAUTION) => tune("CAUTION", 1.8),
+            _ => 1.0,
+        };
+        (standing, factor)
+    }
+
+    fn judge_user(&self, at: usize, part: &ValuedPart<'_>, kind: UnitKind, text: &str) -> Standing {
+        let is_task = self.task.contains(&at);
+        if Some(at) == self.request || (is_task && self.has_tools) {
+            return Standing::Fixed;
+        }
+        let cues = cues::USER.find(text);
+        let reports_error = || (kind == UnitKind::Code || text.contains(':')) && is_error_line(text);
+        if (cues.has(Cues::INSTRUCTION) && kind != UnitKind::Code)
+            || (is_task && part.text.tokens() <= LONGEST_TASK)
+            || reports_error()
+        {
+            Standing::Instruction
+        } else if cues.has(Cues::REQUEST) || text.ends_with(['?', '？']) {
+            Standing::Request
+        } else {
+            Standing::Statement
+        }
+    }
+}
+
+/// Passes an instruction's standing on to the list or block that it introduces.
+pub(crate) fn extend_instructions(part: &ValuedPart<'_>, items: &mut [Item]) {
+    for (index, unit) in part.units.iter().enumerate() {
+        let introduced = unit.parent.is_some_and(|parent| {
+            items[parent].standing == Standing::Instruction
+                && part.text[part.units[parent].range.clone()].ends_with([':', '：'])
+        });
+        if introduced && items[index].standing != Standing::Fixed {
+            items[index].standing = Standing::Instruction;
+        }
+    }
+}
+
+/// Takes the standing from each code block of the model's whose lines mostly recur in later ones.
+pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
+    let mut later = FxHashSet::default();
+    for part in parts.iter().rev().filter(|part| part.form == Form::Prose) {
+        let units = part.units.iter().zip(&mut items[part.items.clone()]);
+        let mut own = Vec::new();
+        for (unit, item) in units.filter(|(unit, _)| unit.kind == UnitKind::Code) {
+            let lines = part.text[unit.range.clone()].lines().map(str::trim);
+            let (mut all, mut recurring) = (0, 0);
+            for line in lines.filter(|line| !line.starts_with("```")) {
+                let hash = FxBuildHasher.hash_one(line);
+                all += line.len();
+                recurring += if later.contains(&hash) { line.len() } else { 0 };
+                own.push(hash);
+            }
+            if item.standing == Standing::Code && recurring as f32 >= all as f32 * tune("SUPER", 0.5) {
+                item.standing = Standing::Ordinary;
+            }
+        }
+        later.extend(own);
+    }
+}

@@ -1,0 +1,114 @@
+//! How far recency and trim go. They must agree, or trim would keep an exchange for a sentence
+//! that recency then removes.
+
+use std::ops::Range;
+
+use ctx_core::{Role, Turn, View};
+use rustc_hash::FxHashSet;
+
+use crate::{Policy, Question, Standing, Valuation, language, tune};
+
+/// From this aggressiveness on, a look-up in a very long history may remove the user's own words.
+const FIRM: f32 = 0.7;
+
+/// What earlier runs of a stage on this request have settled.
+#[derive(Default)]
+struct Settled {
+    /// The origin of the first turn that has not been thinned.
+    next: usize,
+    said: FxHashSet<u32>,
+}
+
+/// The older turns of a conversation, valued, and the bar that their units must reach.
+pub struct Thinning<'a> {
+    /// The valuation. It also covers newer turns, which may repeat older ones.
+    pub valuation: Valuation<'a>,
+    /// The positions of the turns that may be thinned now.
+    pub aged: Range<usize>,
+    /// The least value that keeps a unit.
+    pub bar: f32,
+}
+
+impl<'a> Thinning<'a> {
+    /// For removing units from turns. `None` if no turn has aged since the last run.
+    pub fn of_units(view: &View<'a>, aggressiveness: f64) -> Option<Self> {
+        Self::new(view, aggressiveness as f32, false)
+    }
+
+    /// For dropping whole exchanges, in which a list's leads and a one-off request have no claim
+    /// beyond their value.
+    pub fn of_exchanges(view: &View<'a>, aggressiveness: f64) -> Option<Self> {
+        Self::new(view, aggressiveness as f32, true)
+    }
+
+    fn new(view: &View<'a>, aggressiveness: f32, whole_exchanges: bool) -> Option<Self> {
+        let (turns, request) = (view.turns, view.latest_request()?);
+        let settled = view.memo.get::<Settled>();
+        let start = turns.partition_point(|turn| turn.origin < settled.next);
+        let last_reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
+        let question = Question::of(view, language(turns));
+        let end = match &question {
+            Some(_) if !whole_exchanges => request,
+            _ => turns[..last_reply].iter().rposition(Turn::is_human).unwrap_or(0),
+        };
+        let broad = question.as_ref().is_some_and(Question::is_broad);
+        if aggressiveness == 0.0 || start >= end || (broad && whole_exchanges) {
+            return None;
+        }
+
+        let length = length(turns);
+        let firm = aggressiveness >= FIRM;
+        let look_up = length >= tune("LONG", 3000.0) && question.as_ref().is_some_and(|q| q.is_narrow() && (!q.follows_up() || turns[request].origin >= 60));
+        let by_position = question.as_ref().is_none_or(Question::names_a_position);
+        let chatter = firm && look_up && turns[request].origin >= tune("LONGTURNS", 60.0) as usize;
+        let hold = [
+            (Standing::Instruction, true),
+            (Standing::LastReply, true),
+            (Standing::Statement, !chatter),
+            (Standing::Request, !chatter && !whole_exchanges),
+            (Standing::Code, if firm { tune("HCODE", 0.0) > 0.0 } else { true } && !look_up),
+            (Standing::Numbered, (by_position || !whole_exchanges) && tune("HNUM", 1.0) > 0.0),
+            (Standing::Bullet, (by_position || !whole_exchanges) && tune("HBUL", 1.0) > 0.0),
+        ];
+        let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
+        let policy = Policy {
+            turns: start..request + 1,
+            tools: false,
+            hold: &hold,
+            repeats_first: false,
+            known: Some(&settled.said),
+        };
+        let growth = (length / tune("PIVOT", 2000.0)).clamp(0.25, 4.0).powf(tune("GROW", 0.15));
+        let focus = if look_up { 1.0 + tune("FOCUS", 1.0) * aggressiveness } else { 1.0 };
+        let bar = tune("BAR", 0.6) * aggressiveness.powf(tune("APOW", 1.5)) * growth * focus;
+        Some(Self { valuation: Valuation::new(view, &policy), aged: start..end, bar })
+    }
+
+    /// For each item, whether it reaches the bar or is too new to go.
+    pub fn needed(&self) -> Vec<bool> {
+        let Valuation { parts, items, .. } = &self.valuation;
+        let is_aged = |part: usize| self.aged.contains(&parts[part].id.turn);
+        items.iter().map(|item| item.value >= self.bar || !is_aged(item.part)).collect()
+    }
+
+    /// Records that the aged turns are done with, and what is kept of them.
+    pub fn settle(&self, view: &View<'_>, keep: &[bool]) {
+        if !view.stable {
+            return;
+        }
+        let mut settled = view.memo.get::<Settled>();
+        settled.next = view.turns[self.aged.end].origin;
+        let aged = self.valuation.parts.iter().filter(|part| self.aged.contains(&part.id.turn));
+        for item in aged.flat_map(|part| part.items.clone()).filter(|&item| keep[item]) {
+            settled.said.extend(self.valuation.said(item));
+        }
+    }
+}
+
+/// The tokens of dialogue that the history had, taking dropped turns to be like the others.
+fn length(turns: &[Turn]) -> f32 {
+    let spoken = turns.iter().filter(|turn| turn.role != Role::System).flat_map(|turn| &turn.parts);
+    let tokens: usize = spoken.filter(|part| part.output.is_none()).map(|p| p.text.tokens()).sum();
+    let dropped: usize = turns.iter().map(|turn| turn.gap.turns).sum();
+    tokens as f32 * (1.0 + dropped as f32 / turns.len() as f32)
+}

@@ -1,0 +1,78 @@
+use std::ops::Range;
+
+use ctx_text::layout::{indent, lines, sentences};
+
+use super::{Unit, UnitKind, trimmed};
+
+/// A longer line is split, or one line could never be cut to fit.
+const LONGEST_LINE: usize = 480;
+
+pub(super) fn split(text: &str) -> Vec<Unit> {
+    let mut units: Vec<Unit> = Vec::new();
+    // The lines that the current one is indented under.
+    let mut outer: Vec<(usize, usize)> = Vec::new();
+    let mut header = None;
+    for line in lines(text) {
+        let body = &text[line.clone()];
+        if body.trim().is_empty() {
+            continue;
+        }
+        if let Some(gap) = gap(body.trim()) {
+            units.push(Unit::new(line, gap, None));
+            continue;
+        }
+        let depth = indent(body);
+        while outer.pop_if(|open| open.0 >= depth).is_some() {}
+        let parent = outer.last().map(|&(_, unit)| unit).or(header);
+        if body.len() > LONGEST_LINE {
+            push_pieces(text, line, 0, &mut units);
+            continue;
+        }
+        // The first line often names the columns, as does a later one that ends in a colon.
+        if units.is_empty() || (depth == 0 && body.ends_with(':')) {
+            header = Some(units.len());
+            units.push(Unit::new(line, UnitKind::Line, None));
+        } else {
+            units.push(Unit::new(line, UnitKind::Line, parent));
+        }
+        outer.push((depth, units.len() - 1));
+    }
+    units
+}
+
+/// Reads a note such as `[… 12 lines omitted]`.
+pub(super) fn gap(note: &str) -> Option<UnitKind> {
+    let (count, rest) = note.strip_prefix("[… ")?.split_once(' ')?;
+    let omitted = count.parse::<u32>().ok()? as usize;
+    let noun = rest.strip_suffix(" omitted]")?.trim_end_matches('s');
+    matches!(noun, "line" | "item" | "field").then_some(UnitKind::Gap { omitted })
+}
+
+/// Splits a long run of text at its sentences, and those still too long at a space or a comma.
+pub(super) fn push_pieces(text: &str, run: Range<usize>, container: usize, units: &mut Vec<Unit>) {
+    for sentence in sentences(&text[run.clone()]) {
+        let mut rest = run.start + sentence.start..run.start + sentence.end;
+        while !rest.is_empty() {
+            let end = rest.start + piece_length(&text[rest.clone()]);
+            let piece = Unit::new(trimmed(text, rest.start..end), UnitKind::Piece, None);
+            units.push(Unit { container, ..piece });
+            rest = trimmed(text, end..rest.end);
+        }
+    }
+}
+
+fn piece_length(text: &str) -> usize {
+    if text.len() <= LONGEST_LINE {
+        return text.len();
+    }
+    let head = &text[..text.floor_char_boundary(LONGEST_LINE)];
+    let after = |mark: &str| head.rfind(mark).map(|at| at + mark.len());
+    let length = ["\\n", "},", ", ", " ", ","].into_iter().find_map(after).unwrap_or(head.len());
+    // In a JSON string, an escape and the two halves of a surrogate pair must stay together.
+    let splits_escape = |&at: &usize| {
+        let bytes = &text.as_bytes()[at.saturating_sub(6)..at];
+        bytes.contains(&b'\\') && !bytes.ends_with(b"\\n") || bytes.ends_with(b"\\\\n")
+    };
+    let safe = |at: &usize| text.is_char_boundary(*at) && !splits_escape(at);
+    (length..text.len()).find(safe).unwrap_or(text.len())
+}

@@ -1,0 +1,189 @@
+use std::ops::Range;
+
+use ctx_core::Text;
+use ctx_text::layout::{BlockKind, blocks, indent, list_marker, sentences};
+
+use super::{Unit, UnitKind, trimmed};
+use crate::GAP;
+use crate::cues::leans_on_previous;
+
+const LONGEST_LABEL: usize = 64;
+
+pub(super) fn split(text: &Text) -> Vec<Unit> {
+    let mut splitter = Splitter { text, ..Splitter::default() };
+    let mut previous = BlockKind::Rule;
+    for block in blocks(text) {
+        splitter.block(block.range.clone(), block.kind, previous);
+        previous = block.kind;
+    }
+    splitter.units
+}
+
+#[derive(Default)]
+struct Splitter<'a> {
+    text: &'a str,
+    units: Vec<Unit>,
+    /// The open headings, each with its level.
+    headings: Vec<(usize, usize)>,
+    /// The leads of the open list items, each with its indentation. A number counts as less
+    /// indented than a bullet below it, since writers often leave such bullets unindented.
+    items: Vec<(usize, usize)>,
+    /// What introduces the open list.
+    list_parent: Option<usize>,
+    table_header: usize,
+}
+
+impl Splitter<'_> {
+    fn push(&mut self, range: Range<usize>, kind: UnitKind, parent: Option<usize>) -> usize {
+        self.units.push(Unit::new(range, kind, parent));
+        self.units.len() - 1
+    }
+
+    fn heading(&self) -> Option<usize> {
+        self.headings.last().map(|&(_, unit)| unit)
+    }
+
+    /// The last unit, if it ends in a colon and so announces what comes next.
+    fn introduction(&self) -> Option<usize> {
+        let last = &self.text[self.units.last()?.range.clone()];
+        last.trim_end_matches('*').ends_with([':', '：']).then(|| self.units.len() - 1)
+    }
+
+    fn block(&mut self, whole: Range<usize>, kind: BlockKind, previous: BlockKind) {
+        let range = trimmed(self.text, whole.clone());
+        let (body, depth) = (&self.text[range.clone()], indent(&self.text[whole.clone()]));
+        if body == GAP {
+            self.push(range, UnitKind::Gap { omitted: 0 }, None);
+            return;
+        }
+        let inside_item = self.items.last().filter(|_| depth > 0).map(|&(_, lead)| lead);
+        let parent = self.introduction().or(inside_item).or(self.heading());
+        match kind {
+            BlockKind::ListItem => return self.item(range, depth),
+            BlockKind::Code if !is_stamp(body) => _ = self.push(whole, UnitKind::Code, parent),
+            BlockKind::Quote => _ = self.push(range, UnitKind::Sentence, parent),
+            BlockKind::Rule => _ = self.push(range, UnitKind::Rule, None),
+            BlockKind::TableRow => self.row(range, previous, parent),
+            BlockKind::Heading => {
+                self.open_heading(range, body.bytes().take_while(|&byte| byte == b'#').count());
+            }
+            _ if inside_item.is_none() && is_bold_title(body) => self.open_heading(range, usize::MAX),
+            _ => self.paragraph(range, parent),
+        }
+        if depth == 0 && kind != BlockKind::Code {
+            self.items.clear();
+        }
+    }
+
+    fn open_heading(&mut self, range: Range<usize>, level: usize) {
+        while self.headings.pop_if(|open| open.0 >= level).is_some() {}
+        let unit = self.push(range, UnitKind::Heading, self.heading());
+        self.headings.push((level, unit));
+    }
+
+    fn row(&mut self, range: Range<usize>, previous: BlockKind, parent: Option<usize>) {
+        let is_rule = self.text[range.clone()].bytes().all(|byte| b"|-: ".contains(&byte));
+        match self.units.last_mut().filter(|_| previous == BlockKind::TableRow) {
+            Some(header) if is_rule => header.range.end = range.end,
+            Some(_) => _ = self.push(range, UnitKind::Row, Some(self.table_header)),
+            None => self.table_header = self.push(range, UnitKind::Row, parent),
+        }
+    }
+
+    fn item(&mut self, range: Range<usize>, indent: usize) {
+        let body = &self.text[range.clone()];
+        let numbered = body.starts_with(char::is_alphanumeric);
+        let depth = 2 * indent + usize::from(!numbered);
+        if self.items.is_empty() {
+            self.list_parent = self.introduction().or(self.heading());
+        }
+        while self.items.pop_if(|open| open.0 >= depth).is_some() {}
+        let outer = self.items.last().map(|&(_, lead)| lead);
+        let parent = self.introduction().filter(|_| outer.is_some() && !self.last_is_lead());
+        let parent = parent.or(outer).or(self.list_parent);
+        let marker = list_marker(body).unwrap_or(0);
+        let mut rest = sentences(body);
+        let Some(first) = rest.first_mut() else { return };
+        let title = label_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
+        let before_gap = body[..first.end].strip_suffix(GAP).map(str::len);
+        first.start = title.or(before_gap).unwrap_or(first.end);
+        let lead = trimmed(self.text, range.start..range.start + first.start);
+        let lead = self.push(lead, UnitKind::Lead { numbered, nested: outer.is_some() }, parent);
+        self.items.push((depth, lead));
+        self.sentences(range.start, rest, Some(lead));
+    }
+
+    fn last_is_lead(&self) -> bool {
+        self.units.last().is_some_and(|unit| matches!(unit.kind, UnitKind::Lead { .. }))
+    }
+
+    fn paragraph(&mut self, mut range: Range<usize>, mut parent: Option<usize>) {
+        let first_line = self.text[range.clone()].lines().next().unwrap_or("");
+        if is_stamp(first_line) {
+            self.push(range.start..range.start + first_line.len(), UnitKind::Stamp, None);
+            range = trimmed(self.text, range.start + first_line.len()..range.end);
+        }
+        let body = &self.text[range.clone()];
+        let mut rest = sentences(body);
+        if let Some(first) = rest.first_mut()
+            && let Some(end) = label_end(&body[..first.end])
+        {
+            first.start = end;
+            parent = Some(self.push(range.start..range.start + end, UnitKind::Label, parent));
+        }
+        self.sentences(range.start, rest, parent);
+    }
+
+    fn sentences(&mut self, offset: usize, sentences: Vec<Range<usize>>, parent: Option<usize>) {
+        let gap = UnitKind::Gap { omitted: 0 };
+        for sentence in sentences {
+            let mut range = trimmed(self.text, offset + sentence.start..offset + sentence.end);
+            if self.text[range.clone()].starts_with(GAP) {
+                self.push(range.start..range.start + GAP.len(), gap, None);
+                range = trimmed(self.text, range.start + GAP.len()..range.end);
+            }
+            let body = self.text[range.clone()].strip_suffix(GAP);
+            let end = body.map_or(range.end, |body| range.start + body.trim_end().len());
+            if range.start < end {
+                let previous = self.units.last().filter(|unit| {
+                    unit.kind == UnitKind::Sentence || matches!(unit.kind, UnitKind::Lead { .. })
+                });
+                let leans = previous.is_some() && leans_on_previous(&self.text[range.clone()]);
+                let parent = if leans { Some(self.units.len() - 1) } else { parent };
+                self.push(range.start..end, UnitKind::Sentence, parent);
+            }
+            if body.is_some() {
+                self.push(range.end - GAP.len()..range.end, gap, None);
+            }
+        }
+    }
+}
+
+fn is_stamp(line: &str) -> bool {
+    let is_year = |run: &str| run.len() == 4 && (run.starts_with("19") || run.starts_with("20"));
+    line.len() <= LONGEST_LABEL
+        && line.starts_with(['[', '('])
+        && line.ends_with([']', ')'])
+        && !line.contains(['\n', '"'])
+        && line.split(|c: char| !c.is_ascii_digit()).any(is_year)
+}
+
+fn is_bold_title(body: &str) -> bool {
+    let inner = body.trim_end_matches(':').strip_prefix("**").and_then(|b| b.strip_suffix("**"));
+    inner.is_some_and(|inner| inner.len() <= LONGEST_LABEL && !inner.contains(['*', '\n']))
+}
+
+/// Where the title that opens this sentence ends, if a statement of its own follows it.
+fn label_end(sentence: &str) -> Option<usize> {
+    let head = &sentence[..sentence.floor_char_boundary(LONGEST_LABEL)];
+    let (at, colon) = head.char_indices().find(|(_, c)| matches!(c, ':' | '：'))?;
+    let rest = sentence[at + colon.len_utf8()..].trim_start_matches('*');
+    let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
+    let balanced = [('(', ')'), ('“', '”'), ('[', ']')]
+        .iter()
+        .all(|&(open, close)| title.contains(open) == title.contains(close))
+        && ["\"", "`", "**"].iter().all(|mark| title.matches(mark).count() % 2 == 0);
+    let separate = colon == '：' || statement.len() < rest.len();
+    let opens = statement.starts_with(|c: char| !c.is_lowercase());
+    (balanced && separate && opens && at > 0 && title.split(' ').count() <= 7).then_some(title.len())
+}

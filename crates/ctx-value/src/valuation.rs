@@ -1,0 +1,173 @@
+use std::ops::Range;
+
+use ctx_core::{Edits, PartId, Role, Text, Turn, View};
+use ctx_text::terms::Language;
+use rustc_hash::FxHashSet;
+
+use crate::features::{Features, features};
+use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
+use crate::{Form, Question, Standing, Unit, UnitKind, rank, render, tune, units};
+
+/// What to value, and what outranks value.
+#[derive(Clone, Debug)]
+pub struct Policy<'a> {
+    /// The turns to value.
+    pub turns: Range<usize>,
+    /// Whether tool results, and the words that come with calls, are valued too.
+    pub tools: bool,
+    /// Standings that rank above all value, the strongest first. [`Standing::Fixed`] always does.
+    pub hold: &'a [Standing],
+    /// Whether an exact repeat loses a held standing.
+    pub repeats_first: bool,
+    /// What text outside `turns` is known to say. See [`Valuation::said`].
+    pub known: Option<&'a FxHashSet<u32>>,
+}
+
+/// An editable part and its units.
+pub struct ValuedPart<'a> {
+    /// Where it is.
+    pub id: PartId,
+    /// Its text.
+    pub text: &'a Text,
+    /// How it was split.
+    pub form: Form,
+    /// Its units.
+    pub units: &'a [Unit],
+    /// Their positions in [`Valuation::items`].
+    pub items: Range<usize>,
+    pub(crate) features: &'a Features,
+    pub(crate) is_request: bool,
+}
+
+/// A unit's place in the valuation.
+#[derive(Clone, Debug)]
+pub struct Item {
+    /// Its part's position in [`Valuation::parts`].
+    pub part: usize,
+    /// The item that must stay if this one does.
+    pub parent: Option<usize>,
+    /// An estimate: its share of its part's tokens.
+    pub tokens: f32,
+    /// Its claim to stay.
+    pub standing: Standing,
+    /// Roughly the new words a token that it adds to better units. Infinite if it is held.
+    pub value: f32,
+    /// How much its words count, by who said them and when.
+    pub(crate) weight: f32,
+}
+
+/// The units of a conversation, ranked.
+pub struct Valuation<'a> {
+    /// The parts that were valued, in order.
+    pub parts: Vec<ValuedPart<'a>>,
+    /// Their units, in order.
+    pub items: Vec<Item>,
+    /// Every item but gap markers, the most needed first and each after its parent.
+    pub ranking: Vec<usize>,
+}
+
+/// The language of a conversation, by its opening turns.
+pub fn language(turns: &[Turn]) -> Language {
+    let parts = turns.iter().filter(|turn| turn.role != Role::System).flat_map(|turn| &turn.parts);
+    Language::detect(parts.filter(|part| part.output.is_none()).map(|part| &*part.text))
+}
+
+impl<'a> Valuation<'a> {
+    /// Splits, weighs and ranks the editable parts that the policy covers.
+    pub fn new(view: &View<'a>, policy: &Policy<'_>) -> Self {
+        let language = language(view.turns);
+        let question = Question::of(view, language);
+        let cast = Cast::new(view, question.as_ref());
+        let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
+        let mut stamp = None;
+        for at in policy.turns.clone() {
+            let turn = &view.turns[at];
+            // An action written as text is a call's arguments, which are never edited.
+            if acts(view.turns, at) && (!policy.tools || turn.calls.iter().all(|c| c.name.is_empty())) {
+                continue;
+            }
+            for (index, part) in turn.parts.iter().enumerate() {
+                let (id, form) = (PartId { turn: at, part: index }, Form::of(part));
+                if view.can_edit(id) && (policy.tools || form == Form::Prose) {
+                    let (text, start) = (&part.text, valuation.items.len());
+                    let units = units(text, form);
+                    let (items, features) = (start..start + units.len(), features(text, form, language));
+                    let is_request = Some(at) == cast.request && form == Form::Prose;
+                    let part = ValuedPart { id, text, form, units, items, features, is_request };
+                    valuation.add(view, &cast, part, &mut stamp);
+                }
+            }
+        }
+        demote_superseded(&valuation.parts, &mut valuation.items);
+        let relevance = question.map(|question| question.relevance(&valuation));
+        rank::rank(&mut valuation, policy, relevance.as_deref());
+        valuation
+    }
+
+    fn add(&mut self, view: &View<'_>, cast: &Cast, part: ValuedPart<'a>, stamp: &mut Option<usize>) {
+        let start = part.items.start;
+        let tokens_per_byte = part.text.tokens() as f32 / part.text.len().max(1) as f32;
+        let weight = turn_weight(view.turns, part.id.turn, part.form);
+        for (index, unit) in part.units.iter().enumerate() {
+            let (standing, factor) = cast.judge(&view.turns[part.id.turn], &part, unit);
+            let end = part.units.get(index + 1).map_or(unit.range.end, |next| next.range.start);
+            let is_stamp = unit.kind == UnitKind::Stamp;
+            self.items.push(Item {
+                part: self.parts.len(),
+                parent: unit.parent.map(|parent| start + parent).or(stamp.filter(|_| !is_stamp && !part.is_request)),
+                tokens: (end - unit.range.start) as f32 * tokens_per_byte,
+                standing,
+                value: 0.0,
+                weight: weight * factor,
+            });
+            if is_stamp {
+                *stamp = Some(start + index);
+            }
+        }
+        for span in (view.protected)(part.text) {
+            let first = part.units.partition_point(|unit| unit.range.end <= span.start);
+            let touched = part.units[first..].iter().take_while(|unit| unit.range.start < span.end);
+            for item in &mut self.items[start + first..][..touched.count()] {
+                item.standing = Standing::Fixed;
+            }
+        }
+        extend_instructions(&part, &mut self.items[start..]);
+        self.parts.push(part);
+    }
+
+    /// The unit behind an item.
+    pub fn unit(&self, item: usize) -> &'a Unit {
+        let part = &self.parts[self.items[item].part];
+        &part.units[item - part.items.start]
+    }
+
+    /// What an item says, for a later [`Policy::known`].
+    pub fn said(&self, item: usize) -> impl Iterator<Item = u32> + '_ {
+        let part = &self.parts[self.items[item].part];
+        part.features.of_unit(item - part.items.start).iter().map(|feature| feature.key)
+    }
+
+    /// A part's text with only the items that `keep` marks, or `None` if all are marked.
+    pub fn render(&self, part: &ValuedPart<'_>, keep: &[bool]) -> Option<String> {
+        render(part.text, part.form, part.units, |unit| keep[part.items.start + unit])
+    }
+
+    /// The replacements that leave only the marked items.
+    pub fn edits(&self, keep: &[bool]) -> Edits {
+        self.parts.iter().filter_map(|part| Some((part.id, self.render(part, keep)?))).collect()
+    }
+}
+
+/// Newer turns count for more. Text counts for less when keeping it also keeps a large call or image.
+fn turn_weight(turns: &[Turn], at: usize, form: Form) -> f32 {
+    let age = (turns.len() - 1 - at) as f32;
+    let turn = &turns[at];
+    let call = turn.parts.iter().find_map(|part| part.output.as_ref()?.call.as_ref());
+    let burden = (turn.fixed_tokens + call.map_or(0, |call| call.arguments.len() / 4)) as f32;
+    let text = (turn.tokens() - turn.fixed_tokens) as f32 + 200.0;
+    let recency = match form {
+        Form::Prose => 1.0 + tune("AGE", 2.0) / (age + 4.0),
+        Form::Output | Form::File => 0.2 + 6.0 / (age + 6.0),
+    };
+    recency * text / (text + burden)
+}
