@@ -128,7 +128,8 @@ impl Matcher {
         for found in self.automaton.find_overlapping_iter(sentence) {
             let phrase = &self.phrases[found.pattern()];
             let splits_word = |at: usize| at > 0 && is_letter(at - 1) && is_letter(at);
-            let in_word = splits_word(found.start()) || (phrase.whole_word && splits_word(found.end()));
+            let in_word =
+                splits_word(found.start()) || (phrase.whole_word && splits_word(found.end()));
             if !in_word && (!phrase.opens_clause || opens_clause(&sentence[..found.start()])) {
                 cues.0 |= phrase.cue.0;
             }
@@ -151,9 +152,42 @@ pub(crate) fn leans_on_previous(sentence: &str) -> bool {
     let word = &sentence[first.range];
     matches!(
         word.split(['\'', '’']).next().unwrap_or(word),
-        "It" | "Its" | "They" | "Their" | "He" | "His" | "She" | "Her" | "This" | "These" | "Such"
-            | "Both" | "Otherwise" | "Instead" | "Therefore" | "Thus" | "Hence" | "Er" | "Dies"
-            | "Diese" | "Dieser" | "Dieses" | "Sonst" | "Deshalb" | "Él" | "Ella" | "Ellos" | "Esto"
-            | "Este" | "Esta" | "Eso" | "它" | "他" | "她" | "这" | "其" | "该" | "彼"
+        "It" | "Its"
+            | "They"
+            | "Their"
+            | "He"
+            | "His"
+            | "She"
+            | "Her"
+            | "This"
+            | "These"
+            | "Such"
+            | "Both"
+            | "Otherwise"
+            | "Instead"
+            | "Therefore"
+            | "Thus"
+            | "Hence"
+            | "Er"
+            | "Dies"
+            | "Diese"
+            | "Dieser"
+            | "Dieses"
+            | "Sonst"
+            | "Deshalb"
+            | "Él"
+            | "Ella"
+            | "Ellos"
+            | "Esto"
+            | "Este"
+            | "Esta"
+            | "Eso"
+            | "它"
+            | "他"
+            | "她"
+            | "这"
+            | "其"
+            | "该"
+            | "彼"
     ) || ["これ", "それ", "この", "その"].iter().any(|opener| word.starts_with(opener))
 }

@@ -79,7 +79,8 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
             feature.kind = FeatureKind::Character;
         } else if first.is_ascii_digit() && term.range.len() < 3 {
             // "Room 4" and "4 days" are different news, however often 4 has been seen.
-            feature = Feature { key: combine(previous, term.id), kind: FeatureKind::Detail, ..feature };
+            feature =
+                Feature { key: combine(previous, term.id), kind: FeatureKind::Detail, ..feature };
         } else if negates(text, previous_end..term.range.start) {
             feature.key = combine(1, term.id);
         }

@@ -27,7 +27,8 @@ pub fn exchanges(turns: &[Turn]) -> impl Iterator<Item = Range<usize>> + '_ {
 /// Every exchange, each followed by those of its steps that can be dropped alone.
 pub fn groups(view: &View<'_>) -> Vec<Group> {
     let request = view.latest_request();
-    let is_protected = |turn: &Turn| turn.parts.iter().any(|p| !(view.protected)(&p.text).is_empty());
+    let is_protected =
+        |turn: &Turn| turn.parts.iter().any(|p| !(view.protected)(&p.text).is_empty());
     let droppable = |run: &Range<usize>| {
         view.can_drop(run.clone())
             && !request.is_some_and(|at| run.contains(&at))
@@ -36,8 +37,13 @@ pub fn groups(view: &View<'_>) -> Vec<Group> {
     let mut groups = Vec::new();
     for exchange in exchanges(view.turns) {
         let parent = Some(groups.len());
-        groups.push(Group { droppable: droppable(&exchange), turns: exchange.clone(), parent: None });
-        let replies: Vec<_> = exchange.filter(|&at| view.turns[at].role == Role::Assistant).collect();
+        groups.push(Group {
+            droppable: droppable(&exchange),
+            turns: exchange.clone(),
+            parent: None,
+        });
+        let replies: Vec<_> =
+            exchange.filter(|&at| view.turns[at].role == Role::Assistant).collect();
         let steps = replies.windows(2).map(|pair| pair[0]..pair[1]).filter(droppable);
         groups.extend(steps.map(|turns| Group { turns, parent, droppable: true }));
     }

@@ -69,7 +69,8 @@ impl Question {
     /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of
     /// those around it. An answer often has none of them, but follows a turn that does.
     pub(crate) fn relevance(&self, valuation: &Valuation<'_>) -> Vec<f32> {
-        let bits: FxHashMap<u32, u64> = self.terms.iter().zip(0..).map(|(&t, i)| (t, 1 << i)).collect();
+        let bits: FxHashMap<u32, u64> =
+            self.terms.iter().zip(0..).map(|(&t, i)| (t, 1 << i)).collect();
         let mut spread = [0u32; MOST_TERMS];
         let mut masks = Vec::with_capacity(valuation.items.len());
         let mut part_masks = Vec::with_capacity(valuation.parts.len());
@@ -86,12 +87,22 @@ impl Question {
         let sum = |mask: u64| ones(mask).map(|bit| rarity[bit]).sum::<f32>();
         let mut scores = Vec::with_capacity(masks.len());
         let mut stamp = 0;
-        let (w_near, w_part, w_before, w_after, w_stamp) = (tune("NEAR", 0.6), tune("PART", 0.45), tune("BEFORE", 0.45), tune("AFTER", 0.25), tune("STAMP", 0.4));
+        let (w_near, w_part, w_before, w_after, w_stamp) = (
+            tune("NEAR", 0.6),
+            tune("PART", 0.45),
+            tune("BEFORE", 0.45),
+            tune("AFTER", 0.25),
+            tune("STAMP", 0.4),
+        );
         for (index, part) in valuation.parts.iter().enumerate() {
             let own = &masks[part.items.clone()];
             // The latest request matches itself, and says nothing about the turn before it.
             let beside = |at: usize| {
-                valuation.parts.get(at).filter(|part| !part.is_request).map_or(0, |_| part_masks[at])
+                valuation
+                    .parts
+                    .get(at)
+                    .filter(|part| !part.is_request)
+                    .map_or(0, |_| part_masks[at])
             };
             let (before, after) = (beside(index.wrapping_sub(1)), beside(index + 1));
             // A term somewhere in a long text says little about each of its sentences.
@@ -101,7 +112,8 @@ impl Question {
                     stamp = mask;
                 }
                 let near = [Some(at.wrapping_sub(1)), Some(at + 1), unit.parent];
-                let near = near.iter().filter_map(|&at| own.get(at?)).fold(0, |all, mask| all | mask);
+                let near =
+                    near.iter().filter_map(|&at| own.get(at?)).fold(0, |all, mask| all | mask);
                 let length = valuation.items[part.items.start + at].tokens;
                 let rings = [
                     (mask, (60.0 / length).min(1.0).sqrt()),

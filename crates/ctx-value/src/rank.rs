@@ -70,7 +70,11 @@ pub(crate) fn rank(valuation: &mut Valuation<'_>, policy: &Policy<'_>, relevance
 }
 
 impl<'v, 'a> Ranker<'v, 'a> {
-    fn new(valuation: &'v Valuation<'a>, policy: &Policy<'_>, relevance: Option<&'v [f32]>) -> Self {
+    fn new(
+        valuation: &'v Valuation<'a>,
+        policy: &Policy<'_>,
+        relevance: Option<&'v [f32]>,
+    ) -> Self {
         let count = valuation.items.len();
         // For each key: its position in `covered`, and the last item that had it.
         let mut slots = FxHashMap::with_capacity_and_hasher(count * 4, FxBuildHasher);
@@ -91,7 +95,16 @@ impl<'v, 'a> Ranker<'v, 'a> {
                 starts.push(features.len());
             }
         }
-        let k = [tune("CHAR", 0.7), tune("PAIR", 0.1), tune("DETAIL", 1.0), tune("FACT", 1.5), tune("OVER", 4.0), tune("REL", 1.5), tune("RPOW", 2.0), tune("ECHO", 0.02)];
+        let k = [
+            tune("CHAR", 0.7),
+            tune("PAIR", 0.1),
+            tune("DETAIL", 1.0),
+            tune("FACT", 1.5),
+            tune("OVER", 4.0),
+            tune("REL", 1.5),
+            tune("RPOW", 2.0),
+            tune("ECHO", 0.02),
+        ];
         Self { valuation, relevance, features, starts, covered, taken: vec![false; count], k }
     }
 
@@ -133,7 +146,8 @@ impl<'v, 'a> Ranker<'v, 'a> {
         // A fact cannot be had without its whole unit, so length counts less against it.
         let information = words / tokens + self.k[3] * (facts / tokens).sqrt();
         let relevance = self.relevance.map_or(0.0, |relevance| relevance[index]);
-        item.weight * item.standing.weight() * information + self.k[5] * relevance.powf(self.k[6]) * item.standing.weight()
+        item.weight * item.standing.weight() * information
+            + self.k[5] * relevance.powf(self.k[6]) * item.standing.weight()
     }
 
     fn take(&mut self, item: usize) {

@@ -5,7 +5,12 @@ pub const GAP: &str = "[…]";
 
 /// The text with only the units that `keep` accepts, by their index, and each gap marked once.
 /// `None` if that removes nothing.
-pub fn render(text: &str, form: Form, units: &[Unit], keep: impl Fn(usize) -> bool) -> Option<String> {
+pub fn render(
+    text: &str,
+    form: Form,
+    units: &[Unit],
+    keep: impl Fn(usize) -> bool,
+) -> Option<String> {
     let gone = |index: usize| units[index].is_gap() || !keep(index);
     if (0..units.len()).all(|index| units[index].is_gap() || keep(index)) {
         return None;
@@ -19,7 +24,8 @@ pub fn render(text: &str, form: Form, units: &[Unit], keep: impl Fn(usize) -> bo
     let mut out = String::with_capacity(text.len());
     let (mut copied, mut next) = (0, 0);
     while let Some(first) = (next..units.len()).find(|&index| gone(index)) {
-        let joins = |&index: &usize| gone(index) && units[index].container == units[first].container;
+        let joins =
+            |&index: &usize| gone(index) && units[index].container == units[first].container;
         next = first + (first..units.len()).take_while(joins).count();
         let run = &units[first..next];
         out.push_str(&text[copied..run[0].range.start]);
@@ -42,7 +48,8 @@ fn mark_prose(out: &mut String, text: &str, units: &[Unit], first: usize, next: 
         return end;
     };
     let between = &text[end..following.range.start];
-    let line_start = |unit: &Unit| text[..unit.range.start].trim_end_matches([' ', '\t']).ends_with('\n');
+    let line_start =
+        |unit: &Unit| text[..unit.range.start].trim_end_matches([' ', '\t']).ends_with('\n');
     if between.contains('\n') {
         attach(out, units, first);
         return end;
@@ -60,7 +67,9 @@ fn mark_prose(out: &mut String, text: &str, units: &[Unit], first: usize, next: 
 /// A marker after running text stays on its line. After any other block it needs its own.
 fn attach(out: &mut String, units: &[Unit], first: usize) {
     let previous = first.checked_sub(1).map(|index| units[index].kind);
-    if matches!(previous, Some(UnitKind::Sentence | UnitKind::Lead { .. })) && out.ends_with(char::is_whitespace) {
+    if matches!(previous, Some(UnitKind::Sentence | UnitKind::Lead { .. }))
+        && out.ends_with(char::is_whitespace)
+    {
         out.truncate(out.trim_end().len());
         out.push(' ');
     }

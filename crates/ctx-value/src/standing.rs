@@ -73,11 +73,15 @@ impl Cast {
         let is_reply = |turn: &Turn| turn.role == Role::Assistant;
         let first = turns.iter().position(Turn::is_human).unwrap_or(0);
         let opening = turns[first..].iter().take_while(|turn| !is_reply(turn)).count();
-        let has_task = view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
+        let has_task =
+            view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
         let responds = question.is_none_or(Question::follows_up) || tune("KEEPLAST", 0.0) > 0.0;
         Self {
             request,
-            last_reply: turns[..request.unwrap_or(0)].iter().rposition(is_reply).filter(|_| responds && tune("KEEPLAST", 0.0) >= 0.0),
+            last_reply: turns[..request.unwrap_or(0)]
+                .iter()
+                .rposition(is_reply)
+                .filter(|_| responds && tune("KEEPLAST", 0.0) >= 0.0),
             last_step: view.last_step(),
             task: if has_task { first..first + opening } else { 0..0 },
             has_tools: (0..turns.len()).any(|at| acts(turns, at)),
@@ -100,13 +104,16 @@ impl Cast {
             return (self.judge_user(at, part, unit.kind, text), 1.0);
         }
         let standing = match unit.kind {
-            _ if Some(at) == self.last_reply || at >= self.last_step && Some(at) > self.request => Standing::LastReply,
+            _ if Some(at) == self.last_reply || at >= self.last_step && Some(at) > self.request => {
+                Standing::LastReply
+            }
             UnitKind::Lead { numbered: true, .. } => Standing::Numbered,
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,
             _ => Standing::Ordinary,
         };
-        let cues = if unit.kind == UnitKind::Code { Cues::default() } else { cues::REPLY.find(text) };
+        let cues =
+            if unit.kind == UnitKind::Code { Cues::default() } else { cues::REPLY.find(text) };
         let factor = match cues {
             _ if cues.has(Cues::SIGN_OFF) => 0.4,
             _ if cues.has(Cues::CAUTION) => tune("CAUTION", 1.8),
@@ -121,7 +128,8 @@ impl Cast {
             return Standing::Fixed;
         }
         let cues = cues::USER.find(text);
-        let reports_error = || (kind == UnitKind::Code || text.contains(':')) && is_error_line(text);
+        let reports_error =
+            || (kind == UnitKind::Code || text.contains(':')) && is_error_line(text);
         if (cues.has(Cues::INSTRUCTION) && kind != UnitKind::Code)
             || (is_task && part.text.tokens() <= LONGEST_TASK)
             || reports_error()
@@ -163,7 +171,9 @@ pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
                 recurring += if later.contains(&hash) { line.len() } else { 0 };
                 own.push(hash);
             }
-            if item.standing == Standing::Code && recurring as f32 >= all as f32 * tune("SUPER", 0.5) {
+            if item.standing == Standing::Code
+                && recurring as f32 >= all as f32 * tune("SUPER", 0.5)
+            {
                 item.standing = Standing::Ordinary;
             }
         }

@@ -58,7 +58,10 @@ impl<'a> Thinning<'a> {
 
         let length = length(turns);
         let firm = aggressiveness >= FIRM;
-        let look_up = length >= tune("LONG", 3000.0) && question.as_ref().is_some_and(|q| q.is_narrow() && (!q.follows_up() || turns[request].origin >= 60));
+        let look_up = length >= tune("LONG", 3000.0)
+            && question
+                .as_ref()
+                .is_some_and(|q| q.is_narrow() && (!q.follows_up() || turns[request].origin >= 60));
         let by_position = question.as_ref().is_none_or(Question::names_a_position);
         let chatter = firm && look_up && turns[request].origin >= tune("LONGTURNS", 60.0) as usize;
         let hold = [

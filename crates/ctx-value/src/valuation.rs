@@ -83,7 +83,9 @@ impl<'a> Valuation<'a> {
         for at in policy.turns.clone() {
             let turn = &view.turns[at];
             // An action written as text is a call's arguments, which are never edited.
-            if acts(view.turns, at) && (!policy.tools || turn.calls.iter().all(|c| c.name.is_empty())) {
+            if acts(view.turns, at)
+                && (!policy.tools || turn.calls.iter().all(|c| c.name.is_empty()))
+            {
                 continue;
             }
             for (index, part) in turn.parts.iter().enumerate() {
@@ -91,7 +93,8 @@ impl<'a> Valuation<'a> {
                 if view.can_edit(id) && (policy.tools || form == Form::Prose) {
                     let (text, start) = (&part.text, valuation.items.len());
                     let units = units(text, form);
-                    let (items, features) = (start..start + units.len(), features(text, form, language));
+                    let (items, features) =
+                        (start..start + units.len(), features(text, form, language));
                     let is_request = Some(at) == cast.request && form == Form::Prose;
                     let part = ValuedPart { id, text, form, units, items, features, is_request };
                     valuation.add(view, &cast, part, &mut stamp);
@@ -104,7 +107,13 @@ impl<'a> Valuation<'a> {
         valuation
     }
 
-    fn add(&mut self, view: &View<'_>, cast: &Cast, part: ValuedPart<'a>, stamp: &mut Option<usize>) {
+    fn add(
+        &mut self,
+        view: &View<'_>,
+        cast: &Cast,
+        part: ValuedPart<'a>,
+        stamp: &mut Option<usize>,
+    ) {
         let start = part.items.start;
         let tokens_per_byte = part.text.tokens() as f32 / part.text.len().max(1) as f32;
         let weight = turn_weight(view.turns, part.id.turn, part.form);
@@ -114,7 +123,10 @@ impl<'a> Valuation<'a> {
             let is_stamp = unit.kind == UnitKind::Stamp;
             self.items.push(Item {
                 part: self.parts.len(),
-                parent: unit.parent.map(|parent| start + parent).or(stamp.filter(|_| !is_stamp && !part.is_request)),
+                parent: unit
+                    .parent
+                    .map(|parent| start + parent)
+                    .or(stamp.filter(|_| !is_stamp && !part.is_request)),
                 tokens: (end - unit.range.start) as f32 * tokens_per_byte,
                 standing,
                 value: 0.0,

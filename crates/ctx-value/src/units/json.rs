@@ -49,7 +49,12 @@ impl Splitter<'_> {
 
     fn value(&mut self, range: Range<usize>, depth: usize) -> bool {
         if let [b'"', .., b'"'] = self.text.as_bytes()[range.clone()] {
-            push_pieces(self.text, range.start + 1..range.end - 1, range.start + 1, &mut self.units);
+            push_pieces(
+                self.text,
+                range.start + 1..range.end - 1,
+                range.start + 1,
+                &mut self.units,
+            );
             return true;
         }
         self.container(range, depth + 1).is_some()

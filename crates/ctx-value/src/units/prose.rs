@@ -67,7 +67,9 @@ impl Splitter<'_> {
             BlockKind::Heading => {
                 self.open_heading(range, body.bytes().take_while(|&byte| byte == b'#').count());
             }
-            _ if inside_item.is_none() && is_bold_title(body) => self.open_heading(range, usize::MAX),
+            _ if inside_item.is_none() && is_bold_title(body) => {
+                self.open_heading(range, usize::MAX)
+            }
             _ => self.paragraph(range, parent),
         }
         if depth == 0 && kind != BlockKind::Code {
@@ -185,5 +187,6 @@ fn label_end(sentence: &str) -> Option<usize> {
         && ["\"", "`", "**"].iter().all(|mark| title.matches(mark).count() % 2 == 0);
     let separate = colon == '：' || statement.len() < rest.len();
     let opens = statement.starts_with(|c: char| !c.is_lowercase());
-    (balanced && separate && opens && at > 0 && title.split(' ').count() <= 7).then_some(title.len())
+    (balanced && separate && opens && at > 0 && title.split(' ').count() <= 7)
+        .then_some(title.len())
 }

@@ -27,13 +27,19 @@ fn marker_tokens(part: &ValuedPart<'_>) -> f32 {
 
 impl<'p, 'a> Plan<'p, 'a> {
     /// The best plan within `allowance`, or the smallest one if none is.
-    pub fn fill(view: &'p View<'a>, valuation: &'p Valuation<'a>, groups: &'p [Group], allowance: f32) -> Self {
+    pub fn fill(
+        view: &'p View<'a>,
+        valuation: &'p Valuation<'a>,
+        groups: &'p [Group],
+        allowance: f32,
+    ) -> Self {
         let mut plan = Self::empty(view, valuation, groups);
         for group in (0..groups.len()).filter(|&group| !groups[group].droppable) {
             plan.open(group);
         }
         // A fixed unit is kept even without its parent, so that the smallest plan is the smallest.
-        for item in (0..plan.keep.len()).filter(|&i| valuation.items[i].standing == Standing::Fixed) {
+        for item in (0..plan.keep.len()).filter(|&i| valuation.items[i].standing == Standing::Fixed)
+        {
             plan.take(item);
         }
         for &item in &valuation.ranking {

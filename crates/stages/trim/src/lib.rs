@@ -54,7 +54,8 @@ impl Stage for Trim {
         let opening = view.turns.iter().position(Turn::is_human).unwrap_or(0);
         let mut drop: Vec<Range<usize>> = Vec::new();
         for exchange in exchanges(view.turns).filter(|run| run.start > opening) {
-            let is_aged = thinning.aged.start <= exchange.start && exchange.end <= thinning.aged.end;
+            let is_aged =
+                thinning.aged.start <= exchange.start && exchange.end <= thinning.aged.end;
             if is_aged && exchange.clone().all(is_spare) && view.can_drop(exchange.clone()) {
                 match drop.last_mut().filter(|run| run.end == exchange.start) {
                     Some(run) => run.end = exchange.end,
