@@ -4,6 +4,7 @@ mod errors;
 mod gutter;
 pub mod json;
 mod observation;
+mod pasted;
 mod payload;
 mod read;
 mod shell;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 use ctx_core::{Call, Role, ToolOutput, Turn};
 pub use errors::is_error_line;
 pub use gutter::{Numbered, numbered};
+pub use pasted::{Found, rewrite_payloads};
 pub use payload::{Payload, classify, is_code_line, is_path, is_prose_line, payload};
 pub use read::runs_code;
 

@@ -130,8 +130,9 @@ fn split(command: &str) -> Vec<&str> {
             '<' if rest.starts_with("<<") => {
                 let word = rest.trim_start_matches(['<', '-', ' ', '\'', '"']);
                 let end = word.find(|c: char| !c.is_alphanumeric() && c != '_');
-                terminator = Some(&word[..end.unwrap_or(word.len())]);
-                rest.len() - word.len() + end.unwrap_or(word.len())
+                let (name, after) = word.split_at(end.unwrap_or(word.len()));
+                terminator = Some(name);
+                rest.len() - after.trim_start_matches(['\'', '"']).len()
             }
             '|' if rest.starts_with("||") => {
                 words.push(";");

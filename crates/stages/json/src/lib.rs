@@ -1,21 +1,136 @@
-//! To be written.
+//! Writes JSON densely. The result is still JSON, and its `$` keys say how to read it.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+mod minify;
+mod python;
+mod table;
+
+use std::ops::Range;
+
+use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
+use ctx_text::tool::json::{self, Fate, Node, keys};
+use ctx_text::tool::{Found, Payload, rewrite_payloads, runs_code};
 
 inventory::submit!(Descriptor {
     name: "json",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
-    options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    summary: "Minifies JSON, unwraps JSON nested in strings and writes arrays of records as tables.",
+    example: (
+        "{\n  \"price\": 20.50,\n  \"city\": \"Z\\u00fcrich\"\n}",
+        r#"{"price":20.50,"city":"Zürich"}"#
+    ),
+    keeps: "File reads, the spelling of numbers, the difference between null, absent and empty, \
+            and pasted JSON that the user wants edited or validated.",
+    loses: "Layout, and the order of keys within a table's records. From aggressiveness 0.3, URL \
+            templates. From 0.7, links that only extend their record's own address.",
+    options: &[OptionSpec::new(
+        "max_columns",
+        OptionKind::Integer(32),
+        "Records with more varying fields keep their keys, since wide rows are easy to misread.",
+    )],
+    build: |options| {
+        let max_columns = options.integer("max_columns");
+        Ok(Box::new(Json { max_columns, aggressiveness: options.aggressiveness }))
+    },
 });
 
-struct Unwritten;
+/// Pasted JSON below this size is only minified: it is likely a sample to imitate.
+const MIN_PASTED_TABLE_BYTES: usize = 2000;
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+/// Words of a request after which the model may have to give pasted JSON back.
+const GIVE_BACK_WORDS: &str = "fix add set return output generat writ creat schema type like";
+
+struct Json {
+    max_columns: usize,
+    aggressiveness: f64,
+}
+
+impl Stage for Json {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        Ok(rewrite_payloads(view, |found| self.rewrite(found).filter(|new| new != found.text)))
     }
+}
+
+impl Json {
+    fn rewrite(&self, found: Found<'_>) -> Option<String> {
+        if let Some(converted) = from_python(found) {
+            return Some(self.document(&json::parse(&converted)?, found));
+        }
+        if matches!(found.payload, Payload::Diff | Payload::Html) {
+            return None;
+        }
+        let text = found.text;
+        let documents = json::documents(text);
+        let in_json: usize = documents.iter().map(|(range, _)| range.len()).sum();
+        if found.payload == Payload::Code && in_json * 2 < text.len() {
+            return None;
+        }
+        let is_record = |node: &Node<'_>| node.raw.starts_with('{') && !node.raw.contains('\n');
+        let next_line = |a: &(Range<usize>, Node<'_>), b: &(Range<usize>, Node<'_>)| {
+            is_record(&a.1) && is_record(&b.1) && matches!(&text[a.0.end..b.0.start], "\n" | "\r\n")
+        };
+        let (mut out, mut copied) = (String::new(), 0);
+        for run in documents.chunk_by(next_line) {
+            if let Some(table) = self.json_lines(run, found) {
+                out.extend([&text[copied..run[0].0.start], &table]);
+                copied = run[run.len() - 1].0.end;
+                continue;
+            }
+            // A short line is what a program printed to be looked at, and has nothing to save.
+            for (range, node) in run.iter().filter(|(range, _)| range.len() >= 24) {
+                out.extend([&text[copied..range.start], &self.document(node, found)]);
+                copied = range.end;
+            }
+        }
+        (copied > 0).then(|| out + &text[copied..])
+    }
+
+    fn json_lines(&self, run: &[(Range<usize>, Node<'_>)], found: Found<'_>) -> Option<String> {
+        if run.len() < 4 || !may_reshape(found) {
+            return None;
+        }
+        let records: Vec<&str> = run.iter().map(|(_, node)| node.raw).collect();
+        let array = format!("[{}]", records.join(","));
+        let dense = self.reshape(&json::parse(&array)?, found)?;
+        dense.starts_with('{').then(|| format!("{{{}:{dense}}}", keys::LINES))
+    }
+
+    fn document(&self, root: &Node<'_>, found: Found<'_>) -> String {
+        let dense = may_reshape(found).then(|| self.reshape(root, found)).flatten();
+        dense.unwrap_or_else(|| minify::plain(root))
+    }
+
+    fn reshape(&self, root: &Node<'_>, found: Found<'_>) -> Option<String> {
+        let mut text = minify::unwrapped(root)?;
+        let mut tree = json::parse(&text)?;
+        if self.aggressiveness >= 0.3
+            && found.output.is_some()
+            && text.contains("\"http")
+            && let Some(pruned) = self.without_links(&tree)
+        {
+            text = pruned;
+            tree = json::parse(&text)?;
+        }
+        Some(table::write(&tree, self.max_columns))
+    }
+
+    fn without_links(&self, root: &Node<'_>) -> Option<String> {
+        let pruned = json::prune(root, "API link fields", |key, value, record| {
+            let record = if self.aggressiveness >= 0.7 { record } else { &[] };
+            if json::is_secondary_link(key, value, record) { Fate::Drop } else { Fate::Keep }
+        });
+        // One or two such links are content, not an API's boilerplate.
+        pruned.filter(|pruned| pruned.len() + 200 < root.raw.len())
+    }
+}
+
+fn may_reshape(found: Found<'_>) -> bool {
+    found.output.is_some()
+        || (found.text.len() >= MIN_PASTED_TABLE_BYTES && !found.request_has(GIVE_BACK_WORDS))
+}
+
+/// Python tools often return `str(value)`. What a program printed must stay as it was printed.
+fn from_python(found: Found<'_>) -> Option<String> {
+    let text = found.text.trim_ascii();
+    let likely = text.len() >= 200 && (text.starts_with("{'") || text.starts_with("[{'"));
+    let call = found.output.filter(|_| likely)?.call.as_deref();
+    if call.is_some_and(runs_code) { None } else { python::to_json(text) }
 }

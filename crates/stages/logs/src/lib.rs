@@ -1,21 +1,66 @@
-//! To be written.
+//! Cleans and folds logs, and the output of builds and tests.
+
+mod fold;
+mod terminal;
+mod thin;
 
 use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+use ctx_text::tool::{Found, Payload, classify, rewrite_payloads};
 
 inventory::submit!(Descriptor {
     name: "logs",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
+    summary: "Removes colour codes and progress redraws, and folds repeated lines and templates.",
+    example: (
+        "\u{1b}[33mwaiting for the database\u{1b}[0m\nwaiting for the database\n\
+         waiting for the database\nwaiting for the database\nready",
+        "waiting for the database\n[line above: 4 times in all]\nready",
+    ),
+    keeps: "File reads, diffs, code, and every error line as a whole line.",
+    loses: "Colours, padding and progress that was drawn over. From aggressiveness 0.7, most of \
+            each long series of routine lines.",
     options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    build: |options| Ok(Box::new(Logs { thins: options.aggressiveness >= 0.7 })),
 });
 
-struct Unwritten;
+struct Logs {
+    thins: bool,
+}
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+impl Stage for Logs {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        Ok(rewrite_payloads(view, |found| self.rewrite(found)))
+    }
+}
+
+impl Logs {
+    fn rewrite(&self, found: Found<'_>) -> Option<String> {
+        if matches!(found.payload, Payload::Diff | Payload::Html) {
+            return None;
+        }
+        let rendered = terminal::render(found.text);
+        let text = rendered.as_deref().unwrap_or(found.text);
+        match rendered.as_deref().map_or(found.payload, classify) {
+            // In a diff of words, colour is all that tells old from new.
+            Payload::Diff => return None,
+            Payload::Log | Payload::Prose => {}
+            _ => return rendered,
+        }
+        let lines: Vec<&str> = text.lines().collect();
+        // Pasted text that is merely line by line may be a configuration file or a poem.
+        if found.output.is_none() && rendered.is_none() && !thin::is_log(&lines) {
+            return None;
+        }
+        let thinned = self.thins.then(|| thin::thin(&lines)).flatten();
+        let folded = match &thinned {
+            Some(thinned) => fold::fold(&thinned.lines().collect::<Vec<_>>()),
+            None => fold::fold(&lines),
+        };
+        match folded.or(thinned) {
+            Some(mut new) => {
+                new.truncate(new.len() - usize::from(!text.ends_with('\n')));
+                Some(new)
+            }
+            None => rendered,
+        }
     }
 }

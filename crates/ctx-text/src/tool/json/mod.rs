@@ -3,7 +3,14 @@
 //! A value tree would respell numbers, merge duplicate keys and refuse lone surrogate escapes.
 //! This one keeps each node's text, which also makes comparing two nodes a string comparison.
 
+pub mod keys;
+mod prune;
+mod scan;
+
 use std::borrow::Cow;
+
+pub use prune::{Fate, is_secondary_link, prune};
+pub use scan::documents;
 
 /// Deeper documents are not parsed, so that no walk of a tree can overflow the stack.
 pub const MAX_DEPTH: usize = 64;

@@ -1,0 +1,121 @@
+//! Offers stages the same machine text whether a tool returned it or a user pasted it.
+
+use std::ops::Range;
+
+use ctx_core::{Edits, Role, Text, ToolOutput, View};
+
+use super::{Payload, classify, payload};
+use crate::layout::{BlockKind, blocks};
+
+/// Fence languages that hold data. Any other holds code.
+const DATA_FENCES: [&str; 11] =
+    ["", "json", "jsonl", "ndjson", "log", "logs", "text", "txt", "console", "output", "html"];
+
+/// Starts of words that ask for work on the text itself, for which it must stay as it is.
+const EXACT_WORDS: &str = "edit valid invalid format reformat pretty indent minif lint syntax pars \
+    regex convert transform translat rewrit modif chang updat replac renam insert append delet \
+    remov sort merg correct exact verbatim copy whitespace escap encod line column position";
+
+/// How much of the user's own words, at each end of a message, is searched for the request.
+const REQUEST_BYTES: usize = 600;
+
+/// Machine text that a stage may rewrite.
+#[derive(Clone, Copy, Debug)]
+pub struct Found<'a> {
+    /// A whole result, or a pasted block without its fences.
+    pub text: &'a str,
+    /// Its kind.
+    pub payload: Payload,
+    /// The tool output that it is, or `None` if a user pasted it.
+    pub output: Option<&'a ToolOutput>,
+    /// What the user wrote around a pasted block, in lower case.
+    pub request: &'a str,
+}
+
+impl Found<'_> {
+    /// Whether a word of the request starts with one of these, which spaces divide.
+    pub fn request_has(&self, starts: &str) -> bool {
+        let mut words = self.request.split(|c: char| !c.is_alphabetic());
+        words.any(|word| word.len() > 2 && starts.split(' ').any(|start| word.starts_with(start)))
+    }
+}
+
+/// Offers `rewrite` each editable result and each block of data that a user pasted.
+///
+/// File reads and the model's own replies are never offered. Nor is text that the user wants
+/// edited, validated or converted.
+pub fn rewrite_payloads(
+    view: &View<'_>,
+    mut rewrite: impl FnMut(Found<'_>) -> Option<String>,
+) -> Edits {
+    let system = view.turns.first().filter(|turn| turn.role == Role::System);
+    let system = system.and_then(|turn| turn.parts.first()).map_or("", |part| &part.text);
+    view.rewrite(|turn, part| match &part.output {
+        Some(output) => {
+            let (text, output) = (&part.text, Some(output));
+            rewrite(Found { text, payload: payload(text), output, request: "" })
+        }
+        None if turn.role == Role::User => rewrite_pasted(&part.text, system, &mut rewrite),
+        None => None,
+    })
+}
+
+struct Pasted(Vec<(Range<usize>, Payload)>);
+
+fn rewrite_pasted(
+    text: &Text,
+    system: &str,
+    rewrite: &mut impl FnMut(Found<'_>) -> Option<String>,
+) -> Option<String> {
+    let Pasted(pasted) = text.analysis(|_| find_pasted(text));
+    let (before, after) = (&text[..pasted.first()?.0.start], &text[pasted.last()?.0.end..]);
+    // A message that is only data gets its instructions from the system prompt.
+    let bare = !before.contains(' ') && !after.contains(' ');
+    let request = format!("{} {}", ends(if bare { system } else { before }), ends(after));
+    let asked = Found { text: "", payload: Payload::Prose, output: None, request: &request };
+    if asked.request_has(EXACT_WORDS) {
+        return None;
+    }
+    let (mut out, mut copied) = (String::new(), 0);
+    for (range, payload) in pasted {
+        if let Some(new) = rewrite(Found { text: &text[range.clone()], payload: *payload, ..asked })
+        {
+            out.extend([&text[copied..range.start], &new]);
+            copied = range.end;
+        }
+    }
+    (copied > 0).then(|| out + &text[copied..])
+}
+
+fn ends(text: &str) -> String {
+    let head = text.floor_char_boundary(REQUEST_BYTES);
+    let tail = text.floor_char_boundary(text.len().saturating_sub(REQUEST_BYTES)).max(head);
+    [&text[..head], &text[tail..]].concat().to_ascii_lowercase()
+}
+
+fn find_pasted(text: &Text) -> Pasted {
+    let whole = text.trim_ascii();
+    if whole.starts_with(['{', '[', '<'])
+        && whole.ends_with(['}', ']', '>'])
+        && matches!(payload(text), Payload::Json | Payload::Html)
+    {
+        return Pasted(vec![(0..text.len(), payload(text))]);
+    }
+    let code = blocks(text).iter().filter(|block| block.kind == BlockKind::Code);
+    let data = code.filter_map(|block| inside_fences(text, block.range.clone()));
+    Pasted(data.map(|range| (range.clone(), classify(&text[range]))).collect())
+}
+
+fn inside_fences(text: &str, block: Range<usize>) -> Option<Range<usize>> {
+    let body = &text[block.clone()];
+    if !body.trim_start().starts_with("```") && !body.trim_start().starts_with("~~~") {
+        return Some(block);
+    }
+    let (opening, rest) = body.split_once('\n')?;
+    let (inside, closing) = rest.rsplit_once('\n')?;
+    let language = opening.trim_matches(['`', '~', ' ', '\r']);
+    let closed = closing.trim().len() >= 3 && closing.trim_matches(['`', '~', ' ']).is_empty();
+    let start = block.start + opening.len() + 1;
+    let holds_data = DATA_FENCES.iter().any(|known| known.eq_ignore_ascii_case(language));
+    (closed && holds_data).then(|| start..start + inside.trim_end_matches('\r').len())
+}

@@ -1,0 +1,207 @@
+//! Folds neighbouring lines that are the same, or the same but for some words. Nothing is lost.
+
+use std::fmt::Write;
+
+use ctx_text::tool::{is_code_line, is_error_line};
+
+/// The longest block whose repeats are looked for.
+const MAX_PERIOD: usize = 8;
+
+/// The longest block that may be a template.
+const MAX_TEMPLATE_LINES: usize = 3;
+
+/// More values than this on a row are hard to match to their places.
+const MAX_SLOTS: usize = 8;
+
+/// About how many bytes' worth of tokens a marker costs.
+const MARKER_BYTES: usize = 40;
+
+/// The lines with their repeats folded, each with a line break, or `None` if nothing folds.
+pub fn fold(lines: &[&str]) -> Option<String> {
+    let (mut out, mut folded) = (String::new(), false);
+    let mut at = 0;
+    let mut templates_from = 0;
+    while at < lines.len() {
+        let rest = &lines[at..];
+        let mut taken = repeats(rest, &mut out);
+        if taken.is_none() && at >= templates_from {
+            let mut tried = 0;
+            taken = (1..=MAX_TEMPLATE_LINES).find_map(|period| {
+                let template = Template::of(rest, period)?;
+                tried = tried.max(template.records * period);
+                template.write(rest, &mut out)
+            });
+            // A long run that does not pay is not tried again from each of its lines.
+            templates_from = at + if taken.is_none() { tried / 2 } else { 0 };
+        }
+        folded |= taken.is_some();
+        if taken.is_none() {
+            out.extend([rest[0], "\n"]);
+        }
+        at += taken.unwrap_or(1);
+    }
+    folded.then_some(out)
+}
+
+/// Writes a block that repeats once, with its count, and returns how many lines that covers.
+fn repeats(lines: &[&str], out: &mut String) -> Option<usize> {
+    (1..=MAX_PERIOD.min(lines.len() / 2)).find_map(|period| {
+        let block = &lines[..period];
+        if lines[period] != block[0] || block[0].trim().is_empty() {
+            return None;
+        }
+        // A traceback's frames repeat, code and all. Other code stays whole.
+        if is_code_line(block[0]) {
+            return None;
+        }
+        let times = lines.chunks_exact(period).take_while(|chunk| *chunk == block).count();
+        let bytes: usize = block.iter().map(|line| line.trim().len() + 2).sum();
+        (bytes * (times - 1) > MARKER_BYTES).then(|| {
+            out.extend(block.iter().flat_map(|line| [*line, "\n"]));
+            let subject = if period == 1 { "line".to_owned() } else { format!("{period} lines") };
+            let _ = writeln!(out, "[{subject} above: {times} times in all]");
+            times * period
+        })
+    })
+}
+
+/// The words that some lines share. A slot stands for a word that differs.
+#[derive(Clone)]
+struct Pattern<'a> {
+    indent: &'a str,
+    words: Vec<Option<&'a str>>,
+    /// Whether a last slot takes the rest of the line, whatever its length.
+    open: bool,
+}
+
+impl<'a> Pattern<'a> {
+    fn of(line: &'a str) -> Self {
+        let words = line.split_ascii_whitespace().map(Some).collect();
+        Self { indent: indent(line), words, open: false }
+    }
+
+    fn shared_bytes(&self) -> usize {
+        self.words.iter().flatten().map(|word| word.len() + 1).sum()
+    }
+
+    fn slots(&self) -> usize {
+        self.words.iter().filter(|word| word.is_none()).count() + usize::from(self.open)
+    }
+
+    /// Widens the pattern to cover one more line.
+    fn cover(&mut self, line: &str, may_open: bool) -> bool {
+        let mut count = 0;
+        for word in line.split_ascii_whitespace().take(self.words.len() + 1) {
+            if let Some(held) = self.words.get_mut(count) {
+                held.take_if(|held| *held != word);
+            }
+            count += 1;
+        }
+        if self.open || count != self.words.len() {
+            self.open = true;
+            self.words.truncate(count.saturating_sub(1));
+            while self.words.pop_if(|word| word.is_none()).is_some() {}
+        }
+        indent(line) == self.indent && (may_open || !self.open)
+    }
+
+    fn write_values(&self, line: &str, out: &mut String) {
+        let mut rest = line.trim_ascii();
+        for held in &self.words {
+            let (word, after) =
+                rest.split_once(|c: char| c.is_ascii_whitespace()).unwrap_or((rest, ""));
+            if held.is_none() {
+                out.extend([" ", word]);
+            }
+            rest = after.trim_ascii_start();
+        }
+        if self.open {
+            out.extend([" ", rest]);
+        }
+    }
+}
+
+fn indent(line: &str) -> &str {
+    &line[..line.len() - line.trim_ascii_start().len()]
+}
+
+/// Consecutive records of one or more lines that fit the same patterns.
+struct Template<'a> {
+    patterns: Vec<Pattern<'a>>,
+    records: usize,
+}
+
+impl<'a> Template<'a> {
+    fn of(lines: &[&'a str], period: usize) -> Option<Self> {
+        let (first, second, third) = (lines[0], *lines.get(period)?, *lines.get(2 * period)?);
+        if !resembles(first, second) || !resembles(first, third) {
+            return None;
+        }
+        // A failure keeps its whole line, so that it cannot be overlooked among its neighbours.
+        let may_fold = |line: &&str| {
+            line.len() <= 1000
+                && !line.contains("{}")
+                && !is_code_line(line)
+                && !is_error_line(line)
+        };
+        let mut records =
+            lines.chunks_exact(period).take_while(|record| record.iter().all(may_fold));
+        let patterns = records.next()?.iter().map(|line| Pattern::of(line)).collect();
+        let mut template = Self { patterns, records: 1 };
+        let mut wider = template.patterns.clone();
+        for record in records {
+            let fits = wider.iter_mut().zip(record).all(|(pattern, line)| {
+                pattern.cover(line, period == 1) && pattern.shared_bytes() * 5 > line.len()
+            });
+            let shared = |patterns: &[Pattern<'_>]| {
+                patterns.iter().map(Pattern::shared_bytes).sum::<usize>()
+            };
+            let (before, after) = (shared(&template.patterns), shared(&wider));
+            let costs = template.records > 1
+                && after * template.records
+                    < before * (template.records - 1) - MARKER_BYTES.min(before);
+            if !fits || costs || wider.iter().map(Pattern::slots).sum::<usize>() > MAX_SLOTS {
+                break;
+            }
+            for (pattern, wide) in template.patterns.iter_mut().zip(&wider) {
+                pattern.words.clone_from(&wide.words);
+                pattern.open = wide.open;
+            }
+            template.records += 1;
+        }
+        Some(template)
+    }
+
+    /// Writes the fold if it pays, and returns how many lines it covers.
+    fn write(&self, lines: &[&str], out: &mut String) -> Option<usize> {
+        let shared: usize = self.patterns.iter().map(Pattern::shared_bytes).sum();
+        let slots: usize = self.patterns.iter().map(Pattern::slots).sum();
+        let pays = shared * (self.records - 1) > 3 * MARKER_BYTES && shared >= 10;
+        if self.records < 3 || slots == 0 || !pays {
+            return None;
+        }
+        let _ = write!(out, "[{} times, each row below filling the {{}}: ", self.records);
+        for (index, pattern) in self.patterns.iter().enumerate() {
+            let words = pattern.words.iter().map(|word| word.unwrap_or("{}"));
+            let words: Vec<&str> = words.chain(pattern.open.then_some("{}")).collect();
+            out.extend([if index == 0 { "" } else { "\n" }, pattern.indent, &words.join(" ")]);
+        }
+        out.push_str("]\n");
+        let period = self.patterns.len();
+        for record in lines.chunks_exact(period).take(self.records) {
+            self.patterns
+                .iter()
+                .zip(record)
+                .for_each(|(pattern, line)| pattern.write_values(line, out));
+            out.push('\n');
+        }
+        Some(self.records * period)
+    }
+}
+
+/// A cheap test that two lines may share a template: they have an early or the last word in common.
+fn resembles(a: &str, b: &str) -> bool {
+    let (a, b) = (a.split_ascii_whitespace(), b.split_ascii_whitespace());
+    let same = |(a, b): (&str, &str)| a == b && a.len() > 1;
+    a.clone().zip(b.clone()).take(4).any(same) || a.rev().zip(b.rev()).take(3).any(same)
+}

@@ -1,0 +1,133 @@
+//! What a terminal would be left showing, plus anything drawn over that was not progress.
+
+use ctx_text::tool::is_error_line;
+use vte::{Params, Parser, Perform};
+
+/// The cursor cannot go further up than a screen is high.
+const SCREEN_ROWS: usize = 200;
+
+/// The text without escapes and redraws, or `None` if it has none.
+pub fn render(text: &str) -> Option<String> {
+    let redraws = || text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n'));
+    if !text.contains('\x1b') && !text.contains('\x08') && !redraws() {
+        return None;
+    }
+    let mut screen = Screen { rows: vec![Row::default()], row: 0, at_margin: true };
+    let mut parser = Parser::new();
+    for line in text.split_inclusive('\n') {
+        parser.advance(&mut screen, line.trim_end_matches('\n').as_bytes());
+        // An escape that is never closed must not swallow the lines after it.
+        if line.contains('\x1b') {
+            parser = Parser::new();
+        }
+        if line.ends_with('\n') {
+            screen.down();
+        }
+    }
+    Some(screen.finish())
+}
+
+#[derive(Default)]
+struct Row {
+    text: String,
+    /// What stood here before and is worth keeping.
+    earlier: Vec<String>,
+}
+
+impl Row {
+    fn erase(&mut self) {
+        let old = self.text.trim_end();
+        if !is_progress(old) && self.earlier.last().is_none_or(|last| last != old) {
+            self.earlier.push(old.to_owned());
+        }
+        self.text.clear();
+    }
+}
+
+struct Screen {
+    rows: Vec<Row>,
+    row: usize,
+    /// Whether the next character starts the row afresh.
+    at_margin: bool,
+}
+
+impl Screen {
+    fn down(&mut self) {
+        self.row += 1;
+        self.at_margin = true;
+        if self.row == self.rows.len() {
+            self.rows.push(Row::default());
+        }
+    }
+
+    fn finish(mut self) -> String {
+        while self.rows.len() > self.row + 1
+            && self.rows.pop_if(|row| row.text.is_empty() && row.earlier.is_empty()).is_some()
+        {
+        }
+        let mut lines: Vec<&str> = Vec::new();
+        for row in &self.rows {
+            // Progress bars pad their rows to the screen's width.
+            let text = if row.text.ends_with("    ") { row.text.trim_end() } else { &row.text };
+            lines.extend(
+                row.earlier.iter().map(String::as_str).filter(|old| !text.starts_with(old)),
+            );
+            lines.push(text);
+        }
+        lines.join("\n")
+    }
+}
+
+impl Perform for Screen {
+    fn print(&mut self, character: char) {
+        let row = &mut self.rows[self.row];
+        if std::mem::take(&mut self.at_margin) {
+            row.erase();
+        }
+        row.text.push(character);
+    }
+
+    fn execute(&mut self, byte: u8) {
+        match byte {
+            b'\r' => self.at_margin = true,
+            b'\x08' if !self.at_margin => drop(self.rows[self.row].text.pop()),
+            b'\x07' | b'\x08' | b'\x0e' | b'\x0f' => {}
+            other => self.print(char::from(other)),
+        }
+    }
+
+    fn csi_dispatch(&mut self, params: &Params, _: &[u8], _: bool, action: char) {
+        let number = usize::from(params.iter().next().map_or(0, |param| param[0]));
+        match action {
+            'A' | 'F' => {
+                let top = self.rows.len().saturating_sub(SCREEN_ROWS);
+                self.row = self.row.saturating_sub(number.max(1)).max(top);
+                self.at_margin = true;
+            }
+            'B' | 'E' => {
+                self.row = (self.row + number.max(1) - 1).min(self.rows.len() - 1);
+                self.down();
+            }
+            'G' if number <= 1 => self.at_margin = true,
+            'C' | 'G' if !self.at_margin => self.print(' '),
+            'D' if number >= self.rows[self.row].text.len() => self.at_margin = true,
+            'H' | 'f' if !self.rows[self.row].text.is_empty() => self.down(),
+            'K' if number == 2 || self.at_margin => self.rows[self.row].erase(),
+            'J' if number == 0 && self.at_margin => {
+                self.rows[self.row..].iter_mut().for_each(Row::erase);
+            }
+            _ => {}
+        }
+    }
+}
+
+fn is_progress(line: &str) -> bool {
+    let counts = |pair: &[u8]| {
+        (pair[0].is_ascii_digit() && matches!(pair[1], b'%' | b'/'))
+            || matches!(pair, b"B/" | b"/s" | b"=>" | b"##")
+    };
+    let is_bar = |c: char| matches!(c, '\u{2500}'..='\u{25ff}' | '\u{2800}'..='\u{28ff}');
+    let shows_progress =
+        line.as_bytes().windows(2).any(counts) || line.ends_with("...") || line.contains(is_bar);
+    line.trim_start().len() <= 1 || (shows_progress && !is_error_line(line))
+}
