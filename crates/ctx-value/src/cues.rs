@@ -59,7 +59,7 @@ const CAUTION: &str = "warning,caution,^important,^however,^never,^do not,^don't
 const REQUEST: &str = "^tell me,^explain,^describe,^show me,^give me,^list,^what,^how,^why,^who,\
     ^erkläre,^erzähl~,^explica~,^describe,^dime,介绍,解释,教えて";
 
-const BROAD: &str = "summar~,recap~,overview,translat~,so far,everything,all of,all the,all my,all our,\
+const BROAD: &str = "summar~,recap~,overview,translat~,so far,everything,all of,all the,all this,all that,all my,all our,\
     whole,entire,this conversation,our conversation,this chat,we discussed,we have discussed,\
     we've discussed,we talked,we covered,timeline,in order,how many times,first question,\
     zusammenfass~,fasse,übersetz~,bisher,alles,resum~,traduc~,hasta ahora,todo,总结,概括,翻译,所有,全部,\

@@ -129,8 +129,24 @@ impl Question {
                 scores.push(if part.is_request { 0.0 } else { score.0 });
             }
         }
-        let best = scores.iter().copied().fold(tune("RFLOOR", 4.0), f32::max);
-        scores.iter().map(|score| score / best).collect()
+        self.scale(&mut scores, valuation);
+        scores
+    }
+
+    /// Scales scores to the best one, and fades those beyond the few that can be meant: when much
+    /// of a conversation shares the question's words, they are only its subject.
+    fn scale(&self, scores: &mut [f32], valuation: &Valuation<'_>) {
+        let total: f32 = valuation.items.iter().map(|item| item.tokens).sum();
+        let share = if self.is_narrow() { tune("SHARE", 0.12) } else { tune("SHARE2", 0.03) };
+        let room = (share * total * (total / 8000.0).min(1.0).powf(tune("SPOW", 0.5))).max(tune("ROOM", 40.0));
+        let mut order: Vec<_> = (0..scores.len()).filter(|&item| scores[item] > 0.0).collect();
+        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        let best = order.first().map_or(0.0, |&item| scores[item]).max(tune("RFLOOR", 4.0));
+        let mut ahead = 0.0;
+        for item in order {
+            scores[item] = (scores[item] / best).powf(tune("RP", 1.0)) / (1.0 + (ahead / room).powi(4));
+            ahead += valuation.items[item].tokens;
+        }
     }
 }
 

@@ -99,10 +99,10 @@ impl<'v, 'a> Ranker<'v, 'a> {
             tune("CHAR", 0.7),
             tune("PAIR", 0.1),
             tune("DETAIL", 1.0),
-            tune("FACT", 1.5),
+            tune("FACT", 1.5) * policy.specifics,
             tune("OVER", 4.0),
-            tune("REL", 1.5),
-            tune("RPOW", 2.0),
+            tune("REL", 3.0) * policy.specifics.powf(tune("SP", 1.0)),
+            tune("RPOW", 1.0),
             tune("ECHO", 0.02),
         ];
         Self { valuation, relevance, features, starts, covered, taken: vec![false; count], k }

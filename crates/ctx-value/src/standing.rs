@@ -7,7 +7,7 @@ use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::cues::{self, Cues};
-use crate::{Form, Item, Question, Unit, UnitKind, ValuedPart, tune};
+use crate::{Form, Item, Unit, UnitKind, ValuedPart, tune};
 
 /// A unit's claim to stay. Each stage says which of these it [holds](crate::Policy::hold).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -68,20 +68,16 @@ pub(crate) fn acts(turns: &[Turn], at: usize) -> bool {
 }
 
 impl Cast {
-    pub fn new(view: &View<'_>, question: Option<&Question>) -> Self {
+    pub fn new(view: &View<'_>) -> Self {
         let (turns, request) = (view.turns, view.latest_request());
         let is_reply = |turn: &Turn| turn.role == Role::Assistant;
         let first = turns.iter().position(Turn::is_human).unwrap_or(0);
         let opening = turns[first..].iter().take_while(|turn| !is_reply(turn)).count();
         let has_task =
             view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
-        let responds = question.is_none_or(Question::follows_up) || tune("KEEPLAST", 0.0) > 0.0;
         Self {
             request,
-            last_reply: turns[..request.unwrap_or(0)]
-                .iter()
-                .rposition(is_reply)
-                .filter(|_| responds && tune("KEEPLAST", 0.0) >= 0.0),
+            last_reply: turns[..request.unwrap_or(0)].iter().rposition(is_reply),
             last_step: view.last_step(),
             task: if has_task { first..first + opening } else { 0..0 },
             has_tools: (0..turns.len()).any(|at| acts(turns, at)),
@@ -156,25 +152,32 @@ pub(crate) fn extend_instructions(part: &ValuedPart<'_>, items: &mut [Item]) {
     }
 }
 
-/// Takes the standing from each code block of the model's whose lines mostly recur in later ones.
+/// Takes the standing from code blocks and lists whose lines mostly recur in later turns.
 pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
     let mut later = FxHashSet::default();
     for part in parts.iter().rev().filter(|part| part.form == Form::Prose) {
-        let units = part.units.iter().zip(&mut items[part.items.clone()]);
+        let of_kind = |wanted: fn(UnitKind) -> bool| {
+            (0..part.units.len()).filter(move |&unit| wanted(part.units[unit].kind))
+        };
+        let blocks = of_kind(|kind| kind == UnitKind::Code).map(|unit| vec![unit]);
+        let leads = of_kind(|kind| matches!(kind, UnitKind::Lead { .. })).collect();
         let mut own = Vec::new();
-        for (unit, item) in units.filter(|(unit, _)| unit.kind == UnitKind::Code) {
-            let lines = part.text[unit.range.clone()].lines().map(str::trim);
+        for draft in blocks.chain([leads]) {
+            let lines = draft.iter().flat_map(|&unit| part.text[part.units[unit].range.clone()].lines());
             let (mut all, mut recurring) = (0, 0);
-            for line in lines.filter(|line| !line.starts_with("```")) {
+            for line in lines.map(str::trim).filter(|line| !line.starts_with("```")) {
                 let hash = FxBuildHasher.hash_one(line);
                 all += line.len();
                 recurring += if later.contains(&hash) { line.len() } else { 0 };
                 own.push(hash);
             }
-            if item.standing == Standing::Code
-                && recurring as f32 >= all as f32 * tune("SUPER", 0.5)
-            {
-                item.standing = Standing::Ordinary;
+            if recurring as f32 >= all as f32 * tune("SUPER", 0.5) {
+                for unit in draft {
+                    let standing = &mut items[part.items.start + unit].standing;
+                    if matches!(standing, Standing::Code | Standing::Numbered | Standing::Bullet) {
+                        *standing = Standing::Ordinary;
+                    }
+                }
             }
         }
         later.extend(own);

@@ -19,7 +19,9 @@ pub struct Policy<'a> {
     pub hold: &'a [Standing],
     /// Whether an exact repeat loses a held standing.
     pub repeats_first: bool,
-    /// What text outside `turns` is known to say. See [`Valuation::said`].
+    /// How much facts and relevance count against other words. At 1, a fact usually keeps its sentence.
+ pub specifics: f32,
+ /// What text outside `turns` is known to say. See [`Valuation::said`].
     pub known: Option<&'a FxHashSet<u32>>,
 }
 
@@ -77,7 +79,7 @@ impl<'a> Valuation<'a> {
     pub fn new(view: &View<'a>, policy: &Policy<'_>) -> Self {
         let language = language(view.turns);
         let question = Question::of(view, language);
-        let cast = Cast::new(view, question.as_ref());
+        let cast = Cast::new(view);
         let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
         let mut stamp = None;
         for at in policy.turns.clone() {

@@ -8,6 +8,7 @@ use crate::GAP;
 use crate::cues::leans_on_previous;
 
 const LONGEST_LABEL: usize = 64;
+const LONGEST_TITLE: usize = 100;
 
 pub(super) fn split(text: &Text) -> Vec<Unit> {
     let mut splitter = Splitter { text, ..Splitter::default() };
@@ -106,7 +107,7 @@ impl Splitter<'_> {
         let marker = list_marker(body).unwrap_or(0);
         let mut rest = sentences(body);
         let Some(first) = rest.first_mut() else { return };
-        let title = label_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
+        let title = title_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
         let before_gap = body[..first.end].strip_suffix(GAP).map(str::len);
         first.start = title.or(before_gap).unwrap_or(first.end);
         let lead = trimmed(self.text, range.start..range.start + first.start);
@@ -128,7 +129,7 @@ impl Splitter<'_> {
         let body = &self.text[range.clone()];
         let mut rest = sentences(body);
         if let Some(first) = rest.first_mut()
-            && let Some(end) = label_end(&body[..first.end])
+            && let Some(end) = title_end(&body[..first.end]).filter(|&end| end <= LONGEST_LABEL)
         {
             first.start = end;
             parent = Some(self.push(range.start..range.start + end, UnitKind::Label, parent));
@@ -176,17 +177,18 @@ fn is_bold_title(body: &str) -> bool {
 }
 
 /// Where the title that opens this sentence ends, if a statement of its own follows it.
-fn label_end(sentence: &str) -> Option<usize> {
-    let head = &sentence[..sentence.floor_char_boundary(LONGEST_LABEL)];
-    let (at, colon) = head.char_indices().find(|(_, c)| matches!(c, ':' | '：'))?;
-    let rest = sentence[at + colon.len_utf8()..].trim_start_matches('*');
+fn title_end(sentence: &str) -> Option<usize> {
+    let head = &sentence[..sentence.floor_char_boundary(LONGEST_TITLE)];
+    let is_dash = |at: usize, c: char| matches!(c, '-' | '–' | '—') && head[..at].ends_with(' ');
+    let (at, mark) = head.char_indices().find(|&(at, c)| matches!(c, ':' | '：') || is_dash(at, c))?;
+    let rest = sentence[at + mark.len_utf8()..].trim_start_matches('*');
     let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
-    let balanced = [('(', ')'), ('“', '”'), ('[', ']')]
-        .iter()
-        .all(|&(open, close)| title.contains(open) == title.contains(close))
-        && ["\"", "`", "**"].iter().all(|mark| title.matches(mark).count() % 2 == 0);
-    let separate = colon == '：' || statement.len() < rest.len();
-    let opens = statement.starts_with(|c: char| !c.is_lowercase());
-    (balanced && separate && opens && at > 0 && title.split(' ').count() <= 7)
-        .then_some(title.len())
+    let separate = mark == '：' || statement.len() < rest.len();
+    // After a dash, a number is the end of a range.
+    let opens = |c: char| !(c.is_lowercase() || is_dash(at, mark) && c.is_numeric());
+    let balanced = || {
+        [('(', ')'), ('“', '”'), ('[', ']')].iter().all(|&(a, b)| title.contains(a) == title.contains(b))
+            && ["\"", "`", "**"].iter().all(|mark| title.matches(mark).count() % 2 == 0)
+    };
+    (at > 0 && separate && statement.starts_with(opens) && balanced()).then_some(title.len())
 }

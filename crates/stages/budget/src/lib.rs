@@ -25,6 +25,9 @@ const ATTEMPTS: usize = 8;
 /// A plan that fills this share of the budget ends the search.
 const FULL_ENOUGH: f32 = 0.97;
 
+/// A budget can cut far deeper than a preset, and then explanation is easier to do without than facts.
+const SPECIFICS: f32 = 12.0;
+
 struct Budget;
 
 impl Stage for Budget {
@@ -70,5 +73,5 @@ impl Stage for Budget {
 
 fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
     let turns = 0..view.turns.len();
-    Valuation::new(view, &Policy { turns, tools: true, hold, repeats_first: true, known: None })
+    Valuation::new(view, &Policy { turns, tools: true, hold, repeats_first: true, specifics: SPECIFICS, known: None })
 }
