@@ -191,3 +191,24 @@ pub(crate) fn leans_on_previous(sentence: &str) -> bool {
             | "彼"
     ) || ["これ", "それ", "この", "その"].iter().any(|opener| word.starts_with(opener))
 }
+
+/// Whether the text opens with a yes or a no.
+pub(crate) fn is_verdict(text: &str) -> bool {
+    const VERDICTS: [&str; 13] = [
+        "yes",
+        "no",
+        "yeah",
+        "yep",
+        "nope",
+        "ja",
+        "nein",
+        "sí",
+        "是的",
+        "不是",
+        "不行",
+        "はい",
+        "いいえ",
+    ];
+    let end = text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len());
+    VERDICTS.iter().any(|verdict| verdict.eq_ignore_ascii_case(&text[..end]))
+}

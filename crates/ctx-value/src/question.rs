@@ -138,13 +138,15 @@ impl Question {
     fn scale(&self, scores: &mut [f32], valuation: &Valuation<'_>) {
         let total: f32 = valuation.items.iter().map(|item| item.tokens).sum();
         let share = if self.is_narrow() { tune("SHARE", 0.12) } else { tune("SHARE2", 0.03) };
-        let room = (share * total * (total / 8000.0).min(1.0).powf(tune("SPOW", 0.5))).max(tune("ROOM", 40.0));
+        let room = (share * total * (total / 8000.0).min(1.0).powf(tune("SPOW", 0.5)))
+            .max(tune("ROOM", 40.0));
         let mut order: Vec<_> = (0..scores.len()).filter(|&item| scores[item] > 0.0).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
         let best = order.first().map_or(0.0, |&item| scores[item]).max(tune("RFLOOR", 4.0));
         let mut ahead = 0.0;
         for item in order {
-            scores[item] = (scores[item] / best).powf(tune("RP", 1.0)) / (1.0 + (ahead / room).powi(4));
+            scores[item] =
+                (scores[item] / best).powf(tune("RP", 1.0)) / (1.0 + (ahead / room).powi(4));
             ahead += valuation.items[item].tokens;
         }
     }

@@ -101,7 +101,7 @@ impl<'v, 'a> Ranker<'v, 'a> {
             tune("DETAIL", 1.0),
             tune("FACT", 1.5) * policy.specifics,
             tune("OVER", 4.0),
-            tune("REL", 3.0) * policy.specifics.powf(tune("SP", 1.0)),
+            tune("REL", 3.0) * policy.specifics.powf(tune("SP", 0.5)),
             tune("RPOW", 1.0),
             tune("ECHO", 0.02),
         ];
@@ -144,10 +144,11 @@ impl<'v, 'a> Ranker<'v, 'a> {
             tokens += items[parent].tokens;
         }
         // A fact cannot be had without its whole unit, so length counts less against it.
-        let information = words / tokens + self.k[3] * (facts / tokens).sqrt();
+        let information =
+            item.standing.weight() * words / tokens + self.k[3] * (facts / tokens).sqrt();
         let relevance = self.relevance.map_or(0.0, |relevance| relevance[index]);
-        item.weight * item.standing.weight() * information
-            + self.k[5] * relevance.powf(self.k[6]) * item.standing.weight()
+        let is_users = matches!(item.standing, Standing::Request | Standing::Statement);
+        item.weight * information + self.k[5] * relevance * if is_users { 2.0 } else { 1.0 }
     }
 
     fn take(&mut self, item: usize) {

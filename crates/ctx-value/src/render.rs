@@ -1,3 +1,5 @@
+use ctx_text::tool::json::keys::OMITTED;
+
 use crate::{Form, Unit, UnitKind};
 
 /// Marks removed prose.
@@ -81,7 +83,9 @@ fn output_marker(text: &str, run: &[Unit]) -> String {
     let marker = match cut {
         None => Some(text[run[0].range.start..run[run.len() - 1].range.end].to_owned()),
         Some(UnitKind::Element) => note(text, run, "item").map(|note| format!("\"{note}\"")),
-        Some(UnitKind::Field) => note(text, run, "field").map(|note| format!("\"…\":\"{note}\"")),
+        Some(UnitKind::Field) => {
+            note(text, run, "field").map(|note| format!("{OMITTED}:\"{note}\""))
+        }
         Some(_) => note(text, run, "line"),
     };
     marker.unwrap_or_else(|| GAP.to_owned())
@@ -90,11 +94,11 @@ fn output_marker(text: &str, run: &[Unit]) -> String {
 /// `None` if pieces of a line are among the units, since no count would be true.
 fn note(text: &str, run: &[Unit], noun: &str) -> Option<String> {
     let size = |unit: &Unit| match unit.kind {
+        UnitKind::Piece | UnitKind::Gap { omitted: 0 } => None,
         UnitKind::Gap { omitted } => Some(omitted),
         UnitKind::Code => Some(text[unit.range.clone()].lines().count()),
-        UnitKind::Piece => None,
         _ => Some(1),
     };
     let count: usize = run.iter().map(size).sum::<Option<_>>()?;
-    Some(format!("[… {count} {noun}{} omitted]", if count == 1 { "" } else { "s" }))
+    Some(format!("[{count} {noun}{} left out]", if count == 1 { "" } else { "s" }))
 }

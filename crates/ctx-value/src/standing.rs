@@ -7,7 +7,7 @@ use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::cues::{self, Cues};
-use crate::{Form, Item, Unit, UnitKind, ValuedPart, tune};
+use crate::{Form, Item, UnitKind, ValuedPart, tune};
 
 /// A unit's claim to stay. Each stage says which of these it [holds](crate::Policy::hold).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,6 +20,8 @@ pub enum Standing {
     Numbered,
     /// A code block that no later one replaces.
     Code,
+    /// A reply's opening yes or no, or its closing words when the user answers them with one.
+    Link,
     /// Something that the user asked once.
     Request,
     /// Anything else that the user said.
@@ -38,18 +40,19 @@ impl Standing {
     /// How much more its words count.
     pub(crate) fn weight(self) -> f32 {
         match self {
-            Self::Ordinary | Self::Fixed => 1.0,
-            Self::Bullet | Self::Numbered => tune("WLEAD", 1.3),
+            Self::Ordinary | Self::Fresh | Self::Fixed => 1.0,
+            Self::Bullet | Self::Numbered | Self::Link => tune("WLEAD", 1.3),
             Self::Code => tune("WCODE", 2.0),
             Self::Request | Self::Statement => tune("WUSER", 2.0),
             Self::LastReply => tune("WLAST", 2.0),
-            Self::Fresh | Self::Instruction => 4.0,
+            Self::Instruction => 4.0,
         }
     }
 }
 
 /// An opening message longer than this holds material as well as the task.
 const LONGEST_TASK: usize = 300;
+const SHORT_ANSWER: usize = 12;
 
 /// The turns that have a part to play.
 pub(crate) struct Cast {
@@ -65,6 +68,14 @@ pub(crate) fn acts(turns: &[Turn], at: usize) -> bool {
     let answered = |next: &Turn| next.parts.iter().any(|part| part.output.is_some());
     turns[at].role == Role::Assistant
         && (!turns[at].calls.is_empty() || turns.get(at + 1).is_some_and(answered))
+}
+
+/// Whether this turn makes sense only after the sentence before it.
+fn answers(turn: &Turn, sentence: &str) -> bool {
+    turn.parts.first().is_some_and(|part| {
+        cues::is_verdict(&part.text)
+            || (sentence.ends_with(['?', '？']) && part.text.tokens() <= SHORT_ANSWER)
+    })
 }
 
 impl Cast {
@@ -85,7 +96,8 @@ impl Cast {
     }
 
     /// A unit's standing, and a factor for what its wording shows.
-    pub fn judge(&self, turn: &Turn, part: &ValuedPart<'_>, unit: &Unit) -> (Standing, f32) {
+    pub fn judge(&self, turns: &[Turn], part: &ValuedPart<'_>, index: usize) -> (Standing, f32) {
+        let unit = &part.units[index];
         let (at, text) = (part.id.turn, &part.text[unit.range.clone()]);
         if part.form != Form::Prose {
             let failed = part.form == Form::Output && is_error_line(text);
@@ -94,9 +106,12 @@ impl Cast {
                 Form::File => Standing::Fixed,
                 _ => Standing::Fresh,
             };
-            return (standing, if failed { 8.0 } else { 1.0 });
+            // Readers start at the top and look at the end, and runs of lines need fewer markers.
+            let from_edge = index.min(3 * (part.units.len() - 1 - index)) as f32;
+            let factor = if failed { 8.0 } else { (1.0 + from_edge / 8.0).sqrt().recip() };
+            return (standing, if standing == Standing::Fresh { 4.0 * factor } else { factor });
         }
-        if turn.role == Role::User {
+        if turns[at].role == Role::User {
             return (self.judge_user(at, part, unit.kind, text), 1.0);
         }
         let standing = match unit.kind {
@@ -106,6 +121,12 @@ impl Cast {
             UnitKind::Lead { numbered: true, .. } => Standing::Numbered,
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,
+            _ if index == 0 && cues::is_verdict(text) => Standing::Link,
+            _ if index + 1 == part.units.len()
+                && turns.get(at + 1).is_some_and(|next| answers(next, text)) =>
+            {
+                Standing::Link
+            }
             _ => Standing::Ordinary,
         };
         let cues =
@@ -163,7 +184,8 @@ pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
         let leads = of_kind(|kind| matches!(kind, UnitKind::Lead { .. })).collect();
         let mut own = Vec::new();
         for draft in blocks.chain([leads]) {
-            let lines = draft.iter().flat_map(|&unit| part.text[part.units[unit].range.clone()].lines());
+            let lines =
+                draft.iter().flat_map(|&unit| part.text[part.units[unit].range.clone()].lines());
             let (mut all, mut recurring) = (0, 0);
             for line in lines.map(str::trim).filter(|line| !line.starts_with("```")) {
                 let hash = FxBuildHasher.hash_one(line);

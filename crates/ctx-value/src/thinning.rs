@@ -68,22 +68,27 @@ impl<'a> Thinning<'a> {
             (Standing::Instruction, true),
             (Standing::LastReply, !look_up || question.as_ref().is_some_and(Question::follows_up)),
             (Standing::Statement, !chatter),
+            (Standing::Link, !chatter),
             (Standing::Request, !chatter && !whole_exchanges),
             (Standing::Code, if firm { tune("HCODE", 0.0) > 0.0 } else { true } && !look_up),
             (Standing::Numbered, (by_position || !whole_exchanges) && tune("HNUM", 1.0) > 0.0),
-            (Standing::Bullet, by_position || (!whole_exchanges && !firm && tune("HBUL", 1.0) > 0.0)),
+            (
+                Standing::Bullet,
+                by_position || (!whole_exchanges && !firm && tune("HBUL", 1.0) > 0.0),
+            ),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
         let policy = Policy {
             turns: start..request + 1,
             tools: false,
             hold: &hold,
-            repeats_first: false, specifics: 1.0,
+            repeats_first: false,
+            specifics: 1.0,
             known: Some(&settled.said),
         };
-        let growth = (length / tune("PIVOT", 2000.0)).clamp(0.25, 4.0).powf(tune("GROW", 0.15));
+        let growth = (length / tune("PIVOT", 2000.0)).clamp(0.25, 4.0).powf(tune("GROW", 0.05));
         let focus = if look_up { 1.0 + tune("FOCUS", 1.0) * aggressiveness } else { 1.0 };
-        let bar = tune("BAR", 0.6) * aggressiveness.powf(tune("APOW", 1.5)) * growth * focus;
+        let bar = tune("BAR", 0.7) * aggressiveness.powf(tune("APOW", 1.5)) * growth * focus;
         Some(Self { valuation: Valuation::new(view, &policy), aged: start..end, bar })
     }
 

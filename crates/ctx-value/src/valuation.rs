@@ -20,8 +20,8 @@ pub struct Policy<'a> {
     /// Whether an exact repeat loses a held standing.
     pub repeats_first: bool,
     /// How much facts and relevance count against other words. At 1, a fact usually keeps its sentence.
- pub specifics: f32,
- /// What text outside `turns` is known to say. See [`Valuation::said`].
+    pub specifics: f32,
+    /// What text outside `turns` is known to say. See [`Valuation::said`].
     pub known: Option<&'a FxHashSet<u32>>,
 }
 
@@ -120,7 +120,7 @@ impl<'a> Valuation<'a> {
         let tokens_per_byte = part.text.tokens() as f32 / part.text.len().max(1) as f32;
         let weight = turn_weight(view.turns, part.id.turn, part.form);
         for (index, unit) in part.units.iter().enumerate() {
-            let (standing, factor) = cast.judge(&view.turns[part.id.turn], &part, unit);
+            let (standing, factor) = cast.judge(view.turns, &part, index);
             let end = part.units.get(index + 1).map_or(unit.range.end, |next| next.range.start);
             let is_stamp = unit.kind == UnitKind::Stamp;
             self.items.push(Item {

@@ -2,90 +2,69 @@
 
 use std::ops::Range;
 
+use ctx_text::tool::json::{Node, Shape, keys, parse};
+
 use super::output::{gap, push_pieces};
-use super::{Unit, UnitKind, trimmed};
+use super::{Unit, UnitKind};
 
 /// A member is split further only if it is this large and an eighth of the whole.
 const SMALLEST_SPLIT: usize = 400;
-const DEEPEST: usize = 12;
+/// A first member is split from this size on, so that something is left when no whole one fits.
+const LARGEST_FIRST: usize = 1200;
 
-/// `None` unless the text is one object or array.
+/// `None` unless the text is one object or array with something in it.
 pub(super) fn split(text: &str) -> Option<Vec<Unit>> {
-    let mut splitter = Splitter { text, units: Vec::new() };
-    splitter.container(trimmed(text, 0..text.len()), 0)?;
-    Some(splitter.units)
+    let mut splitter = Splitter { text, units: Vec::new(), legend: None };
+    splitter.container(&parse(text)?);
+    Some(splitter.units).filter(|units| !units.is_empty())
 }
 
 struct Splitter<'a> {
     text: &'a str,
     units: Vec<Unit>,
-}
-
-struct Member {
-    whole: Range<usize>,
-    value: Range<usize>,
+    /// The last unit that later ones may rely on: a table's columns, or a labelled value.
+    legend: Option<usize>,
 }
 
 impl Splitter<'_> {
-    fn container(&mut self, range: Range<usize>, depth: usize) -> Option<()> {
-        let kind = match self.text.as_bytes()[range.clone()] {
-            [b'[', .., b']'] if gap(&self.text[range.clone()]).is_none() => UnitKind::Element,
-            [b'{', .., b'}'] => UnitKind::Field,
-            _ => return None,
-        };
+    fn range_of(&self, slice: &str) -> Range<usize> {
+        let start = slice.as_ptr().addr() - self.text.as_ptr().addr();
+        start..start + slice.len()
+    }
+
+    fn container(&mut self, node: &Node<'_>) {
         let large = SMALLEST_SPLIT.max(self.text.len() / 8);
-        // A new number after each split member keeps gaps from spanning it.
-        let mut container = range.start + 1;
-        for Member { whole, value } in members(self.text, range.start + 1..range.end - 1)? {
-            if value.len() >= large && depth < DEEPEST && self.value(value.clone(), depth) {
-                container = whole.end;
+        let mut container = self.range_of(node.raw).start + 1;
+        let elements = node.items().iter().map(|value| (None, value));
+        let fields = node.members().iter().map(|(key, value)| (Some(*key), value));
+        for (index, (key, value)) in elements.chain(fields).enumerate() {
+            let range = self.range_of(key.unwrap_or(value.raw)).start..self.range_of(value.raw).end;
+            let is_header = matches!(key, Some(keys::COLUMNS | keys::COMMON));
+            let limit = if index == 0 { large.min(LARGEST_FIRST) } else { large };
+            if value.raw.len() >= limit && !is_header && self.split_member(value) {
+                // A new number keeps a gap from spanning the split member's brackets.
+                container = range.end;
                 continue;
             }
-            let note = gap(self.text[value].trim_matches('"'));
-            self.units.push(Unit { container, ..Unit::new(whole, note.unwrap_or(kind), None) });
-        }
-        Some(())
-    }
-
-    fn value(&mut self, range: Range<usize>, depth: usize) -> bool {
-        if let [b'"', .., b'"'] = self.text.as_bytes()[range.clone()] {
-            push_pieces(
-                self.text,
-                range.start + 1..range.end - 1,
-                range.start + 1,
-                &mut self.units,
-            );
-            return true;
-        }
-        self.container(range, depth + 1).is_some()
-    }
-}
-
-/// The members between a container's brackets, or `None` if they are not JSON.
-fn members(text: &str, inside: Range<usize>) -> Option<Vec<Member>> {
-    let mut found = Vec::new();
-    let (mut start, mut value_start) = (inside.start, inside.start);
-    let (mut depth, mut in_string, mut escaped) = (0usize, false, false);
-    let bytes = text[inside.clone()].bytes().chain([b',']);
-    for (at, byte) in (inside.start..).zip(bytes) {
-        match byte {
-            _ if escaped => escaped = false,
-            b'\\' if in_string => escaped = true,
-            b'"' => in_string = !in_string,
-            _ if in_string => {}
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.checked_sub(1)?,
-            b':' if depth == 0 => value_start = at + 1,
-            b',' if depth == 0 => {
-                let value = trimmed(text, value_start..at);
-                if !text[value.clone()].starts_with(|c| "\"[{-0123456789tfn".contains(c)) {
-                    return None;
-                }
-                found.push(Member { whole: trimmed(text, start..at), value });
-                (start, value_start) = (at + 1, at + 1);
+            let kind = if key.is_some() { UnitKind::Field } else { UnitKind::Element };
+            let kind = gap(value.raw.trim_matches('"')).unwrap_or(kind);
+            let is_legend = is_header || self.text[range.clone()].contains(keys::LABEL);
+            self.units.push(Unit { container, ..Unit::new(range, kind, self.legend) });
+            if is_legend {
+                self.legend = Some(self.units.len() - 1);
             }
-            _ => {}
         }
     }
-    (start > inside.end).then_some(found)
+
+    fn split_member(&mut self, value: &Node<'_>) -> bool {
+        let (before, range) = (self.units.len(), self.range_of(value.raw));
+        match value.shape {
+            Shape::Scalar if value.raw.starts_with('"') => {
+                let inside = range.start + 1..range.end - 1;
+                push_pieces(self.text, inside, range.start + 1, &mut self.units);
+            }
+            _ => self.container(value),
+        }
+        self.units.len() > before
+    }
 }

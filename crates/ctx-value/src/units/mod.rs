@@ -64,7 +64,7 @@ pub enum UnitKind {
     Field,
     /// The marker of an earlier cut. It is never kept as such: it joins the gap around it.
     Gap {
-        /// How many lines or members it stands for.
+        /// How many lines or members it stands for, or zero if it does not say.
         omitted: usize,
     },
 }

@@ -3,6 +3,7 @@ use std::ops::Range;
 use ctx_text::layout::{indent, lines, sentences};
 
 use super::{Unit, UnitKind, trimmed};
+use crate::GAP;
 
 /// A longer line is split, or one line could never be cut to fit.
 const LONGEST_LINE: usize = 480;
@@ -17,7 +18,8 @@ pub(super) fn split(text: &str) -> Vec<Unit> {
         if body.trim().is_empty() {
             continue;
         }
-        if let Some(gap) = gap(body.trim()) {
+        let bare = (body.trim() == GAP).then_some(UnitKind::Gap { omitted: 0 });
+        if let Some(gap) = bare.or_else(|| gap(body.trim())) {
             units.push(Unit::new(line, gap, None));
             continue;
         }
@@ -40,11 +42,11 @@ pub(super) fn split(text: &str) -> Vec<Unit> {
     units
 }
 
-/// Reads a note such as `[… 12 lines omitted]`.
+/// Reads a note such as `[12 lines left out]`.
 pub(super) fn gap(note: &str) -> Option<UnitKind> {
-    let (count, rest) = note.strip_prefix("[… ")?.split_once(' ')?;
+    let (count, what) = note.strip_prefix('[')?.strip_suffix(" left out]")?.split_once(' ')?;
     let omitted = count.parse::<u32>().ok()? as usize;
-    let noun = rest.strip_suffix(" omitted]")?.trim_end_matches('s');
+    let noun = what.rsplit(' ').next()?.trim_end_matches('s');
     matches!(noun, "line" | "item" | "field").then_some(UnitKind::Gap { omitted })
 }
 
@@ -52,6 +54,12 @@ pub(super) fn gap(note: &str) -> Option<UnitKind> {
 pub(super) fn push_pieces(text: &str, run: Range<usize>, container: usize, units: &mut Vec<Unit>) {
     for sentence in sentences(&text[run.clone()]) {
         let mut rest = run.start + sentence.start..run.start + sentence.end;
+        if text[rest.clone()].starts_with(GAP) {
+            let marker =
+                Unit::new(rest.start..rest.start + GAP.len(), UnitKind::Gap { omitted: 0 }, None);
+            rest = trimmed(text, marker.range.end..rest.end);
+            units.push(Unit { container, ..marker });
+        }
         while !rest.is_empty() {
             let end = rest.start + piece_length(&text[rest.clone()]);
             let piece = Unit::new(trimmed(text, rest.start..end), UnitKind::Piece, None);

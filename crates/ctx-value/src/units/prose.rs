@@ -180,14 +180,17 @@ fn is_bold_title(body: &str) -> bool {
 fn title_end(sentence: &str) -> Option<usize> {
     let head = &sentence[..sentence.floor_char_boundary(LONGEST_TITLE)];
     let is_dash = |at: usize, c: char| matches!(c, '-' | '–' | '—') && head[..at].ends_with(' ');
-    let (at, mark) = head.char_indices().find(|&(at, c)| matches!(c, ':' | '：') || is_dash(at, c))?;
+    let (at, mark) =
+        head.char_indices().find(|&(at, c)| matches!(c, ':' | '：') || is_dash(at, c))?;
     let rest = sentence[at + mark.len_utf8()..].trim_start_matches('*');
     let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
     let separate = mark == '：' || statement.len() < rest.len();
     // After a dash, a number is the end of a range.
     let opens = |c: char| !(c.is_lowercase() || is_dash(at, mark) && c.is_numeric());
     let balanced = || {
-        [('(', ')'), ('“', '”'), ('[', ']')].iter().all(|&(a, b)| title.contains(a) == title.contains(b))
+        [('(', ')'), ('“', '”'), ('[', ']')]
+            .iter()
+            .all(|&(a, b)| title.contains(a) == title.contains(b))
             && ["\"", "`", "**"].iter().all(|mark| title.matches(mark).count() % 2 == 0)
     };
     (at > 0 && separate && statement.starts_with(opens) && balanced()).then_some(title.len())

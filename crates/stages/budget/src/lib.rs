@@ -73,5 +73,15 @@ impl Stage for Budget {
 
 fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
     let turns = 0..view.turns.len();
-    Valuation::new(view, &Policy { turns, tools: true, hold, repeats_first: true, specifics: SPECIFICS, known: None })
+    Valuation::new(
+        view,
+        &Policy {
+            turns,
+            tools: true,
+            hold,
+            repeats_first: true,
+            specifics: SPECIFICS,
+            known: None,
+        },
+    )
 }

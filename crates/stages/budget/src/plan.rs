@@ -157,7 +157,7 @@ impl<'p, 'a> Plan<'p, 'a> {
                 None => runs.push(turn..turn + 1),
             }
         }
-        runs.retain(|run| self.view.can_drop(run.clone()));
+
         runs
     }
 }
