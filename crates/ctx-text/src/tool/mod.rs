@@ -2,6 +2,7 @@
 
 mod errors;
 mod gutter;
+mod headings;
 pub mod json;
 mod observation;
 mod pasted;
@@ -14,6 +15,7 @@ use std::sync::Arc;
 use ctx_core::{Call, Role, ToolOutput, Turn};
 pub use errors::is_error_line;
 pub use gutter::{Numbered, numbered};
+pub use headings::{TEMPLATE, headings};
 pub use pasted::{Found, rewrite_payloads};
 pub use payload::{Payload, classify, is_code_line, is_path, is_prose_line, payload};
 pub use read::runs_code;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ctx_text::tool::{is_code_line, is_error_line};
+use ctx_text::tool::{TEMPLATE, is_code_line, is_error_line};
 
 /// The longest block whose repeats are looked for.
 const MAX_PERIOD: usize = 8;
@@ -180,7 +180,7 @@ impl<'a> Template<'a> {
         if self.records < 3 || slots == 0 || !pays {
             return None;
         }
-        let _ = write!(out, "[{} times, each row below filling the {{}}: ", self.records);
+        let _ = write!(out, "[{}{TEMPLATE}", self.records);
         for (index, pattern) in self.patterns.iter().enumerate() {
             let words = pattern.words.iter().map(|word| word.unwrap_or("{}"));
             let words: Vec<&str> = words.chain(pattern.open.then_some("{}")).collect();

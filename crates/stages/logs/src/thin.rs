@@ -52,7 +52,7 @@ pub fn thin(lines: &[&str]) -> Option<String> {
     for run in goes.chunk_by(|a, b| a == b) {
         let run_lines = &lines[at..at + run.len()];
         if run[0] && run.len() > 1 && run_lines.iter().map(|line| line.len()).sum::<usize>() > 60 {
-            let _ = writeln!(out, "[{} routine lines left out]", run.len());
+            let _ = writeln!(out, "[… {} routine lines omitted]", run.len());
             thinned = true;
         } else {
             out.extend(run_lines.iter().flat_map(|line| [*line, "\n"]));

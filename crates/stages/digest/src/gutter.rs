@@ -1,0 +1,47 @@
+//! States a file's line numbers as ranges, which loses nothing.
+
+use std::fmt::Write;
+
+use ctx_text::tool::{Numbered, numbered};
+
+/// A new range starts this often, so that a line's number is a short count away.
+const RANGE_LINES: usize = 50;
+
+/// Fewer numbered lines than this do not repay a marker.
+const MIN_LINES: usize = 4;
+
+/// Each line's gutter, where it is one of a run of consecutive numbers.
+pub fn gutters<'a>(lines: &[&'a str]) -> Vec<Option<Numbered<'a>>> {
+    let mut all: Vec<_> = lines.iter().map(|line| numbered(line)).collect();
+    for run in all.chunk_by_mut(follows).filter(|run| run.len() < MIN_LINES) {
+        run.fill(None);
+    }
+    all
+}
+
+fn follows(a: &Option<Numbered<'_>>, b: &Option<Numbered<'_>>) -> bool {
+    a.zip(*b)
+        .is_some_and(|(a, b)| a.number + 1 == b.number && a.separator.trim() == b.separator.trim())
+}
+
+/// The text without its gutter, or `None` if it has none.
+pub fn state_as_ranges(text: &str) -> Option<String> {
+    let lines: Vec<&str> = text.split_inclusive('\n').collect();
+    let gutters = gutters(&lines);
+    gutters.iter().flatten().next()?;
+    let mut out = String::with_capacity(text.len());
+    let mut at = 0;
+    for run in gutters.chunk_by(follows) {
+        for range in run.chunks(run.len().div_ceil(run.len().div_ceil(RANGE_LINES))) {
+            match range[0] {
+                Some(Numbered { number, .. }) => {
+                    let _ = writeln!(out, "[lines {number}-{}]", number + range.len() - 1);
+                    out.extend(range.iter().flatten().map(|line| line.text));
+                }
+                None => out.push_str(lines[at]),
+            }
+            at += range.len();
+        }
+    }
+    Some(out)
+}

@@ -1,0 +1,185 @@
+//! Chooses the lines of an old result that stay.
+
+use std::fmt::Write;
+
+use ctx_text::tool::{Numbered, Payload, headings, is_error_line};
+use rustc_hash::FxHashSet;
+
+use crate::gutter::gutters;
+use crate::known::Known;
+use crate::tune;
+
+/// What a line costs beyond its own bytes: its break, and likely a gap's marker.
+const LINE_COST: usize = 16;
+
+/// A digest must save this much more than its note costs.
+const MIN_SAVING: usize = 160;
+
+/// Lines kept before and after an error.
+const CONTEXT: (usize, usize) = (1, 2);
+
+const DEFINITIONS: &str = "def class fn pub func function struct enum trait impl interface type \
+    async export public private protected";
+
+/// The text's digest, or `None` if it would save too little.
+pub fn digest(text: &str, kind: Payload, aggressiveness: f64, known: &mut Known) -> Option<String> {
+    let whole: Vec<&str> = text.lines().collect();
+    let gutters = if kind == Payload::Code { gutters(&whole) } else { vec![None; whole.len()] };
+    let own = |(line, gutter): (&&'_ str, &Option<Numbered<'_>>)| {
+        line.len() - gutter.map_or(line.len(), |g| g.text.len())
+    };
+    let lines: Vec<&str> = whole.iter().zip(&gutters).map(|pair| &pair.0[own(pair)..]).collect();
+    let mut keep = essential(&lines, kind);
+    add_informative(&lines, kind, allowance(text.len(), kind, aggressiveness), known, &mut keep);
+    if kind == Payload::Diff {
+        keep_hunks_whole(&lines, &mut keep);
+    } else if kind != Payload::Code {
+        for (at, heading) in headings(&lines).into_iter().enumerate().rev() {
+            if keep[at] {
+                keep[heading].fill(true);
+            }
+        }
+    }
+    let digest = render(&lines, &gutters, &keep);
+    (digest.len() + MIN_SAVING < text.len()).then_some(digest)
+}
+
+/// The bytes that a digest may spend on lines that it need not keep. Long results get a smaller share.
+fn allowance(bytes: usize, kind: Payload, aggressiveness: f64) -> usize {
+    let scale = match kind {
+        Payload::Prose => tune("PROSE", 60.0),
+        Payload::Code => tune("CODE", 40.0),
+        _ => tune("LOG", 25.0),
+    };
+    ((bytes as f64).sqrt() * scale * (1.0 - aggressiveness)) as usize
+}
+
+/// How a result opens and closes, and its errors, each once, with the lines around them.
+fn essential(lines: &[&str], kind: Payload) -> Vec<bool> {
+    let mut keep = vec![false; lines.len()];
+    let closing = if kind == Payload::Log { 3 } else { 1 };
+    let filled = || (0..lines.len()).filter(|at| !lines[*at].trim_ascii().is_empty());
+    for at in
+        filled().take(if lines[0].len() < 40 { 2 } else { 1 }).chain(filled().rev().take(closing))
+    {
+        keep[at] = lines[at].len() <= 300;
+    }
+    let mut seen = FxHashSet::default();
+    for (at, line) in lines.iter().enumerate() {
+        // In a file or a search for code, an error's name is not a failure. A harness's own
+        // message comes first or last, and is not indented.
+        let at_edge = (at < 3 || at + 4 > lines.len()) && line.starts_with(char::is_alphabetic);
+        let reports =
+            matches!(kind, Payload::Log | Payload::Prose) || at_edge || opens_with_error(line);
+        if reports && is_error_line(line) && seen.insert(line.trim_ascii()) {
+            keep[at] = true;
+            if kind == Payload::Log && seen.len() <= 6 {
+                let around = at.saturating_sub(CONTEXT.0)..lines.len().min(at + CONTEXT.1 + 1);
+                around.for_each(|near| keep[near] |= lines[near].len() <= 200);
+            }
+        }
+    }
+    keep
+}
+
+/// `KeyError: x`, `E   assert`, `a.c:3: error: y`: failures even among code.
+fn opens_with_error(line: &str) -> bool {
+    let first = line.split(' ').next().unwrap_or_default();
+    matches!(
+        first,
+        "E" | "FAILED" | "FAIL:" | "ERROR" | "ERROR:" | "error:" | "fatal:" | "Traceback"
+    ) || first.ends_with("Error:")
+        || first.ends_with("Exception:")
+        || first.starts_with("error[")
+        || (first.ends_with(':') && line[first.len()..].starts_with(" error"))
+}
+
+/// Spends the allowance on the lines that bring most new names for their length.
+fn add_informative(
+    lines: &[&str],
+    kind: Payload,
+    allowance: usize,
+    known: &mut Known,
+    keep: &mut [bool],
+) {
+    let cost = |line: &str| line.trim_ascii().len() + LINE_COST;
+    let density = |line: &str, known: &Known| {
+        let first = line.trim_ascii_start().split(' ').next().unwrap_or_default();
+        let defines = kind == Payload::Code && DEFINITIONS.split(' ').any(|word| word == first);
+        let base = match kind {
+            Payload::Prose => line.len().min(200) as f32 / 200.0,
+            _ if defines => 0.5,
+            _ => 0.0,
+        };
+        (known.worth(line) + base) * if defines { 2.0 } else { 1.0 } / cost(line) as f32
+    };
+    lines
+        .iter()
+        .zip(&*keep)
+        .filter(|(_, kept)| **kept)
+        .for_each(|(line, _)| known.learn(line, false));
+    let mut ranked: Vec<(f32, usize)> = (0..lines.len())
+        .filter(|at| !keep[*at] && cost(lines[*at]) <= allowance)
+        .map(|at| (density(lines[at], known), at))
+        .filter(|(density, _)| *density > tune("MIN", 0.004) as f32)
+        .collect();
+    ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+    let mut left = allowance;
+    for (before, at) in ranked {
+        // A line kept since the ranking may have brought the same names.
+        if cost(lines[at]) <= left && density(lines[at], known) * 1.5 > before {
+            left -= cost(lines[at]);
+            keep[at] = true;
+            known.learn(lines[at], false);
+        }
+    }
+}
+
+/// Half a hunk would not apply, and would misstate the change.
+fn keep_hunks_whole(lines: &[&str], keep: &mut [bool]) {
+    let mut at = 0;
+    while at < lines.len() {
+        let line = lines[at];
+        at += 1;
+        if line.starts_with("@@ -") {
+            let in_hunk = |line: &&&str| line.is_empty() || line.starts_with([' ', '+', '-', '\\']);
+            let end = at + lines[at..].iter().take_while(in_hunk).count();
+            let kept = keep[at..end].iter().filter(|kept| **kept).count();
+            keep[at - 1..end].fill(kept * 3 >= end - at);
+            at = end;
+        } else if ["diff ", "--- ", "+++ "].iter().any(|start| line.starts_with(start)) {
+            keep[at - 1] = true;
+        }
+    }
+}
+
+/// How many lines a line stands for: more than one if it marks an earlier gap.
+fn weight(line: &str) -> usize {
+    let count =
+        line.strip_prefix("[… ").and_then(|rest| rest.split(' ').next()?.parse::<u32>().ok());
+    count.map_or(1, |count| count as usize)
+}
+
+fn render(lines: &[&str], gutters: &[Option<Numbered<'_>>], keep: &[bool]) -> String {
+    let (mut body, mut omitted, mut in_gap) = (String::new(), 0, false);
+    let mut previous = None;
+    for (at, line) in lines.iter().enumerate() {
+        if !keep[at] || line.starts_with("[… ") {
+            omitted += weight(line);
+            body.push_str(if in_gap { "" } else { "…\n" });
+            in_gap = true;
+            continue;
+        }
+        // Only a line that does not follow the one before needs its number.
+        let number = gutters[at].map(|gutter| gutter.number);
+        if let Some(number) = number.filter(|number| previous != Some(number.wrapping_sub(1))) {
+            let _ = write!(body, "{number}:");
+        }
+        body.extend([line, "\n"]);
+        (previous, in_gap) = (number, false);
+    }
+    format!(
+        "[Old result: {omitted} lines omitted at …; the source is intact]\n{}",
+        body.trim_end_matches('\n')
+    )
+}
