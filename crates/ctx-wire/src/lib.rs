@@ -1,1 +1,51 @@
-//! Provider request formats for ctxpress.
+//! Provider request formats, to and from the conversation model. Nothing else knows their JSON.
+//!
+//! A request is never rebuilt. Reading notes where each text stands in the source, and writing
+//! splices new text into those places, so all that is not understood passes through byte for byte.
+//! One reader serves every format: their keys do not clash, and real requests mix them (LangChain
+//! messages hold Anthropic blocks, gateways put Gemini signatures in OpenAI calls).
+
+mod block;
+mod body;
+mod json;
+mod message;
+mod opaque;
+mod request;
+
+pub use body::Body;
+pub use request::{Request, Signed, object_form};
+
+/// The largest request, in bytes. No provider accepts more.
+pub const MAX_BYTES: usize = 512 << 20;
+/// The deepest nesting of a request's own JSON. JSON inside strings does not count.
+pub const MAX_DEPTH: usize = 256;
+
+/// Why a request cannot be read.
+#[derive(Debug, thiserror::Error)]
+pub enum WireError {
+    /// It holds nothing but white space.
+    #[error("the input is empty: expected a JSON message list or request body")]
+    Empty,
+    /// It is over [`MAX_BYTES`].
+    #[error("the request is larger than the limit of {} MiB", MAX_BYTES >> 20)]
+    TooLarge,
+    /// It is nested deeper than [`MAX_DEPTH`].
+    #[error("the request nests deeper than the limit of {MAX_DEPTH} levels, at byte {0}")]
+    TooDeep(usize),
+    /// It is not JSON.
+    #[error("invalid JSON: {0}")]
+    Json(#[from] serde_json::Error),
+    /// It is JSON, but no request.
+    #[error("expected a message list, or a body with `messages`, `input` or `contents`")]
+    NoMessages,
+    /// One message is malformed.
+    #[error("{list}[{index}]: {problem}")]
+    Message {
+        /// The list's key.
+        list: &'static str,
+        /// The message's position, from 0.
+        index: usize,
+        /// What is wrong with it.
+        problem: String,
+    },
+}

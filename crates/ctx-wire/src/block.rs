@@ -1,0 +1,150 @@
+//! Reads the content blocks of a message.
+
+use ctx_core::{Part, Text, ToolOutput, Turn};
+
+use crate::json::{Json, Object};
+use crate::message::Reader;
+use crate::request::{Layout, Signed};
+
+impl<'a> Reader<'a, '_> {
+    /// Reads a string or a list of blocks. `output` is set inside a tool's result.
+    pub fn content(
+        &mut self,
+        turn: &mut Turn,
+        layout: &mut Layout,
+        content: Json<'a>,
+        output: Option<&ToolOutput>,
+    ) {
+        let blocks = content.items();
+        let mut thinking = Vec::new();
+        let mut thinking_tokens = 0;
+        for (index, block) in blocks.iter().enumerate() {
+            if !block.is_object() {
+                self.text(turn, layout, *block, output, false);
+                continue;
+            }
+            let fields = block.object();
+            if is_bound_thinking(&fields) {
+                thinking.push(index);
+                thinking_tokens += self.opaque(&fields);
+            } else {
+                self.block(turn, layout, &fields, output);
+            }
+        }
+        if !thinking.is_empty() {
+            turn.fixed_tokens += thinking_tokens;
+            let spans: Vec<_> = blocks.iter().map(|block| block.span_in(self.source)).collect();
+            layout.add_thinking(&spans, &thinking, thinking_tokens);
+        }
+    }
+
+    fn block(
+        &mut self,
+        turn: &mut Turn,
+        layout: &mut Layout,
+        fields: &Object<'a>,
+        output: Option<&ToolOutput>,
+    ) {
+        self.note_cache_marker(fields);
+        let signature = fields.any(&["thoughtSignature", "thought_signature"]);
+        layout.sign(signature.map(|_| Signed::Loose));
+        let kind = fields.string(&["type"]).unwrap_or_default();
+        let is_text = matches!(&*kind, "" | "text" | "input_text" | "output_text");
+        if let Some(text) = fields.get("text").filter(|_| is_text) {
+            // Citations hold offsets into the text.
+            let cited = ["citations", "annotations"].iter().any(|key| !fields.list(&[key]).is_empty());
+            self.text(turn, layout, text, output, cited || fields.is_true("thought"));
+        } else if matches!(&*kind, "tool_use" | "tool_call" | "function_call") {
+            self.call(turn, fields);
+        } else if let Some(call) = fields.child(&["toolUse", "functionCall", "function_call"]) {
+            self.call(turn, &call);
+        } else if kind == "tool_result" {
+            self.result_block(turn, layout, fields);
+        } else if let Some(result) =
+            fields.child(&["toolResult", "functionResponse", "function_response"])
+        {
+            self.result_block(turn, layout, &result);
+        } else if let (Some(json), Some(output), "") = (fields.get("json"), output, &*kind) {
+            self.object(turn, layout, json, output);
+        } else if let Some(tokens) = self.media(&kind, fields) {
+            turn.fixed_tokens += tokens;
+            turn.has_media = true;
+            // Citations number the documents across all messages.
+            turn.pinned |= kind == "document" || fields.get("document").is_some();
+        } else if fields.get("cachePoint").is_none() {
+            turn.fixed_tokens += self.opaque(fields);
+            turn.pinned |= !is_self_contained(&kind, fields);
+        }
+    }
+
+    fn result_block(&mut self, turn: &mut Turn, layout: &mut Layout, fields: &Object<'a>) {
+        let output = self.result(turn, fields);
+        turn.fixed_tokens += Turn::FRAMING;
+        if let Some(response) = fields.get("response") {
+            self.object(turn, layout, response, &output);
+        }
+        if let Some(content) = fields.any(&["content", "parts"]) {
+            self.content(turn, layout, content, Some(&output));
+        }
+    }
+
+    /// A result that the format requires to be an object.
+    fn object(&mut self, turn: &mut Turn, layout: &mut Layout, json: Json<'a>, output: &ToolOutput) {
+        match &json.object().0[..] {
+            // The usual wrapper around plain text.
+            [(key, value)] if value.is_string() => {
+                turn.fixed_tokens += 2 + self.count(key);
+                let is_error = output.is_error || key == "error";
+                self.text(turn, layout, *value, Some(&ToolOutput { is_error, ..output.clone() }), false);
+            }
+            _ => {
+                let output = ToolOutput { object: true, ..output.clone() };
+                self.part(turn, layout, json, json.minified(), Some(output), false);
+            }
+        }
+    }
+
+    fn text(
+        &mut self,
+        turn: &mut Turn,
+        layout: &mut Layout,
+        value: Json<'a>,
+        output: Option<&ToolOutput>,
+        locked: bool,
+    ) {
+        let (text, locked) = match value.string() {
+            Some(text) => (text.into_owned(), locked),
+            None => (value.minified(), true),
+        };
+        self.part(turn, layout, value, text, output.cloned(), locked);
+    }
+
+    fn part(
+        &mut self,
+        turn: &mut Turn,
+        layout: &mut Layout,
+        value: Json<'a>,
+        text: String,
+        output: Option<ToolOutput>,
+        locked: bool,
+    ) {
+        // Providers join blocks with a separator.
+        turn.fixed_tokens += usize::from(!turn.parts.is_empty());
+        let tokens = self.count(&text);
+        turn.parts.push(Part { output, locked, ..Part::new(Text::new(text, tokens)) });
+        layout.parts.push(value.span_in(self.source));
+    }
+}
+
+fn is_bound_thinking(fields: &Object<'_>) -> bool {
+    let kind = fields.string(&["type"]).unwrap_or_default();
+    matches!(&*kind, "thinking" | "redacted_thinking" | "reasoning_content")
+        || fields.get("reasoningContent").is_some()
+}
+
+/// Whether nothing in another turn can depend on this opaque block. Unknown blocks might.
+fn is_self_contained(kind: &str, fields: &Object<'_>) -> bool {
+    let code = ["executableCode", "executable_code", "codeExecutionResult", "code_execution_result"];
+    let server_tool = kind.ends_with("_tool_use") || kind.ends_with("_tool_result");
+    (server_tool && !kind.starts_with("tool_search")) || kind == "refusal" || fields.any(&code).is_some()
+}

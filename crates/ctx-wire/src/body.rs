@@ -1,0 +1,106 @@
+//! Finds the message list in a request, and what stands beside it.
+
+use std::borrow::Cow;
+
+use ctx_core::{Role, Turn};
+use ctx_tokens::Model;
+
+use crate::json::{self, Json, Object};
+use crate::message::Reader;
+use crate::{MAX_BYTES, MAX_DEPTH, Request, WireError};
+
+const LISTS: [&str; 3] = ["messages", "input", "contents"];
+const SYSTEM: [&str; 4] = ["system", "instructions", "systemInstruction", "system_instruction"];
+const TOOLS: [&str; 3] = ["tools", "functions", "toolConfig"];
+const OUTPUT_SCHEMAS: [&str; 4] = ["response_format", "text", "format", "output_config"];
+const GEMINI_SCHEMAS: [&str; 4] =
+    ["responseSchema", "response_schema", "responseJsonSchema", "response_json_schema"];
+/// Tokens that prime the reply.
+const REPLY: usize = 3;
+
+/// A request that is valid JSON and has a message list. Reading on needs a model to count with.
+pub struct Body<'a> {
+    source: &'a str,
+    fields: Object<'a>,
+    list: &'static str,
+    messages: Vec<Json<'a>>,
+}
+
+impl<'a> Body<'a> {
+    /// Opens a message list or a whole request body.
+    ///
+    /// # Errors
+    /// When it is past a limit, is not JSON or holds no message list.
+    pub fn open(source: &'a str) -> Result<Self, WireError> {
+        let source = source.strip_prefix('\u{feff}').unwrap_or(source);
+        if source.len() > MAX_BYTES {
+            return Err(WireError::TooLarge);
+        }
+        if let Some(at) = json::too_deep(source, MAX_DEPTH) {
+            return Err(WireError::TooDeep(at));
+        }
+        let (fields, list, messages) = match source.trim_start().as_bytes().first() {
+            None => return Err(WireError::Empty),
+            Some(b'[') => (Object::default(), LISTS[0], Json(source).try_items()?),
+            Some(_) => {
+                let outer = Json(source).try_object()?;
+                // Gemini's token-counting call wraps the request.
+                let inner = outer.child(&["generateContentRequest", "generate_content_request"]);
+                let fields = inner.unwrap_or(outer);
+                let found = LISTS.iter().find_map(|key| Some((*key, fields.get(key)?)));
+                let (list, messages) = found.ok_or(WireError::NoMessages)?;
+                (fields, list, messages.items())
+            }
+        };
+        Ok(Self { source, fields, list, messages })
+    }
+
+    /// The model that the body names.
+    pub fn model(&self) -> Option<Cow<'a, str>> {
+        self.fields.string(&["model", "modelId"])
+    }
+
+    /// Reads and counts the messages.
+    ///
+    /// # Errors
+    /// When a message has no known role, or content of the wrong type.
+    pub fn read(self, model: &Model) -> Result<Request<'a>, WireError> {
+        let mut reader = Reader::new(self.source, model);
+        let overhead = REPLY + self.system_tokens(&mut reader) + self.schema_tokens(&mut reader);
+        for (index, message) in self.messages.iter().enumerate() {
+            let at = |problem| WireError::Message { list: self.list, index, problem };
+            reader.message(index, *message).map_err(at)?;
+        }
+        let starts = self.messages.iter().map(|message| message.span_in(self.source).start);
+        Ok(Request {
+            overhead,
+            has_tools: !self.fields.list(&TOOLS).is_empty(),
+            has_cache_markers: reader.has_cache_markers || reader.note_cache_marker(&self.fields),
+            source: self.source,
+            message_starts: starts.collect(),
+            turns: reader.turns,
+            layouts: reader.layouts,
+        })
+    }
+
+    fn system_tokens(&self, reader: &mut Reader<'a, '_>) -> usize {
+        // Google's SDK keeps the system instruction and tools under `config`.
+        let config = self.fields.child(&["config"]).unwrap_or_default();
+        let Some(system) = self.fields.any(&SYSTEM).or(config.any(&SYSTEM)) else { return 0 };
+        let content = system.object().get("parts").unwrap_or(system);
+        let mut turn = Turn::empty(0, Role::System);
+        reader.content(&mut turn, &mut Default::default(), content, None);
+        turn.tokens()
+    }
+
+    fn schema_tokens(&self, reader: &mut Reader<'a, '_>) -> usize {
+        let config = self.fields.child(&["generationConfig", "generation_config", "config"]);
+        let config = config.unwrap_or_default();
+        let tools = TOOLS.iter().flat_map(|key| self.fields.list(&[key]));
+        let tools = tools.chain(config.list(&TOOLS)).map(|tool| reader.opaque(&tool.object()));
+        let tools = tools.reduce(|a, b| a + b).map_or(0, |sum| sum + reader.model.tool_overhead());
+        let schemas = OUTPUT_SCHEMAS.iter().filter_map(|key| self.fields.get(key));
+        let schemas = schemas.chain(config.any(&GEMINI_SCHEMAS));
+        tools + schemas.map(|schema| reader.count(&schema.minified())).sum::<usize>()
+    }
+}
