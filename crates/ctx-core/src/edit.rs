@@ -19,6 +19,8 @@ pub struct Edits {
     pub replace: Vec<(PartId, String)>,
     /// Runs of turns to drop. See [`View::can_drop`](crate::View::can_drop).
     pub drop: Vec<Range<usize>>,
+    /// Take all of these edits or none, and ask only that their sum saves tokens. A summary needs it.
+    pub together: bool,
     /// Messages for the caller. They must not quote the conversation.
     pub warnings: Vec<String>,
 }
