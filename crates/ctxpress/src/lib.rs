@@ -1,1 +1,39 @@
 //! Deterministic context compression for LLM chat, RAG and agent requests.
+//!
+//! A request goes in as JSON, in any provider's format, and comes out in the same shape.
+//!
+//! ```
+//! use ctxpress::{ContextManager, Settings};
+//!
+//! let manager = ContextManager::new(Settings { preset: Some("low".into()), ..Settings::default() })?;
+//! let request = r#"[{"role":"user","content":"We cache it in order to save time."}]"#;
+//! let compressed = manager.compress(request)?;
+//! assert_eq!(compressed.request, r#"[{"role":"user","content":"We cache it to save time."}]"#);
+//! assert_eq!(compressed.stats.tokens_saved(), 2);
+//! # Ok::<(), ctxpress::Error>(())
+//! ```
+
+mod builtin;
+mod catalog;
+mod config;
+mod error;
+mod manager;
+mod pipeline;
+mod planning;
+mod protect;
+mod settings;
+mod stats;
+
+pub use catalog::StageInfo;
+pub use ctx_core as stage;
+pub use ctx_core::{Kind, Value};
+pub use ctx_dedup as dedup;
+pub use ctx_llm as llm;
+pub use ctx_tokens as tokens;
+pub use ctx_wire::{MAX_BYTES, WireError};
+pub use error::Error;
+pub use manager::{Compressed, ContextManager};
+pub use pipeline::Change;
+pub use protect::Protection;
+pub use settings::{CacheMode, Settings};
+pub use stats::{Cost, StageStats, Stats};

@@ -1,0 +1,22 @@
+//! Names every built-in stage: the linker drops a crate that nothing names, and its registration too.
+
+use ctx_stage_abbrev as _;
+use ctx_stage_alias as _;
+use ctx_stage_budget as _;
+use ctx_stage_contractions as _;
+use ctx_stage_dedup as _;
+use ctx_stage_digest as _;
+use ctx_stage_filler as _;
+use ctx_stage_html as _;
+use ctx_stage_json as _;
+use ctx_stage_lexical as _;
+use ctx_stage_listing as _;
+use ctx_stage_logs as _;
+use ctx_stage_number_normalize as _;
+use ctx_stage_recency as _;
+use ctx_stage_repetition as _;
+use ctx_stage_resolution as _;
+use ctx_stage_structure as _;
+use ctx_stage_tool_repeats as _;
+use ctx_stage_trim as _;
+use ctx_stage_wordy_phrases as _;

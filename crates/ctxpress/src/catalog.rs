@@ -1,0 +1,84 @@
+//! The stages that a pipeline can name: linked in, loaded from plugins, or added at run time.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ctx_core::{OptionSpec, Options, Stage, StageError};
+
+use crate::Error;
+
+type Build = dyn Fn(&Options) -> Result<Box<dyn Stage>, StageError> + Send + Sync;
+
+/// A stage that pipelines can name.
+#[derive(Clone)]
+pub struct StageInfo {
+    /// Its name.
+    pub name: String,
+    /// One sentence on what it does.
+    pub summary: String,
+    /// Its options, apart from `aggressiveness`.
+    pub options: Vec<OptionSpec>,
+    /// `built in`, `run time`, or the plugin's path.
+    pub source: String,
+    pub(crate) build: Arc<Build>,
+}
+
+impl fmt::Debug for StageInfo {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.name, self.source)
+    }
+}
+
+impl StageInfo {
+    /// Describes a stage for [`ContextManager::register_stage`](crate::ContextManager::register_stage).
+    pub fn new(
+        name: impl Into<String>,
+        build: impl Fn(&Options) -> Result<Box<dyn Stage>, StageError> + Send + Sync + 'static,
+    ) -> Self {
+        Self {
+            name: name.into(),
+            summary: String::new(),
+            options: Vec::new(),
+            source: "run time".into(),
+            build: Arc::new(build),
+        }
+    }
+}
+
+pub(crate) struct Catalog(pub Vec<StageInfo>);
+
+impl Catalog {
+    pub fn new(plugins: &[std::path::PathBuf], added: &[StageInfo]) -> Result<Self, Error> {
+        let mut catalog = Self(Vec::new());
+        for descriptor in ctx_core::registered() {
+            catalog.add(StageInfo {
+                summary: descriptor.summary.into(),
+                options: descriptor.options.to_vec(),
+                source: "built in".into(),
+                ..StageInfo::new(descriptor.name, descriptor.build)
+            })?;
+        }
+        let _ = plugins;
+        added.iter().try_for_each(|stage| catalog.add(stage.clone()))?;
+        Ok(catalog)
+    }
+
+    fn add(&mut self, stage: StageInfo) -> Result<(), Error> {
+        if let Some(held) = self.get(&stage.name) {
+            let (name, first, second) = (&stage.name, &held.source, &stage.source);
+            return Err(Error::Config(format!(
+                "stage name clash: `{name}` ({second}) is already taken ({first})"
+            )));
+        }
+        self.0.push(stage);
+        Ok(())
+    }
+
+    pub fn get(&self, name: &str) -> Option<&StageInfo> {
+        self.0.iter().find(|stage| stage.name == name)
+    }
+
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|stage| stage.name.as_str())
+    }
+}

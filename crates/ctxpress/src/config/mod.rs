@@ -1,0 +1,162 @@
+//! Turns settings and pipeline files into typed pipelines, once.
+
+mod layer;
+mod library;
+mod options;
+mod print;
+
+use ctx_core::{Kind, Options, Stage};
+use ctx_tokens::Prices;
+
+use self::layer::{Layer, Name};
+pub(crate) use self::library::kind_name;
+use self::library::{Chain, Family, Library};
+use crate::catalog::Catalog;
+use crate::error::read_file;
+use crate::protect::Patterns;
+use crate::{CacheMode, Error, Protection, Settings, StageInfo};
+
+pub(crate) struct Configured {
+    pub name: String,
+    pub options: Options,
+    pub stage: Box<dyn Stage>,
+}
+
+/// What runs for one kind of request.
+#[derive(Default)]
+pub(crate) struct Pipeline {
+    pub kind: Kind,
+    pub preset: String,
+    pub stages: Vec<Configured>,
+    pub protection: Protection,
+    pub patterns: Patterns,
+    pub model: Option<String>,
+    pub budget: Option<usize>,
+    pub cache: Option<CacheMode>,
+    pub frozen_prefix: Option<usize>,
+}
+
+pub(crate) struct Config {
+    pub catalog: Catalog,
+    pub plugins: Vec<std::path::PathBuf>,
+    pub presets: Vec<String>,
+    /// The pipeline for the declared type, or for chats when none is declared.
+    pub pipeline: Pipeline,
+    /// The pipeline for requests with tools, when no type is declared.
+    pub inferred_agent: Option<Pipeline>,
+    prices: Option<Prices>,
+}
+
+impl Config {
+    pub fn resolve(settings: &Settings, added: &[StageInfo]) -> Result<Self, Error> {
+        let library = Library::read(settings.config.as_deref())?;
+        let given = Layer::from_settings(settings);
+        let chain = |family, name: &str| library.chain(family, &Name::new(0..0, name.into()), &given);
+        let base = library.0.first().and_then(|file| Some((file, file.keys.extends.as_ref()?)));
+        let base = base.map(|(file, name)| library.chain(Family::Preset, name, file)).transpose()?;
+        let preset = match (&settings.preset, base) {
+            (None, Some(base)) => base,
+            (name, _) => chain(Family::Preset, name.as_deref().unwrap_or("medium"))?,
+        };
+        let mut files = preset.layers.iter().chain(&library.0).rev();
+        let written = files.find_map(|file| Some((file, file.keys.profile.as_ref()?)));
+        let written = written.map(|(file, name)| library.chain(Family::Profile, name, file)).transpose()?;
+        let (profile, agent) = match (settings.profile.as_deref().or(settings.kind.map(kind_name)), written) {
+            (Some(name), _) => (chain(Family::Profile, name)?, None),
+            (None, Some(written)) => (written, None),
+            (None, None) => (chain(Family::Profile, "chat")?, Some(chain(Family::Profile, "agent")?)),
+        };
+
+        let own: Vec<&Layer> = library.0.iter().chain([&given]).collect();
+        let nested = library.0.iter().flat_map(|file| {
+            file.keys.presets.values().chain(file.keys.profiles.values()).map(|keys| file.nested(keys))
+        });
+        let nested: Vec<Layer> = nested.collect();
+        let mut plugins = Vec::new();
+        for layer in nested.iter().chain(own.iter().copied()) {
+            plugins.extend(layer.keys.plugins.iter().map(|path| layer.path(path)));
+        }
+        let catalog = Catalog::new(&plugins, added)?;
+        own.iter().try_for_each(|layer| options::check(&catalog, layer))?;
+        for family in [Family::Preset, Family::Profile] {
+            library.names(family).into_iter().try_for_each(|name| chain(family, name).map(drop))?;
+        }
+
+        let build = |profile: &Chain| Pipeline::build(&catalog, &preset, profile, &own);
+        Ok(Self {
+            pipeline: build(&profile)?,
+            inferred_agent: agent.as_ref().map(build).transpose()?,
+            prices: prices(preset.layers.iter().chain(&profile.layers).chain(own.iter().copied()))?,
+            presets: library.names(Family::Preset).into_iter().map(String::from).collect(),
+            plugins,
+            catalog,
+        })
+    }
+
+    pub fn prices(&self) -> &Prices {
+        self.prices.as_ref().unwrap_or_else(|| Prices::builtin())
+    }
+}
+
+fn prices<'a>(layers: impl Iterator<Item = &'a Layer>) -> Result<Option<Prices>, Error> {
+    let mut prices: Option<Prices> = None;
+    for path in layers.filter_map(|layer| Some(layer.path(layer.keys.prices.as_ref()?))) {
+        let overridden = prices.as_ref().unwrap_or_else(|| Prices::builtin()).overridden(&read_file(&path)?);
+        prices = Some(overridden.map_err(|error| Error::Config(format!("{}: {error}", path.display())))?);
+    }
+    Ok(prices)
+}
+
+impl Pipeline {
+    fn build(catalog: &Catalog, preset: &Chain, profile: &Chain, own: &[&Layer]) -> Result<Self, Error> {
+        let layers = preset.layers.iter().chain(&profile.layers).chain(own.iter().copied());
+        let layers: Vec<&Layer> = layers.collect();
+        let kinds = [Kind::Chat, Kind::RagDoc, Kind::Agent];
+        let kind = kinds.into_iter().find(|kind| kind_name(*kind) == profile.base).unwrap_or_default();
+        let mut pipeline = Self { kind, preset: preset.name.clone(), ..Self::default() };
+        let mut listed: Vec<(&Name, &Layer)> = Vec::new();
+        for &layer in &layers {
+            let keys = &layer.keys;
+            if keys.stages.is_some() {
+                listed.clear();
+            }
+            listed.extend(keys.stages.iter().flatten().map(|name| (name, layer)));
+            for name in &keys.enable {
+                if !listed.iter().any(|(held, _)| *held == name) {
+                    listed.push((name, layer));
+                }
+            }
+            listed.retain(|(name, _)| !keys.disable.contains(name));
+            pipeline.adopt(layer)?;
+        }
+        for (name, layer) in listed {
+            let info = options::stage(catalog, layer, name)?;
+            let options = options::resolve(info, &layers)?;
+            let stage = (info.build)(&options).map_err(|cause| {
+                let mut tables = layers.iter().rev().filter_map(|layer| {
+                    Some((*layer, layer.keys.options.get_key_value(name)?.0))
+                });
+                let (layer, place) = tables.next().unwrap_or((layer, name));
+                layer.error(place.span(), format!("stage `{}`: {cause}", info.name))
+            })?;
+            pipeline.stages.push(Configured { name: info.name.clone(), options, stage });
+        }
+        Ok(pipeline)
+    }
+
+    /// Takes a layer's keys that are not about stages.
+    fn adopt(&mut self, layer: &Layer) -> Result<(), Error> {
+        let keys = &layer.keys;
+        self.model = keys.model.clone().or(self.model.take());
+        self.budget = keys.budget.map(usize::from).or(self.budget);
+        self.cache = keys.cache.or(self.cache);
+        self.frozen_prefix = keys.frozen_prefix.or(self.frozen_prefix);
+        let Some(protect) = &keys.protect else { return Ok(()) };
+        self.protection.extend(protect.get_ref());
+        for pattern in &protect.get_ref().patterns {
+            let wrong = |error| layer.error(protect.span(), format!("protected pattern: {error}"));
+            self.patterns.0.push(regex::Regex::new(pattern).map_err(wrong)?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,191 @@
+//! Cache-stable mode: replays the conversation's own requests, so that every process reaches the
+//! bytes that were sent last time without storing them.
+//!
+//! Each decision at a step reads only that step's prefix. History stages work on a draft, and the
+//! draft replaces what was sent only when that pays or a budget forces it.
+
+use ctx_core::{Phase, Role, Turn, steps, total_tokens};
+use ctx_wire::{Request, Signed};
+
+use super::payback::Rates;
+use super::runner::{Record, Runner};
+use crate::Error;
+
+/// History stages run each time the conversation has grown by one part in this many, which keeps
+/// their total time linear.
+const CHECKPOINT_GROWTH: usize = 25;
+/// A forced compaction leaves the history this share of its room, so that many turns can follow.
+const REFILL_PERCENT: usize = 65;
+
+pub struct Fold<'r, 'a> {
+    pub runner: &'r mut Runner<'a>,
+    pub request: &'r Request<'r>,
+    pub rates: Rates,
+    pub budget: Option<usize>,
+    pub binds_thinking: bool,
+    pub state: State,
+}
+
+#[derive(Default)]
+pub struct State {
+    /// What the latest step sends, before references.
+    pub sent: Vec<Turn>,
+    /// Thinking blocks of turns with a lower origin are removed.
+    pub thinking_from: usize,
+    /// Turns with a lower origin are as the previous request had them.
+    pub unchanged_below: usize,
+    pub compactions: usize,
+    /// Whether signed thinking kept the budget stage away from earlier turns.
+    pub held_by_thinking: bool,
+    draft: Vec<Turn>,
+    /// Edits that are in the draft only.
+    pending: Vec<Record>,
+    sent_tokens: usize,
+    since_checkpoint: usize,
+    is_signed: bool,
+}
+
+impl Fold<'_, '_> {
+    /// Folds `turns`, of which the first `settled` have been sent as they are.
+    pub fn run(mut self, turns: Vec<Turn>, settled: usize) -> Result<State, Error> {
+        let referenced = self.sizes_with_references(&turns)?;
+        let (mut credit, mut added) = (0, 0);
+        let lengths = std::iter::once(settled).chain(steps(&turns[settled..]).map(|step| step.len()));
+        let lengths: Vec<usize> = lengths.filter(|length| *length > 0).collect();
+        let mut turns = turns.into_iter();
+        for (number, length) in lengths.into_iter().enumerate() {
+            for turn in turns.by_ref().take(length) {
+                credit += referenced.get(added).map_or(0, |size| turn.tokens().saturating_sub(*size));
+                added += 1;
+                self.append(turn);
+            }
+            let state = &mut self.state;
+            let new = state.sent.len() - length;
+            state.unchanged_below = state.sent[new].origin;
+            if added <= settled {
+                continue;
+            }
+            // What references save is known only while the text that they point to is whole.
+            let size = state.sent_tokens - if state.compactions == 0 { credit } else { 0 };
+            let forced = self.budget.filter(|budget| size > *budget);
+            let is_due = state.since_checkpoint * CHECKPOINT_GROWTH >= state.sent_tokens;
+            if !state.is_signed && (is_due || forced.is_some()) {
+                self.checkpoint()?;
+                let State { sent, draft, unchanged_below, .. } = &self.state;
+                if let Some(cut) = self.rates.best_cut(sent, draft, *unchanged_below, number) {
+                    self.publish(cut);
+                }
+            }
+            // Publishing voids the credit, so the size is judged again.
+            let size = self.state.sent_tokens - if self.state.compactions == 0 { credit } else { 0 };
+            if let Some(budget) = self.budget.filter(|budget| size > *budget) {
+                self.force(budget)?;
+            }
+        }
+        Ok(self.state)
+    }
+
+    /// Each turn's tokens once references are made, where a budget needs to know.
+    fn sizes_with_references(&mut self, turns: &[Turn]) -> Result<Vec<usize>, Error> {
+        if self.budget.is_none_or(|budget| total_tokens(turns) <= budget) {
+            return Ok(Vec::new());
+        }
+        let mark = self.runner.records.len();
+        let mut referenced = turns.to_vec();
+        self.runner.refer(&mut referenced)?;
+        self.runner.records.truncate(mark);
+        Ok(referenced.iter().map(Turn::tokens).collect())
+    }
+
+    fn append(&mut self, turn: Turn) {
+        let state = &mut self.state;
+        state.is_signed |= self.request.signed(turn.origin).is_some();
+        state.sent_tokens += turn.tokens();
+        state.since_checkpoint += turn.tokens();
+        state.draft.push(turn.clone());
+        state.sent.push(turn);
+    }
+
+    fn checkpoint(&mut self) -> Result<(), Error> {
+        let mark = self.runner.records.len();
+        self.runner.run(&[Phase::History], &mut self.state.draft, 0)?;
+        self.state.pending.extend(self.runner.records.drain(mark..));
+        self.state.since_checkpoint = 0;
+        Ok(())
+    }
+
+    fn publish(&mut self, (in_sent, in_draft): (usize, usize)) {
+        let state = &mut self.state;
+        let from = state.sent[in_sent].origin;
+        state.sent.truncate(in_sent);
+        state.sent.extend_from_slice(&state.draft[in_draft..]);
+        let mark = self.runner.records.len();
+        self.runner.records.extend(state.pending.extract_if(.., |(_, edit)| edit.origin >= from));
+        self.note_compaction(mark);
+    }
+
+    fn note_compaction(&mut self, mark: usize) {
+        let state = &mut self.state;
+        state.sent_tokens = total_tokens(&state.sent);
+        if let Some(first) = self.runner.records[mark..].iter().map(|(_, edit)| edit.origin).min() {
+            state.unchanged_below = state.unchanged_below.min(first);
+            state.compactions += 1;
+        }
+    }
+
+    fn force(&mut self, budget: usize) -> Result<(), Error> {
+        if !self.runner.has(Phase::Budget) {
+            return Ok(());
+        }
+        if !self.state.is_signed {
+            self.publish((0, 0));
+        }
+        let frozen = self.release_thinking();
+        let mark = self.runner.records.len();
+        let sent = &mut self.state.sent;
+        let new = sent.iter().rposition(|turn| turn.role == Role::Assistant).unwrap_or(0);
+        let pinned = sent[..new].iter().filter(|turn| turn.pinned).map(Turn::tokens);
+        let held = pinned.sum::<usize>() + total_tokens(&sent[new..]);
+        // Room for later turns comes out of the history alone, and only if there is room to make.
+        if frozen == 0 && new > 0 && held * 5 < budget * 4 {
+            let newest = sent[new..].to_vec();
+            for turn in &mut sent[new..] {
+                turn.pinned = true;
+                turn.parts.iter_mut().for_each(|part| part.locked = true);
+            }
+            self.runner.fit(sent, 0, held + (budget - held) * REFILL_PERCENT / 100)?;
+            for (turn, original) in sent.iter_mut().rev().zip(newest.into_iter().rev()) {
+                *turn = Turn { gap: turn.gap, ..original };
+            }
+        }
+        self.runner.fit(sent, frozen, budget)?;
+        self.note_compaction(mark);
+        self.state.pending.clear();
+        self.state.draft.clone_from(&self.state.sent);
+        Ok(())
+    }
+
+    /// Removes stale thinking for good, so that older turns may change. Returns how many turns
+    /// must still stay as they are: thinking in an open tool round cannot be removed.
+    fn release_thinking(&mut self) -> usize {
+        let state = &mut self.state;
+        let round = state.sent.iter().rposition(|turn| turn.is_human() && !turn.answers_calls);
+        let thinking = state.sent.iter().enumerate().filter(|(_, turn)| turn.origin >= state.thinking_from);
+        let thinking = thinking.filter_map(|(at, turn)| match self.request.signed(turn.origin)? {
+            Signed::Bound { removable_tokens } => Some((at, removable_tokens.filter(|_| Some(at) < round))),
+            Signed::Loose => None,
+        });
+        let thinking: Vec<(usize, Option<usize>)> = thinking.collect();
+        state.held_by_thinking = self.binds_thinking && thinking.iter().any(|(_, tokens)| tokens.is_none());
+        if state.held_by_thinking {
+            return thinking.last().map_or(0, |(at, _)| at + 1);
+        }
+        for (at, tokens) in thinking.into_iter().map_while(|(at, tokens)| Some((at, tokens?))) {
+            let turn = &mut state.sent[at];
+            turn.fixed_tokens -= tokens;
+            state.unchanged_below = state.unchanged_below.min(turn.origin);
+            state.thinking_from = turn.origin + 1;
+        }
+        0
+    }
+}

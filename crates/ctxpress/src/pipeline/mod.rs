@@ -1,0 +1,168 @@
+//! One request's way through the stages: wire, conversation, stages, guard, wire.
+
+mod fold;
+mod gaps;
+mod guard;
+mod payback;
+mod report;
+mod runner;
+
+use ctx_core::{Kind, Phase, Role, Stage, Turn, total_tokens};
+use ctx_tokens::Model;
+use ctx_wire::{Body, Request};
+
+use self::fold::{Fold, State};
+use self::payback::Rates;
+pub use self::report::Change;
+use self::runner::Runner;
+use crate::config::{Config, Pipeline};
+use crate::{CacheMode, Compressed, Error, Settings};
+
+/// A request that has been read, with all that the settings and its own content decide.
+pub(crate) struct Job<'a> {
+    pub request: Request<'a>,
+    pub model_name: Option<String>,
+    model: Model,
+    binds_thinking: bool,
+    pipeline: &'a Pipeline,
+    settings: &'a Settings,
+    declared_agent: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn read(
+        config: &'a Config,
+        settings: &'a Settings,
+        source: &'a str,
+        fallback_model: Option<&str>,
+    ) -> Result<Self, Error> {
+        let body = Body::open(source)?;
+        let named = body.model();
+        let addressed = named.as_deref().or(fallback_model);
+        let chosen = settings.model.as_deref().or(config.pipeline.model.as_deref());
+        let model_name = chosen.or(addressed).map(String::from);
+        let model = Model::named(model_name.as_deref());
+        // What is valid depends on the model that gets the request, whichever one we count for.
+        let binds_thinking = Model::named(addressed.or(chosen)).binds_thinking();
+        let request = body.read(&model)?;
+        let uses_tools = request.has_tools
+            || request.turns.iter().any(|turn| turn.answers_calls || !turn.calls.is_empty());
+        let pipeline = config.inferred_agent.as_ref().filter(|_| uses_tools);
+        let pipeline = pipeline.unwrap_or(&config.pipeline);
+        let declared_agent = config.pipeline.kind == Kind::Agent;
+        Ok(Self { request, model_name, model, binds_thinking, pipeline, settings, declared_agent })
+    }
+
+    /// The size of the request with these turns, as the model is expected to count it.
+    pub fn size(&self, turns: &[Turn]) -> usize {
+        self.model.estimate(self.request.overhead + total_tokens(turns))
+    }
+
+    pub fn compress(&self, llm: Option<&'a dyn Stage>) -> Result<Compressed, Error> {
+        let mut turns = self.prepared_turns();
+        let mut runner = Runner::new(self.pipeline, llm, self.model.encoding());
+        let budget = self.budget();
+        let room = budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
+        let first_signed = turns.iter().position(|turn| self.request.signed(turn.origin).is_some());
+        if first_signed.is_some() && runner.llm.take().is_some() {
+            runner.warnings.push("Tier 2 was skipped: the history holds signed reasoning".into());
+        }
+        // Signed reasoning fixes what came before it, so mode off ends with the request that led to it.
+        let reworked = if self.wants_stable() { 0 } else { first_signed.unwrap_or(turns.len()) };
+        let later = turns.split_off(reworked);
+        let mut state = State::default();
+        let mut output = Vec::new();
+        if !turns.is_empty() {
+            runner.run(&[Phase::Rewrite, Phase::History], &mut turns, 0)?;
+            runner.run_llm(&mut turns)?;
+            output = finish_within(&mut runner, &mut turns, room, !later.is_empty())?;
+        }
+        if !later.is_empty() {
+            let settled = turns.len();
+            turns.extend(later);
+            runner.stable = true;
+            runner.run(&[Phase::Rewrite], &mut turns, settled)?;
+            let (request, rates, binds_thinking) = (&self.request, Rates::of(&self.model), self.binds_thinking);
+            let fold = Fold { runner: &mut runner, request, rates, budget: room, binds_thinking, state };
+            state = fold.run(turns, settled)?;
+            let mut turns = std::mem::take(&mut state.sent);
+            runner.run_llm(&mut turns)?;
+            output = runner.finish(turns)?;
+        }
+        let smallest = self.size(&output);
+        if let Some(budget) = budget.filter(|budget| smallest > *budget) {
+            let reason = match (runner.has(Phase::Budget), state.held_by_thinking) {
+                (false, _) => "the pipeline has no `budget` stage",
+                (_, true) => "nothing ahead of signed thinking may change while its tool round is open",
+                _ => "system text, tool schemas, the latest request, files just read and pinned text are never cut",
+            };
+            return Err(Error::Budget { budget, smallest, reason });
+        }
+        Ok(self.report(runner, &state, &output))
+    }
+
+    fn budget(&self) -> Option<usize> {
+        self.settings.budget.or(self.pipeline.budget)
+    }
+
+    fn prepared_turns(&self) -> Vec<Turn> {
+        let mut turns = self.request.turns.clone();
+        ctx_text::tool::annotate(&mut turns, self.declared_agent);
+        let frozen = self.settings.frozen_prefix.or(self.pipeline.frozen_prefix).unwrap_or(0);
+        self.pipeline.protection.pin(&mut turns, &self.request, frozen);
+        // A closing reply is a prefill, which the model continues to the letter.
+        if let Some(prefill) = turns.last_mut().filter(|turn| turn.role == Role::Assistant) {
+            prefill.parts.iter_mut().for_each(|part| part.locked = true);
+        }
+        turns
+    }
+
+    fn wants_stable(&self) -> bool {
+        match self.settings.cache.or(self.pipeline.cache).unwrap_or_default() {
+            CacheMode::Auto => {
+                self.pipeline.kind == Kind::Agent
+                    || self.request.has_cache_markers
+                    || self.model.caches_cheaply()
+            }
+            mode => mode == CacheMode::Stable,
+        }
+    }
+}
+
+/// Mode off's last steps. `turns` is cut only if references alone do not bring it within `room`.
+/// A `trial` leaves no record of the references, since more turns follow.
+fn finish_within(
+    runner: &mut Runner<'_>,
+    turns: &mut Vec<Turn>,
+    room: Option<usize>,
+    trial: bool,
+) -> Result<Vec<Turn>, Error> {
+    let uncut = runner.records.len();
+    let mut cut = uncut;
+    let mut output = runner.finish(turns.clone())?;
+    if let Some(room) = room.filter(|room| total_tokens(&output) > *room) {
+        let whole = turns.clone();
+        runner.records.truncate(uncut);
+        runner.fit(turns, 0, room)?;
+        cut = runner.records.len();
+        output = runner.finish(turns.clone())?;
+        // References made after the cut can leave room that the cut could have used.
+        let spare = total_tokens(turns).saturating_sub(total_tokens(&output));
+        if spare * 25 > room && total_tokens(&output) <= room {
+            let tighter = runner.records.split_off(uncut);
+            let mut looser = whole;
+            runner.fit(&mut looser, 0, room + spare * 3 / 4)?;
+            let looser_cut = runner.records.len();
+            let fuller = runner.finish(looser.clone())?;
+            if total_tokens(&fuller) <= room {
+                (*turns, output, cut) = (looser, fuller, looser_cut);
+            } else {
+                runner.records.splice(uncut.., tighter);
+            }
+        }
+    }
+    if trial {
+        runner.records.truncate(cut);
+    }
+    Ok(output)
+}
