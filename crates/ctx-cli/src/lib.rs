@@ -1,1 +1,79 @@
-//! The ctxpress command.
+//! The `ctxpress` command, as a library so that the Python wheel can ship it too.
+
+mod compress;
+mod inspect;
+mod io;
+mod lines;
+mod options;
+
+use std::ffi::OsString;
+use std::io::{ErrorKind, Write};
+
+use clap::{CommandFactory, Parser};
+
+const EXAMPLES: &str = "\
+Examples:
+  ctxpress compress request.json > smaller.json
+  ctxpress compress request.json --preset high --budget 4000 --model gpt-5.4
+  ctxpress compress --jsonl --type rag_doc < prompts.jsonl > smaller.jsonl
+  ctxpress compare request.json
+
+Exit status: 0 done, 1 bad input or settings, 2 bad command line, 3 the budget cannot be met.";
+
+/// Makes LLM requests smaller, with no model call and no change of meaning.
+#[derive(Parser)]
+#[command(name = "ctxpress", version, after_help = EXAMPLES)]
+enum Command {
+    /// Compress a message list or a whole request body
+    #[command(after_help = EXAMPLES)]
+    Compress(compress::Args),
+    /// Print a request's size in tokens
+    Count(inspect::CountArgs),
+    /// List the stages, or print the resolved pipeline
+    Stages(inspect::StagesArgs),
+    /// Show what each preset would save
+    Compare(inspect::CompareArgs),
+    /// Price a request before and after compression
+    Cost(inspect::CostArgs),
+    /// Print a shell completion script
+    Completions {
+        /// The shell
+        shell: clap_complete::Shell,
+    },
+}
+
+/// Runs the command with these arguments, the program's name first, and returns its exit status.
+pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let command = match Command::try_parse_from(args) {
+        Ok(command) => command,
+        Err(usage) => {
+            let _ = usage.print();
+            return if usage.use_stderr() { 2 } else { 0 };
+        }
+    };
+    let Err(error) = dispatch(command) else { return 0 };
+    // The reader has all that it wanted, as with `| head`.
+    if error
+        .downcast_ref()
+        .is_some_and(|error: &std::io::Error| error.kind() == ErrorKind::BrokenPipe)
+    {
+        return 0;
+    }
+    io::note(&format!("error: {error:#}"));
+    if matches!(error.downcast_ref(), Some(ctxpress::Error::Budget { .. })) { 3 } else { 1 }
+}
+
+fn dispatch(command: Command) -> anyhow::Result<()> {
+    match command {
+        Command::Compress(args) => compress::run(&args),
+        Command::Count(args) => inspect::count(&args),
+        Command::Stages(args) => inspect::stages(&args),
+        Command::Compare(args) => inspect::compare(&args),
+        Command::Cost(args) => inspect::cost(&args),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "ctxpress", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
+    }
+}

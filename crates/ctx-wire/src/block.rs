@@ -52,7 +52,8 @@ impl<'a> Reader<'a, '_> {
         let is_text = matches!(&*kind, "" | "text" | "input_text" | "output_text");
         if let Some(text) = fields.get("text").filter(|_| is_text) {
             // Citations hold offsets into the text.
-            let cited = ["citations", "annotations"].iter().any(|key| !fields.list(&[key]).is_empty());
+            let cited =
+                ["citations", "annotations"].iter().any(|key| !fields.list(&[key]).is_empty());
             self.text(turn, layout, text, output, cited || fields.is_true("thought"));
         } else if matches!(&*kind, "tool_use" | "tool_call" | "function_call") {
             self.call(turn, fields);
@@ -89,13 +90,25 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// A result that the format requires to be an object.
-    fn object(&mut self, turn: &mut Turn, layout: &mut Layout, json: Json<'a>, output: &ToolOutput) {
+    fn object(
+        &mut self,
+        turn: &mut Turn,
+        layout: &mut Layout,
+        json: Json<'a>,
+        output: &ToolOutput,
+    ) {
         match &json.object().0[..] {
             // The usual wrapper around plain text.
             [(key, value)] if value.is_string() => {
                 turn.fixed_tokens += 2 + self.count(key);
                 let is_error = output.is_error || key == "error";
-                self.text(turn, layout, *value, Some(&ToolOutput { is_error, ..output.clone() }), false);
+                self.text(
+                    turn,
+                    layout,
+                    *value,
+                    Some(&ToolOutput { is_error, ..output.clone() }),
+                    false,
+                );
             }
             _ => {
                 let output = ToolOutput { object: true, ..output.clone() };
@@ -144,7 +157,10 @@ fn is_bound_thinking(fields: &Object<'_>) -> bool {
 
 /// Whether nothing in another turn can depend on this opaque block. Unknown blocks might.
 fn is_self_contained(kind: &str, fields: &Object<'_>) -> bool {
-    let code = ["executableCode", "executable_code", "codeExecutionResult", "code_execution_result"];
+    let code =
+        ["executableCode", "executable_code", "codeExecutionResult", "code_execution_result"];
     let server_tool = kind.ends_with("_tool_use") || kind.ends_with("_tool_result");
-    (server_tool && !kind.starts_with("tool_search")) || kind == "refusal" || fields.any(&code).is_some()
+    (server_tool && !kind.starts_with("tool_search"))
+        || kind == "refusal"
+        || fields.any(&code).is_some()
 }

@@ -139,7 +139,10 @@ impl<'a, 'm> Reader<'a, 'm> {
         let call = Arc::new(Call {
             id: fields.string(&CALL_IDS).unwrap_or_default().into_owned(),
             name: function.string(&["name"]).unwrap_or_default().into_owned(),
-            arguments: function.any(&["arguments", "input", "args"]).map(Json::text).unwrap_or_default(),
+            arguments: function
+                .any(&["arguments", "input", "args"])
+                .map(Json::text)
+                .unwrap_or_default(),
         });
         // LangChain lists a call both as a content block and in `tool_calls`.
         let known = self.calls.get(&call.id).is_some_and(|(origin, _)| *origin == turn.origin);

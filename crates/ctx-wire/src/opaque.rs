@@ -57,8 +57,17 @@ impl<'a> Reader<'a, '_> {
     /// The cost of an image, a document or a recording, if the block is one.
     pub fn media(&mut self, kind: &str, block: &Object<'a>) -> Option<usize> {
         const HOLDERS: [&str; 11] = [
-            "image_url", "image", "document", "video", "audio", "input_audio", "file", "inlineData",
-            "inline_data", "fileData", "file_data",
+            "image_url",
+            "image",
+            "document",
+            "video",
+            "audio",
+            "input_audio",
+            "file",
+            "inlineData",
+            "inline_data",
+            "fileData",
+            "file_data",
         ];
         let typed = matches!(
             kind.trim_start_matches("input_"),

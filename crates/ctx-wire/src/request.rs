@@ -89,7 +89,8 @@ impl Request<'_> {
         let mut next_message = 0;
         for turn in turns {
             let layout = &self.layouts[turn.origin];
-            let dropped = self.message_starts[next_message]..self.message_starts[layout.messages.start];
+            let dropped =
+                self.message_starts[next_message]..self.message_starts[layout.messages.start];
             splices.extend((!dropped.is_empty()).then(|| (dropped, String::new())));
             next_message = layout.messages.end;
             let originals = &self.turns[turn.origin].parts;

@@ -7,6 +7,8 @@ use ctx_core::{OptionSpec, Options, Stage, StageError};
 
 use crate::Error;
 
+const BUILT_IN: &str = "built in";
+
 type Build = dyn Fn(&Options) -> Result<Box<dyn Stage>, StageError> + Send + Sync;
 
 /// A stage that pipelines can name.
@@ -30,6 +32,11 @@ impl fmt::Debug for StageInfo {
 }
 
 impl StageInfo {
+    /// Whether it is linked into the program.
+    pub fn is_built_in(&self) -> bool {
+        self.source == BUILT_IN
+    }
+
     /// Describes a stage for [`ContextManager::register_stage`](crate::ContextManager::register_stage).
     pub fn new(
         name: impl Into<String>,
@@ -54,7 +61,7 @@ impl Catalog {
             catalog.add(StageInfo {
                 summary: descriptor.summary.into(),
                 options: descriptor.options.to_vec(),
-                source: "built in".into(),
+                source: BUILT_IN.into(),
                 ..StageInfo::new(descriptor.name, descriptor.build)
             })?;
         }

@@ -162,6 +162,11 @@ impl ContextManager {
         &self.config.catalog.0
     }
 
+    /// Whether the pipeline includes this stage.
+    pub fn runs(&self, stage: &str) -> bool {
+        self.config.pipeline.stages.iter().any(|configured| configured.name == stage)
+    }
+
     /// The resolved pipeline, as a pipeline file.
     pub fn pipeline_toml(&self) -> String {
         self.config.to_toml(&self.settings)
@@ -190,7 +195,9 @@ impl ContextManager {
         let mut compressed = job.compress(self.llm.as_deref())?;
         let stats = &mut compressed.stats;
         if let Some(output_tokens) = self.settings.cost_output_tokens {
-            let priced = job.priced_model().and_then(|model| stats.attach_cost(self.prices(), model, output_tokens));
+            let priced = job
+                .priced_model()
+                .and_then(|model| stats.attach_cost(self.prices(), model, output_tokens));
             stats.warnings_emitted.extend(priced.err().map(|error| error.to_string()));
         }
         stats.elapsed_ms = start.elapsed().as_secs_f64() * 1e3;
@@ -198,7 +205,10 @@ impl ContextManager {
     }
 
     /// Compresses requests in parallel on the current rayon pool, and answers in order.
-    pub fn compress_many<R: AsRef<str> + Sync>(&self, requests: &[R]) -> Vec<Result<Compressed, Error>> {
+    pub fn compress_many<R: AsRef<str> + Sync>(
+        &self,
+        requests: &[R],
+    ) -> Vec<Result<Compressed, Error>> {
         requests.par_iter().map(|request| self.compress(request.as_ref())).collect()
     }
 
@@ -211,11 +221,19 @@ impl ContextManager {
         let manager = self.clone();
         let work = move || drop(sender.send(manager.compress(&request)));
         // Tier 2 waits on the network, which must not hold up a pool sized for the cores.
-        if self.llm.is_some() { drop(std::thread::spawn(work)) } else { rayon::spawn(work) }
+        if self.llm.is_some() {
+            drop(std::thread::spawn(work))
+        } else {
+            rayon::spawn(work)
+        }
         receiver.await.expect("the worker answers unless it panics")
     }
 
-    pub(crate) fn read<'a>(&'a self, request: &'a str, model: Option<&str>) -> Result<Job<'a>, Error> {
+    pub(crate) fn read<'a>(
+        &'a self,
+        request: &'a str,
+        model: Option<&str>,
+    ) -> Result<Job<'a>, Error> {
         Job::read(&self.config, &self.settings, request, model)
     }
 }

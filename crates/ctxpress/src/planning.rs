@@ -51,7 +51,11 @@ impl ContextManager {
     ///
     /// # Errors
     /// As for [`compress`](Self::compress), and when there is no such preset.
-    pub fn compare_presets(&self, request: &str, presets: &[impl AsRef<str>]) -> Result<Vec<Stats>, Error> {
+    pub fn compare_presets(
+        &self,
+        request: &str,
+        presets: &[impl AsRef<str>],
+    ) -> Result<Vec<Stats>, Error> {
         let under = |preset: &str| self.with(|settings| settings.preset = Some(preset.into()));
         presets.iter().map(|preset| under(preset.as_ref())?.preview(request)).collect()
     }
@@ -76,11 +80,17 @@ impl ContextManager {
     ///
     /// # Errors
     /// As for `recommend_preset`, and when the list is empty or names no preset.
-    pub fn recommend_among(&self, request: &str, budget: usize, presets: &[impl AsRef<str>]) -> Result<String, Error> {
+    pub fn recommend_among(
+        &self,
+        request: &str,
+        budget: usize,
+        presets: &[impl AsRef<str>],
+    ) -> Result<String, Error> {
         let unbounded = self.with(|settings| settings.budget = Some(usize::MAX / 1024))?;
         let previews = unbounded.compare_presets(request, presets)?;
         let best = previews.into_iter().min_by_key(|stats| stats.tokens_after.max(budget));
-        best.map(|stats| stats.compression_level).ok_or_else(|| Error::Config("no presets to choose from".into()))
+        best.map(|stats| stats.compression_level)
+            .ok_or_else(|| Error::Config("no presets to choose from".into()))
     }
 
     /// The prices in force.
@@ -100,15 +110,27 @@ impl ContextManager {
     ///
     /// # Errors
     /// When the request cannot be read, or its model is not named or has no price.
-    pub fn estimate_cost(&self, request: &str, output_tokens: usize) -> Result<CostEstimate, Error> {
+    pub fn estimate_cost(
+        &self,
+        request: &str,
+        output_tokens: usize,
+    ) -> Result<CostEstimate, Error> {
         let job = self.read(request, None)?;
-        Ok(self.prices().estimate_cost(job.priced_model()?, job.size(&job.request.turns), output_tokens)?)
+        Ok(self.prices().estimate_cost(
+            job.priced_model()?,
+            job.size(&job.request.turns),
+            output_tokens,
+        )?)
     }
 }
 
 impl Job<'_> {
     pub(crate) fn priced_model(&self) -> Result<&str, Error> {
-        let missing = || Error::Config("a price needs a model, and neither the settings nor the request name one".into());
+        let missing = || {
+            Error::Config(
+                "a price needs a model, and neither the settings nor the request name one".into(),
+            )
+        };
         self.model_name.as_deref().ok_or_else(missing)
     }
 }

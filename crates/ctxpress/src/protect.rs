@@ -34,7 +34,8 @@ impl Protection {
     pub(crate) fn pin(&self, turns: &mut [Turn], request: &Request<'_>, frozen: usize) {
         for turn in turns {
             let messages = request.messages(turn.origin);
-            let whole = messages.start < frozen || self.messages.iter().any(|at| messages.contains(at));
+            let whole =
+                messages.start < frozen || self.messages.iter().any(|at| messages.contains(at));
             turn.pinned |= whole || (turn.parts.is_empty() && self.roles.contains(&turn.role));
             for part in &mut turn.parts {
                 let role = if part.output.is_some() { Role::Tool } else { turn.role };
@@ -56,7 +57,8 @@ impl Patterns {
     /// Every match, ordered by its start.
     pub fn spans(&self, text: &str) -> Vec<Range<usize>> {
         let matches = self.0.iter().flat_map(|pattern| pattern.find_iter(text));
-        let mut spans: Vec<_> = matches.filter(|found| !found.is_empty()).map(|found| found.range()).collect();
+        let mut spans: Vec<_> =
+            matches.filter(|found| !found.is_empty()).map(|found| found.range()).collect();
         spans.sort_by_key(|span| span.start);
         spans
     }

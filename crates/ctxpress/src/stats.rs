@@ -108,7 +108,12 @@ impl Stats {
     ///
     /// # Errors
     /// When the model has no price.
-    pub fn attach_cost(&mut self, prices: &Prices, model: &str, output_tokens: usize) -> Result<(), Error> {
+    pub fn attach_cost(
+        &mut self,
+        prices: &Prices,
+        model: &str,
+        output_tokens: usize,
+    ) -> Result<(), Error> {
         let before = prices.estimate_cost(model, self.tokens_before, output_tokens)?;
         let after = prices.estimate_cost(model, self.tokens_after, output_tokens)?;
         self.cost = Some(Cost {
@@ -142,11 +147,19 @@ impl Stats {
     pub fn summary(&self) -> String {
         let mut lines = vec![self.headline(), format!("stages: {}", self.stages_run().join(", "))];
         if let Some(cost) = &self.cost {
-            let (before, after) = (cost.estimated_input_cost_before_usd, cost.estimated_input_cost_after_usd);
-            lines.push(format!("est. input cost: ${before:.6} -> ${after:.6} (saved ${:.6})", before - after));
+            let (before, after) =
+                (cost.estimated_input_cost_before_usd, cost.estimated_input_cost_after_usd);
+            lines.push(format!(
+                "est. input cost: ${before:.6} -> ${after:.6} (saved ${:.6})",
+                before - after
+            ));
             if let tokens @ 1.. = cost.estimated_output_tokens {
-                let (before, after) = (cost.estimated_total_cost_before_usd, cost.estimated_total_cost_after_usd);
-                lines.push(format!("est. output cost: ${:.6} ({tokens} tokens)", cost.estimated_output_cost_usd));
+                let (before, after) =
+                    (cost.estimated_total_cost_before_usd, cost.estimated_total_cost_after_usd);
+                lines.push(format!(
+                    "est. output cost: ${:.6} ({tokens} tokens)",
+                    cost.estimated_output_cost_usd
+                ));
                 lines.push(format!("est. total: ${before:.6} -> ${after:.6}"));
             }
         }

@@ -52,7 +52,9 @@ impl Library {
         while let Some(path) = next {
             let by = files.last().and_then(|file| Some((file, file.keys.extends.as_ref()?.span())));
             let blame = |error: Error| match &by {
-                Some((file, span)) if matches!(error, Error::File { .. }) => file.error(span.clone(), error),
+                Some((file, span)) if matches!(error, Error::File { .. }) => {
+                    file.error(span.clone(), error)
+                }
                 _ => error,
             };
             let file = Layer::read(&path).map_err(blame)?;
@@ -62,7 +64,12 @@ impl Library {
                 return Err(file.error(span, cycle(names)));
             }
             seen.push(real);
-            next = file.keys.extends.as_ref().filter(|name| is_path(name.get_ref())).map(|name| file.path(name.get_ref()));
+            next = file
+                .keys
+                .extends
+                .as_ref()
+                .filter(|name| is_path(name.get_ref()))
+                .map(|name| file.path(name.get_ref()));
             files.push(file);
         }
         files.reverse();
@@ -77,10 +84,13 @@ impl Library {
         loop {
             let name = wanted.get_ref().as_str();
             let is_new = !names.iter().any(|seen| seen == name);
-            let own = self.0.iter().rev().find_map(|file| {
-                Some(file.nested(family.written_in(&file.keys).get(name)?))
-            });
-            let alias = ALIASES.iter().find(|(alias, _)| family == Family::Preset && *alias == name);
+            let own = self
+                .0
+                .iter()
+                .rev()
+                .find_map(|file| Some(file.nested(family.written_in(&file.keys).get(name)?)));
+            let alias =
+                ALIASES.iter().find(|(alias, _)| family == Family::Preset && *alias == name);
             let canonical = alias.map_or(name, |(_, preset)| preset);
             let built_in = family.built_in().iter().find(|(known, _)| *known == canonical);
             let asked_by = layers.last().unwrap_or(asked_by);
@@ -108,7 +118,9 @@ impl Library {
                 }
                 (None, None) => {
                     let what = if family == Family::Preset { "preset" } else { "type" };
-                    return Err(asked_by.error(wanted.span(), unknown(what, name, self.names(family))));
+                    return Err(
+                        asked_by.error(wanted.span(), unknown(what, name, self.names(family)))
+                    );
                 }
             }
         }

@@ -51,25 +51,35 @@ impl Config {
     pub fn resolve(settings: &Settings, added: &[StageInfo]) -> Result<Self, Error> {
         let library = Library::read(settings.config.as_deref())?;
         let given = Layer::from_settings(settings);
-        let chain = |family, name: &str| library.chain(family, &Name::new(0..0, name.into()), &given);
+        let chain =
+            |family, name: &str| library.chain(family, &Name::new(0..0, name.into()), &given);
         let base = library.0.first().and_then(|file| Some((file, file.keys.extends.as_ref()?)));
-        let base = base.map(|(file, name)| library.chain(Family::Preset, name, file)).transpose()?;
+        let base =
+            base.map(|(file, name)| library.chain(Family::Preset, name, file)).transpose()?;
         let preset = match (&settings.preset, base) {
             (None, Some(base)) => base,
             (name, _) => chain(Family::Preset, name.as_deref().unwrap_or("medium"))?,
         };
         let mut files = preset.layers.iter().chain(&library.0).rev();
         let written = files.find_map(|file| Some((file, file.keys.profile.as_ref()?)));
-        let written = written.map(|(file, name)| library.chain(Family::Profile, name, file)).transpose()?;
-        let (profile, agent) = match (settings.profile.as_deref().or(settings.kind.map(kind_name)), written) {
-            (Some(name), _) => (chain(Family::Profile, name)?, None),
-            (None, Some(written)) => (written, None),
-            (None, None) => (chain(Family::Profile, "chat")?, Some(chain(Family::Profile, "agent")?)),
-        };
+        let written =
+            written.map(|(file, name)| library.chain(Family::Profile, name, file)).transpose()?;
+        let (profile, agent) =
+            match (settings.profile.as_deref().or(settings.kind.map(kind_name)), written) {
+                (Some(name), _) => (chain(Family::Profile, name)?, None),
+                (None, Some(written)) => (written, None),
+                (None, None) => {
+                    (chain(Family::Profile, "chat")?, Some(chain(Family::Profile, "agent")?))
+                }
+            };
 
         let own: Vec<&Layer> = library.0.iter().chain([&given]).collect();
         let nested = library.0.iter().flat_map(|file| {
-            file.keys.presets.values().chain(file.keys.profiles.values()).map(|keys| file.nested(keys))
+            file.keys
+                .presets
+                .values()
+                .chain(file.keys.profiles.values())
+                .map(|keys| file.nested(keys))
         });
         let nested: Vec<Layer> = nested.collect();
         let mut plugins = Vec::new();
@@ -101,18 +111,27 @@ impl Config {
 fn prices<'a>(layers: impl Iterator<Item = &'a Layer>) -> Result<Option<Prices>, Error> {
     let mut prices: Option<Prices> = None;
     for path in layers.filter_map(|layer| Some(layer.path(layer.keys.prices.as_ref()?))) {
-        let overridden = prices.as_ref().unwrap_or_else(|| Prices::builtin()).overridden(&read_file(&path)?);
-        prices = Some(overridden.map_err(|error| Error::Config(format!("{}: {error}", path.display())))?);
+        let overridden =
+            prices.as_ref().unwrap_or_else(|| Prices::builtin()).overridden(&read_file(&path)?);
+        prices = Some(
+            overridden.map_err(|error| Error::Config(format!("{}: {error}", path.display())))?,
+        );
     }
     Ok(prices)
 }
 
 impl Pipeline {
-    fn build(catalog: &Catalog, preset: &Chain, profile: &Chain, own: &[&Layer]) -> Result<Self, Error> {
+    fn build(
+        catalog: &Catalog,
+        preset: &Chain,
+        profile: &Chain,
+        own: &[&Layer],
+    ) -> Result<Self, Error> {
         let layers = preset.layers.iter().chain(&profile.layers).chain(own.iter().copied());
         let layers: Vec<&Layer> = layers.collect();
         let kinds = [Kind::Chat, Kind::RagDoc, Kind::Agent];
-        let kind = kinds.into_iter().find(|kind| kind_name(*kind) == profile.base).unwrap_or_default();
+        let kind =
+            kinds.into_iter().find(|kind| kind_name(*kind) == profile.base).unwrap_or_default();
         let mut pipeline = Self { kind, preset: preset.name.clone(), ..Self::default() };
         let mut listed: Vec<(&Name, &Layer)> = Vec::new();
         for &layer in &layers {
@@ -133,9 +152,10 @@ impl Pipeline {
             let info = options::stage(catalog, layer, name)?;
             let options = options::resolve(info, &layers)?;
             let stage = (info.build)(&options).map_err(|cause| {
-                let mut tables = layers.iter().rev().filter_map(|layer| {
-                    Some((*layer, layer.keys.options.get_key_value(name)?.0))
-                });
+                let mut tables = layers
+                    .iter()
+                    .rev()
+                    .filter_map(|layer| Some((*layer, layer.keys.options.get_key_value(name)?.0)));
                 let (layer, place) = tables.next().unwrap_or((layer, name));
                 layer.error(place.span(), format!("stage `{}`: {cause}", info.name))
             })?;

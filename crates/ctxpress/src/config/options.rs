@@ -36,11 +36,14 @@ pub fn resolve(stage: &StageInfo, layers: &[&Layer]) -> Result<Options, Error> {
         options.aggressiveness = aggressiveness(layer)?.unwrap_or(options.aggressiveness);
         for (key, given) in layer.keys.options.get(stage.name.as_str()).into_iter().flatten() {
             let name = key.get_ref();
-            let wrong = |problem| layer.error(key.span(), format!("`{}.{name}` {problem}", stage.name));
+            let wrong =
+                |problem| layer.error(key.span(), format!("`{}.{name}` {problem}", stage.name));
             if name == AGGRESSIVENESS {
                 options.aggressiveness = fraction(given).map_err(wrong)?;
             } else if let Some(spec) = stage.options.iter().find(|spec| spec.name == *name) {
-                options.values.insert(name.clone(), typed(&spec.kind, given, layer).map_err(wrong)?);
+                options
+                    .values
+                    .insert(name.clone(), typed(&spec.kind, given, layer).map_err(wrong)?);
             } else {
                 let known = stage.options.iter().map(|spec| &*spec.name).chain([AGGRESSIVENESS]);
                 let what = format!("`{}` option", stage.name);
@@ -60,7 +63,9 @@ fn aggressiveness(layer: &Layer) -> Result<Option<f64>, Error> {
 fn typed(kind: &OptionKind, given: &toml::Value, layer: &Layer) -> Result<Value, String> {
     let expected = |what: &str| format!("must be {what}, not {given}");
     match (kind, given.as_str()) {
-        (OptionKind::Bool(_), _) => given.as_bool().map(Value::Bool).ok_or_else(|| expected("true or false")),
+        (OptionKind::Bool(_), _) => {
+            given.as_bool().map(Value::Bool).ok_or_else(|| expected("true or false"))
+        }
         (OptionKind::Integer(_), _) => {
             let number = given.as_integer().and_then(|number| usize::try_from(number).ok());
             number.map(Value::Integer).ok_or_else(|| expected("a whole number, 0 or more"))
@@ -68,7 +73,8 @@ fn typed(kind: &OptionKind, given: &toml::Value, layer: &Layer) -> Result<Value,
         (OptionKind::Fraction(_), _) => fraction(given).map(Value::Fraction),
         (OptionKind::Dictionary(_), Some(written)) if is_path(written) => {
             let path = layer.path(written);
-            let content = read_file(&path).map_err(|error| format!("names a dictionary: {error}"))?;
+            let content =
+                read_file(&path).map_err(|error| format!("names a dictionary: {error}"))?;
             Ok(Value::File { path: path.display().to_string(), content })
         }
         (_, Some(text)) => Ok(Value::Text(text.into())),

@@ -50,12 +50,14 @@ impl Fold<'_, '_> {
     pub fn run(mut self, turns: Vec<Turn>, settled: usize) -> Result<State, Error> {
         let referenced = self.sizes_with_references(&turns)?;
         let (mut credit, mut added) = (0, 0);
-        let lengths = std::iter::once(settled).chain(steps(&turns[settled..]).map(|step| step.len()));
+        let lengths =
+            std::iter::once(settled).chain(steps(&turns[settled..]).map(|step| step.len()));
         let lengths: Vec<usize> = lengths.filter(|length| *length > 0).collect();
         let mut turns = turns.into_iter();
         for (number, length) in lengths.into_iter().enumerate() {
             for turn in turns.by_ref().take(length) {
-                credit += referenced.get(added).map_or(0, |size| turn.tokens().saturating_sub(*size));
+                credit +=
+                    referenced.get(added).map_or(0, |size| turn.tokens().saturating_sub(*size));
                 added += 1;
                 self.append(turn);
             }
@@ -77,7 +79,8 @@ impl Fold<'_, '_> {
                 }
             }
             // Publishing voids the credit, so the size is judged again.
-            let size = self.state.sent_tokens - if self.state.compactions == 0 { credit } else { 0 };
+            let size =
+                self.state.sent_tokens - if self.state.compactions == 0 { credit } else { 0 };
             if let Some(budget) = self.budget.filter(|budget| size > *budget) {
                 self.force(budget)?;
             }
@@ -170,13 +173,18 @@ impl Fold<'_, '_> {
     fn release_thinking(&mut self) -> usize {
         let state = &mut self.state;
         let round = state.sent.iter().rposition(|turn| turn.is_human() && !turn.answers_calls);
-        let thinking = state.sent.iter().enumerate().filter(|(_, turn)| turn.origin >= state.thinking_from);
-        let thinking = thinking.filter_map(|(at, turn)| match self.request.signed(turn.origin)? {
-            Signed::Bound { removable_tokens } => Some((at, removable_tokens.filter(|_| Some(at) < round))),
-            Signed::Loose => None,
-        });
+        let thinking =
+            state.sent.iter().enumerate().filter(|(_, turn)| turn.origin >= state.thinking_from);
+        let thinking =
+            thinking.filter_map(|(at, turn)| match self.request.signed(turn.origin)? {
+                Signed::Bound { removable_tokens } => {
+                    Some((at, removable_tokens.filter(|_| Some(at) < round)))
+                }
+                Signed::Loose => None,
+            });
         let thinking: Vec<(usize, Option<usize>)> = thinking.collect();
-        state.held_by_thinking = self.binds_thinking && thinking.iter().any(|(_, tokens)| tokens.is_none());
+        state.held_by_thinking =
+            self.binds_thinking && thinking.iter().any(|(_, tokens)| tokens.is_none());
         if state.held_by_thinking {
             return thinking.last().map_or(0, |(at, _)| at + 1);
         }

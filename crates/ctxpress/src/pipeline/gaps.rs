@@ -33,6 +33,7 @@ pub fn mark(turns: &mut [Turn], encoding: Encoding) {
 }
 
 fn can_hold_marker(part: &Part) -> bool {
-    let must_stay_exact = part.output.as_ref().is_some_and(|output| output.object || output.file.is_some());
+    let must_stay_exact =
+        part.output.as_ref().is_some_and(|output| output.object || output.file.is_some());
     !part.locked && !must_stay_exact
 }

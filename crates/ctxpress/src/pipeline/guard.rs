@@ -117,7 +117,12 @@ impl Guard<'_> {
         copies
     }
 
-    fn drop(&self, turns: &mut Vec<Turn>, runs: Vec<Range<usize>>, applied: &mut Vec<Applied>) -> usize {
+    fn drop(
+        &self,
+        turns: &mut Vec<Turn>,
+        runs: Vec<Range<usize>>,
+        applied: &mut Vec<Applied>,
+    ) -> usize {
         if runs.is_empty() {
             return 0;
         }
@@ -131,7 +136,9 @@ impl Guard<'_> {
                 })
         };
         let (runs, refused): (Vec<_>, Vec<_>) = coalesced(runs).into_iter().partition(|run| {
-            self.phase != Phase::Reference && view.can_drop(run.clone()) && !run.clone().any(must_stay)
+            self.phase != Phase::Reference
+                && view.can_drop(run.clone())
+                && !run.clone().any(must_stay)
         });
         let gaps: Vec<_> = runs.iter().map(|run| view.gap_after(run.clone())).collect();
         let mut dropped = vec![false; turns.len()];

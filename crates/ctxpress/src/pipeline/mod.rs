@@ -62,7 +62,8 @@ impl<'a> Job<'a> {
         let mut turns = self.prepared_turns();
         let mut runner = Runner::new(self.pipeline, llm, self.model.encoding());
         let budget = self.budget();
-        let room = budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
+        let room =
+            budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
         let first_signed = turns.iter().position(|turn| self.request.signed(turn.origin).is_some());
         if first_signed.is_some() && runner.llm.take().is_some() {
             runner.warnings.push("Tier 2 was skipped: the history holds signed reasoning".into());
@@ -82,8 +83,10 @@ impl<'a> Job<'a> {
             turns.extend(later);
             runner.stable = true;
             runner.run(&[Phase::Rewrite], &mut turns, settled)?;
-            let (request, rates, binds_thinking) = (&self.request, Rates::of(&self.model), self.binds_thinking);
-            let fold = Fold { runner: &mut runner, request, rates, budget: room, binds_thinking, state };
+            let (request, rates, binds_thinking) =
+                (&self.request, Rates::of(&self.model), self.binds_thinking);
+            let fold =
+                Fold { runner: &mut runner, request, rates, budget: room, binds_thinking, state };
             state = fold.run(turns, settled)?;
             let mut turns = std::mem::take(&mut state.sent);
             runner.run_llm(&mut turns)?;
@@ -93,8 +96,12 @@ impl<'a> Job<'a> {
         if let Some(budget) = budget.filter(|budget| smallest > *budget) {
             let reason = match (runner.has(Phase::Budget), state.held_by_thinking) {
                 (false, _) => "the pipeline has no `budget` stage",
-                (_, true) => "nothing ahead of signed thinking may change while its tool round is open",
-                _ => "system text, tool schemas, the latest request, files just read and pinned text are never cut",
+                (_, true) => {
+                    "nothing ahead of signed thinking may change while its tool round is open"
+                }
+                _ => {
+                    "system text, tool schemas, the latest request, files just read and pinned text are never cut"
+                }
             };
             return Err(Error::Budget { budget, smallest, reason });
         }

@@ -25,7 +25,13 @@ impl Rates {
     /// The positions in `sent` and in `draft` from which taking the draft gains most, if any gains.
     /// Turns with an origin below `cached` are in the cache. A conversation that has made `steps`
     /// requests is expected to make as many again.
-    pub fn best_cut(self, sent: &[Turn], draft: &[Turn], cached: usize, steps: usize) -> Option<(usize, usize)> {
+    pub fn best_cut(
+        self,
+        sent: &[Turn],
+        draft: &[Turn],
+        cached: usize,
+        steps: usize,
+    ) -> Option<(usize, usize)> {
         let later_reads = self.read * steps.min(LONGEST_HORIZON) as f64;
         let (mut gain, mut best_gain, mut best) = (0.0, 0.5, None);
         let mut in_draft = draft.len();
@@ -37,7 +43,8 @@ impl Rates {
                 gain -= draft[in_draft].tokens() as f64 * (self.write + later_reads);
             }
             // A cut needs the same turn ahead of it on both sides, which has no marker to gain.
-            let origin_before = |turns: &[Turn], at: usize| at.checked_sub(1).map(|at| turns[at].origin);
+            let origin_before =
+                |turns: &[Turn], at: usize| at.checked_sub(1).map(|at| turns[at].origin);
             if gain > best_gain && origin_before(sent, in_sent) == origin_before(draft, in_draft) {
                 (best_gain, best) = (gain, Some((in_sent, in_draft)));
             }

@@ -30,16 +30,18 @@ impl Job<'_> {
         let mut totals = vec![(0, 0); runner.slots.len()];
         for (slot, edit) in &runner.records {
             totals[*slot].0 += edit.saved;
-            totals[*slot].1 += if edit.drops_turn { self.request.messages(edit.origin).len() } else { 0 };
+            totals[*slot].1 +=
+                if edit.drops_turn { self.request.messages(edit.origin).len() } else { 0 };
         }
-        let stages = runner.slots.iter().zip(totals).map(|(slot, (saved, turns_removed))| StageStats {
-            name: slot.name.into(),
-            ran: slot.ran,
-            tokens_saved: self.model.estimate(usize::try_from(saved).unwrap_or(0)),
-            turns_removed,
-            edits_refused: slot.refused,
-            elapsed_ms: slot.elapsed.as_secs_f64() * 1e3,
-        });
+        let stages =
+            runner.slots.iter().zip(totals).map(|(slot, (saved, turns_removed))| StageStats {
+                name: slot.name.into(),
+                ran: slot.ran,
+                tokens_saved: self.model.estimate(usize::try_from(saved).unwrap_or(0)),
+                turns_removed,
+                edits_refused: slot.refused,
+                elapsed_ms: slot.elapsed.as_secs_f64() * 1e3,
+            });
         let stages: Vec<StageStats> = stages.collect();
         let messages = |turns: &[Turn]| -> Vec<usize> {
             turns.iter().flat_map(|turn| self.request.messages(turn.origin)).collect()
@@ -47,7 +49,9 @@ impl Job<'_> {
         let kept_messages = messages(output);
         let prefix = match runner.stable {
             true => &output[..output.partition_point(|turn| turn.origin < state.unchanged_below)],
-            false => &output[..input.iter().zip(output).take_while(|(a, b)| is_unchanged(a, b)).count()],
+            false => {
+                &output[..input.iter().zip(output).take_while(|(a, b)| is_unchanged(a, b)).count()]
+            }
         };
         let stats = Stats {
             context_type: self.pipeline.kind,

@@ -72,8 +72,15 @@ impl<'a> Runner<'a> {
     }
 
     /// Runs the stages of these phases, in the pipeline's order.
-    pub fn run(&mut self, phases: &[Phase], turns: &mut Vec<Turn>, frozen: usize) -> Result<(), Error> {
-        self.slots_in(phases).into_iter().try_for_each(|slot| self.run_slot(slot, turns, frozen, None))
+    pub fn run(
+        &mut self,
+        phases: &[Phase],
+        turns: &mut Vec<Turn>,
+        frozen: usize,
+    ) -> Result<(), Error> {
+        self.slots_in(phases)
+            .into_iter()
+            .try_for_each(|slot| self.run_slot(slot, turns, frozen, None))
     }
 
     pub fn run_llm(&mut self, turns: &mut Vec<Turn>) -> Result<(), Error> {
@@ -81,7 +88,12 @@ impl<'a> Runner<'a> {
     }
 
     /// Brings the turns within `budget`, or as near as the budget stages can.
-    pub fn fit(&mut self, turns: &mut Vec<Turn>, frozen: usize, budget: usize) -> Result<(), Error> {
+    pub fn fit(
+        &mut self,
+        turns: &mut Vec<Turn>,
+        frozen: usize,
+        budget: usize,
+    ) -> Result<(), Error> {
         for slot in self.slots_in(&[Phase::Budget]) {
             let mut last_size = usize::MAX;
             for _ in 0..BUDGET_TRIES {
@@ -121,7 +133,8 @@ impl<'a> Runner<'a> {
         budget: Option<usize>,
     ) -> Result<(), Error> {
         let start = Instant::now();
-        let (phase, encoding, patterns) = (self.phase(index), self.encoding, &self.pipeline.patterns);
+        let (phase, encoding, patterns) =
+            (self.phase(index), self.encoding, &self.pipeline.patterns);
         let slot = &mut self.slots[index];
         let view = View {
             turns,
