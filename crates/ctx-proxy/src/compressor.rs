@@ -1,0 +1,85 @@
+//! Runs compression away from the threads that relay streams.
+
+use std::num::NonZero;
+use std::sync::Arc;
+
+use axum::body::Bytes;
+use axum::http::HeaderMap;
+use ctxpress::{CacheMode, Compressed, ContextManager};
+use tokio::sync::Semaphore;
+
+use crate::coding::Coding;
+use crate::failure::Failure;
+use crate::{Config, Error, Policy, headers};
+
+/// More than one, so that a few huge requests do not hold up the small ones.
+const JOBS_PER_CORE: usize = 4;
+
+pub(crate) struct Compressor {
+    default: ContextManager,
+    presets: Vec<(String, ContextManager)>,
+    /// Bounds the decoded bodies in memory.
+    slots: Arc<Semaphore>,
+    max_body: usize,
+}
+
+pub(crate) struct Output {
+    pub compressed: Compressed,
+    pub changed: bool,
+}
+
+impl Compressor {
+    pub fn new(manager: &ContextManager, config: &Config) -> Result<Self, Error> {
+        let default = match manager.cache_mode() {
+            CacheMode::Auto => manager.with(|settings| settings.cache = Some(CacheMode::Stable))?,
+            _ => manager.clone(),
+        };
+        // Options that suit the default preset may not suit another, which is then not on offer.
+        let variant = |name: &String| {
+            let variant = default.with(|settings| settings.preset = Some(name.clone())).ok()?;
+            let is_allowed = config.policy != Policy::Strict || keeps_plugins(&default, &variant);
+            is_allowed.then(|| (name.clone(), variant))
+        };
+        let presets = default.presets().iter().filter_map(variant).collect();
+        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
+        let slots = Arc::new(Semaphore::new(cores * JOBS_PER_CORE));
+        Ok(Self { default, presets, slots, max_body: config.max_body })
+    }
+
+    /// The manager that a request's headers ask for.
+    pub fn manager(&self, headers: &HeaderMap) -> Result<ContextManager, Failure> {
+        let Some(asked) = headers.get(headers::PRESET) else { return Ok(self.default.clone()) };
+        let found = self.presets.iter().find(|(name, _)| asked == name);
+        found.map(|(_, manager)| manager.clone()).ok_or_else(|| {
+            let names: Vec<&str> = self.presets.iter().map(|(name, _)| name.as_str()).collect();
+            Failure::UnknownPreset(names.join(", "))
+        })
+    }
+
+    pub async fn compress(
+        &self,
+        manager: ContextManager,
+        headers: &HeaderMap,
+        body: Bytes,
+        model: Option<String>,
+    ) -> Result<Output, Failure> {
+        let (coding, limit) = (Coding::of(headers)?, self.max_body);
+        let slot = self.slots.clone().acquire_owned().await;
+        let job = tokio::task::spawn_blocking(move || {
+            let _slot = slot;
+            let decoded = coding.decode(&body, limit)?;
+            let request = str::from_utf8(&decoded).or(Err(Failure::Undecodable))?;
+            let compressed = manager.compress_for(request, model.as_deref())?;
+            Ok(Output { changed: compressed.request != request, compressed })
+        });
+        job.await.unwrap_or(Err(Failure::Panic))
+    }
+}
+
+/// Whether `variant` runs every stage of `default` that is not built in.
+fn keeps_plugins(default: &ContextManager, variant: &ContextManager) -> bool {
+    let built_in = ctxpress::stage::registered();
+    let names = default.stages().iter().map(|stage| &*stage.name);
+    let mut plugins = names.filter(|name| built_in.iter().all(|stage| stage.name != *name));
+    plugins.all(|name| variant.runs(name) || !default.runs(name))
+}

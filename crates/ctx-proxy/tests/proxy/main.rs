@@ -1,0 +1,5 @@
+//! The proxy between a real client and a real server, all on loopback.
+
+mod harness;
+mod requests;
+mod responses;
