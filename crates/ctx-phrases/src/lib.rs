@@ -1,1 +1,24 @@
-//! The phrase matcher and dictionaries of the ctxpress wording stages.
+//! What the wording stages share: one phrase matcher, and one idea of text that is safe to edit.
+//!
+//! Most texts hold no phrase of interest, so the work is ordered by cost. A text's words are hashed
+//! once for all stages, each dictionary tests those hashes against a bit set, and blocks, quotations,
+//! language and token counts are looked at only around a hit.
+
+mod builtin;
+mod dictionary;
+mod entry;
+mod prose;
+mod rewriter;
+mod scan;
+mod spans;
+mod stage;
+mod subject;
+
+pub use builtin::{BUILT_IN, Choice, dictionary_option};
+pub use dictionary::Dictionary;
+pub use entry::{DictionaryError, Entry, parse_entries};
+pub use prose::{is_editable, is_verbatim, next_token, previous_tokens, starts_sentence};
+pub use rewriter::{Rewriter, capitalise, splice};
+pub use scan::{Word, words};
+pub use stage::DictionaryStage;
+pub use subject::{Authored, Subject, authored};

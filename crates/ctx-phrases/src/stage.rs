@@ -1,0 +1,27 @@
+use ctx_core::{Edits, Options, Stage, StageError, View};
+
+use crate::{Authored, Choice, Rewriter, authored};
+
+/// A stage that makes the swaps of one dictionary.
+pub struct DictionaryStage(Choice);
+
+impl DictionaryStage {
+    /// Builds it from the option that [`dictionary_option`](crate::dictionary_option) declares.
+    ///
+    /// # Errors
+    /// An unknown name, or a bad line of a file.
+    pub fn build(options: &Options) -> Result<Box<dyn Stage>, StageError> {
+        Ok(Box::new(Self(Choice::new(options)?)))
+    }
+}
+
+impl Stage for DictionaryStage {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let reword = |Authored { id, part, .. }| {
+            let mut rewriter = Rewriter::new(view, &part.text);
+            rewriter.apply(self.0.get(view.encoding), 0..part.text.len());
+            Some((id, rewriter.finish()?))
+        };
+        Ok(authored(view).into_iter().filter(Authored::may_reword).filter_map(reword).collect())
+    }
+}

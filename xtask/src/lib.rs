@@ -1,1 +1,0 @@
-//! Generates the dictionaries and docs of ctxpress, and runs its benchmarks.

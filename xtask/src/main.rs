@@ -1,0 +1,26 @@
+//! Project chores, run as `cargo xtask <task>`.
+
+mod dict;
+mod generated;
+
+use std::path::Path;
+
+use clap::Parser;
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask", about = "Project chores for ctxpress")]
+enum Task {
+    /// Generate the built-in dictionaries from their source lists
+    Dict(dict::Args),
+}
+
+/// The workspace's root folder.
+fn root() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("xtask lies inside the workspace")
+}
+
+fn main() -> anyhow::Result<()> {
+    match Task::parse() {
+        Task::Dict(args) => dict::run(&args),
+    }
+}
