@@ -29,6 +29,9 @@ pub struct Args {
     quiet: bool,
     #[command(flatten)]
     options: Options,
+    #[cfg(feature = "llm")]
+    #[command(flatten)]
+    llm: crate::llm::Flags,
 }
 
 #[derive(Default)]
@@ -42,6 +45,11 @@ struct Totals {
 
 pub fn run(args: &Args) -> Result<()> {
     let manager = args.options.manager()?;
+    #[cfg(feature = "llm")]
+    let manager = match args.llm.tier2()? {
+        Some(tier2) => manager.with_llm(tier2),
+        None => manager,
+    };
     let mut stats_file =
         args.stats.as_deref().map(|path| args.input.create_beside(path)).transpose()?;
     let mut totals = Totals::default();

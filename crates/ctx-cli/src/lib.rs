@@ -4,7 +4,13 @@ mod compress;
 mod inspect;
 mod io;
 mod lines;
+#[cfg(feature = "llm")]
+mod llm;
 mod options;
+#[cfg(feature = "proxy")]
+mod proxy;
+#[cfg(any(feature = "llm", feature = "proxy"))]
+mod seconds;
 
 use std::ffi::OsString;
 use std::io::{ErrorKind, Write};
@@ -29,6 +35,9 @@ enum Command {
     Compress(compress::Args),
     /// Print a request's size in tokens
     Count(inspect::CountArgs),
+    /// Compress the requests of any client, on their way to a provider
+    #[cfg(feature = "proxy")]
+    Proxy(proxy::Args),
     /// List the stages, or print the resolved pipeline
     Stages(inspect::StagesArgs),
     /// Show what each preset would save
@@ -67,6 +76,8 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Compress(args) => compress::run(&args),
         Command::Count(args) => inspect::count(&args),
+        #[cfg(feature = "proxy")]
+        Command::Proxy(args) => proxy::run(&args),
         Command::Stages(args) => inspect::stages(&args),
         Command::Compare(args) => inspect::compare(&args),
         Command::Cost(args) => inspect::cost(&args),
