@@ -1,43 +1,51 @@
-//! Chooses the fields of an old JSON result that stay.
+//! Chooses the fields and rows of an old JSON result that stay.
 
-use ctx_text::tool::json::{self, Fate, Member, Node, Shape};
-use ctx_text::tool::{Payload, classify};
+use ctx_text::tool::json::{self, Fate, Node, Shape, keys};
+use ctx_text::tool::{Payload, classify, is_error_line};
 
 use crate::known::Known;
 use crate::{lines, tune};
 
-const NOTE: &str = "fields of this old result (links, empty, repeated, metadata); source intact";
+const NOTE: &str = "old fields (links, empty, repeated); source intact";
 
 /// A longer string is a document, and is cut by lines.
-const LONG_STRING: usize = 600;
+const LONG_STRING: usize = 500;
+
+/// Fields that say which record this is and how it fared. They stay though they repeat.
+const IDENTITY: &str = "id number name title path login sha status state conclusion result \
+    success ok error errors isError message code text content";
 
 /// The digest of a result that is JSON, or `None` if it would save too little.
 pub fn digest(text: &str, aggressiveness: f64, known: &mut Known) -> Option<String> {
     let Some(root) = json::parse(text) else {
         return lines::digest(text, Payload::Log, aggressiveness, known);
     };
-    let digest = json::prune(&root, NOTE, |key, value, record| {
-        fate(key, value, record, aggressiveness, known)
-    })?;
-    (digest.len() + 40 < text.len()).then_some(digest)
+    // A short result is likely one record, of which the agent may need any field.
+    let drops_repeats = text.len() as f64 > tune("JMIN", 1600.0) * (1.0 - aggressiveness);
+    let pruned = json::prune(&root, NOTE, |key, value| fate(key, value, drops_repeats, aggressiveness, known));
+    let kept = pruned.as_deref().unwrap_or(text);
+    let allowance = ((kept.len() as f64).sqrt() * tune("JSON", 200.0) * (1.0 - aggressiveness)) as usize;
+    let cut = (kept.len() > allowance).then(|| cut_rows(&json::parse(kept)?, allowance, known));
+    cut.flatten().or(pruned).filter(|digest| digest.len() + 40 < text.len())
 }
 
-fn fate(
-    key: &str,
-    value: &Node<'_>,
-    record: &[Member<'_>],
-    aggressiveness: f64,
-    known: &mut Known,
-) -> Fate {
+fn fate(key: &str, value: &Node<'_>, drops_repeats: bool, aggressiveness: f64, known: &mut Known) -> Fate {
     let raw = value.raw;
-    let is_empty = matches!(raw, "null" | "[]" | "{}" | "\"\"");
-    let is_link = raw.starts_with("\"http") && !raw.contains(' ');
-    let is_container = !matches!(value.shape, Shape::Scalar);
-    let _ = record;
-    if is_empty
-        || (is_link && (key.ends_with("_url") || aggressiveness >= 0.7))
-        || is_metadata(key, raw, aggressiveness)
-        || (is_container && raw.len() >= tune("REP", 40.0) as usize && !known.learn_value(key, raw))
+    if matches!(key, "error" | "errors") && raw.len() < 4 * LONG_STRING && raw.len() > 4 {
+        return Fate::KeepWhole;
+    }
+    let is_spare_link = json::is_link(value) && (aggressiveness >= 0.7 || json::is_link_template(value) || raw.contains("://api."));
+    if json::is_bookkeeping(key, value) || json::is_related_link(key, value) || is_spare_link {
+        return Fate::Drop;
+    }
+    // Numbers repeat by chance, and what is true is the exception that the agent looks for.
+    let is_plain = raw.starts_with(['"', '{', '[']) || raw == "false";
+    let is_scalar = matches!(value.shape, Shape::Scalar);
+    if drops_repeats
+        && is_plain
+        && !known.learn_value(key, raw)
+        && !(is_scalar && raw.len() < 100 && IDENTITY.split(' ').any(|known| known == key))
+        && (raw.len() > LONG_STRING || !is_error_line(raw))
     {
         return Fate::Drop;
     }
@@ -46,12 +54,51 @@ fn fate(
     digest.map_or(Fate::Keep, |digest| Fate::Replace(serde_json::Value::from(digest).to_string()))
 }
 
-/// Bookkeeping that APIs add to every record.
-fn is_metadata(key: &str, raw: &str, aggressiveness: f64) -> bool {
-    let key = key.to_ascii_lowercase().replace(['_', '-'], "");
-    let is_audit = ["created", "updated", "modified", "edited", "pushed"]
-        .iter()
-        .any(|verb| key.contains(verb));
-    matches!(key.as_str(), "nodeid" | "requestid" | "traceid" | "etag" | "links" | "signature")
-        || (aggressiveness >= 0.7 && is_audit && raw.len() > 12)
+/// Cuts the longest list down to the items that matter most: failures, then those that name
+/// something from the task, then the first.
+fn cut_rows(root: &Node<'_>, allowance: usize, known: &Known) -> Option<String> {
+    let list = longest_list(root).filter(|list| list.raw.len() > allowance)?;
+    let items = list.items();
+    let mut ranked: Vec<(u8, usize)> = (items.iter().enumerate())
+        .map(|(at, item)| match item.raw {
+            raw if raw.len() <= 2 * LONG_STRING && is_error_line(raw) => (0, at),
+            raw if known.mentions_task(raw) => (1, at),
+            _ => (2, at),
+        })
+        .collect();
+    ranked.sort_unstable();
+    let (mut keep, mut spent) = (vec![false; items.len()], 0);
+    for (rank, at) in ranked {
+        keep[at] = rank == 0 || spent < allowance;
+        spent += items[at].raw.len();
+    }
+    let (mut kept, mut at) = (Vec::new(), 0);
+    for run in keep.chunk_by(|a, b| a == b) {
+        if run[0] {
+            kept.extend(items[at..at + run.len()].iter().map(|item| item.raw.to_owned()));
+        } else {
+            kept.push(format!("\"[… {} items omitted; source intact]\"", run.len()));
+        }
+        at += run.len();
+    }
+    let start = list.raw.as_ptr().addr() - root.raw.as_ptr().addr();
+    let (before, after) = (&root.raw[..start], &root.raw[start + list.raw.len()..]);
+    keep.contains(&false).then(|| format!("{before}[{}]{after}", kept.join(",\n")))
+}
+
+/// The largest array of several items. A table's row or header is no list.
+fn longest_list<'t, 'a>(node: &'t Node<'a>) -> Option<&'t Node<'a>> {
+    match &node.shape {
+        Shape::Scalar => None,
+        Shape::Array(items) if items.len() >= 4 => Some(node),
+        Shape::Array(items) => items.iter().filter_map(longest_list).max_by_key(|list| list.raw.len()),
+        Shape::Object(members) => {
+            let lists = members.iter().filter_map(|(key, value)| match *key {
+                keys::COLUMNS => None,
+                keys::ROWS | keys::GROUPS => Some(value).filter(|rows| rows.items().len() >= 4),
+                _ => longest_list(value),
+            });
+            lists.max_by_key(|list| list.raw.len())
+        }
+    }
 }

@@ -27,6 +27,11 @@ impl Known {
         self.values.insert(FxBuildHasher.hash_one((key, json)))
     }
 
+    /// Whether a text has a name that the user or a call used.
+    pub fn mentions_task(&self, text: &str) -> bool {
+        names(text).any(|(name, _)| self.names.get(&FxBuildHasher.hash_one(name)) == Some(&true))
+    }
+
     /// What a text would add: about one for each name that nothing else shows.
     pub fn worth(&self, text: &str) -> f32 {
         let worth =

@@ -139,8 +139,8 @@ impl Digest {
     /// An agent often reads a few files before it edits the first.
     fn steps_kept(&self, part: &Part) -> usize {
         let extra = match part.file() {
-            Some(_) if self.is_lossy() && self.aggressiveness < 0.7 => tune("RM", 2.0),
-            Some(_) if self.is_lossy() => tune("RH", 1.0),
+            Some(_) if self.is_lossy() && self.aggressiveness < 0.7 => tune("RM", 1.0),
+            Some(_) if self.is_lossy() => tune("RH", 0.0),
             Some(_) => 0.0,
             None => tune("AGE", 0.0),
         };

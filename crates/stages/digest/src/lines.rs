@@ -13,7 +13,7 @@ use crate::tune;
 const LINE_COST: usize = 16;
 
 /// A digest must save this much more than its note costs.
-const MIN_SAVING: usize = 160;
+const MIN_SAVING: usize = 80;
 
 /// Lines kept before and after an error.
 const CONTEXT: (usize, usize) = (1, 2);
@@ -48,8 +48,8 @@ pub fn digest(text: &str, kind: Payload, aggressiveness: f64, known: &mut Known)
 fn allowance(bytes: usize, kind: Payload, aggressiveness: f64) -> usize {
     let scale = match kind {
         Payload::Prose => tune("PROSE", 60.0),
-        Payload::Code => tune("CODE", 40.0),
-        _ => tune("LOG", 25.0),
+        Payload::Code => tune("CODE", 28.0),
+        _ => tune("LOG", 18.0),
     };
     ((bytes as f64).sqrt() * scale * (1.0 - aggressiveness)) as usize
 }
@@ -179,7 +179,7 @@ fn render(lines: &[&str], gutters: &[Option<Numbered<'_>>], keep: &[bool]) -> St
         (previous, in_gap) = (number, false);
     }
     format!(
-        "[Old result: {omitted} lines omitted at …; the source is intact]\n{}",
+        "[{omitted} old lines omitted at …; source intact]\n{}",
         body.trim_end_matches('\n')
     )
 }

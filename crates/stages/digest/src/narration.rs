@@ -9,7 +9,7 @@ use crate::tune;
 /// Keeps the finding that opens the text, the intent that closes it, and sentences with new names.
 pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) -> Option<String> {
     let units = units(text, Form::Prose);
-    let is_sentence = |at: &usize| units[*at].kind == UnitKind::Sentence;
+    let is_sentence = |at: &usize| units[*at].kind == UnitKind::Sentence && units[*at].range.len() > 20;
     // An action written as text is a call's arguments. With no fence to show where it starts, all stays.
     let action = match units.iter().rposition(|unit| unit.kind == UnitKind::Code) {
         _ if !turn.calls.is_empty() => units.len(),

@@ -20,7 +20,8 @@ inventory::submit!(Descriptor {
     keeps: "File reads, the spelling of numbers, the difference between null, absent and empty, \
             and pasted JSON that the user wants edited or validated.",
     loses: "Layout, and the order of keys within a table's records. From aggressiveness 0.3, URL \
-            templates. From 0.7, links that only extend their record's own address.",
+            templates. From 0.7, where there are such templates, also links to related \
+            resources, empty fields and internal ids.",
     options: &[OptionSpec::new(
         "max_columns",
         OptionKind::Integer(32),
@@ -101,10 +102,8 @@ impl Json {
     fn reshape(&self, root: &Node<'_>, found: Found<'_>) -> Option<String> {
         let mut text = minify::unwrapped(root)?;
         let mut tree = json::parse(&text)?;
-        if self.aggressiveness >= 0.3
-            && found.output.is_some()
-            && text.contains("\"http")
-            && let Some(pruned) = self.without_links(&tree)
+        if found.output.is_some()
+            && let Some(pruned) = self.without_boilerplate(&tree)
         {
             text = pruned;
             tree = json::parse(&text)?;
@@ -112,13 +111,23 @@ impl Json {
         Some(table::write(&tree, self.max_columns))
     }
 
-    fn without_links(&self, root: &Node<'_>) -> Option<String> {
-        let pruned = json::prune(root, "API link fields", |key, value, record| {
-            let record = if self.aggressiveness >= 0.7 { record } else { &[] };
-            if json::is_secondary_link(key, value, record) { Fate::Drop } else { Fate::Keep }
-        });
-        // One or two such links are content, not an API's boilerplate.
-        pruned.filter(|pruned| pruned.len() + 200 < root.raw.len())
+    /// Link templates mark a hypermedia API, whose other links are boilerplate too. Anywhere else
+    /// a link may be the very answer.
+    fn without_boilerplate(&self, root: &Node<'_>) -> Option<String> {
+        if self.aggressiveness < 0.3 || !root.raw.contains("\"http") {
+            return None;
+        }
+        let prune = |note: &str, goes: fn(&str, &Node<'_>) -> bool| {
+            let fate = |key: &str, value: &Node<'_>| if goes(key, value) { Fate::Drop } else { Fate::Keep };
+            json::prune(root, note, fate).filter(|pruned| pruned.len() + 100 < root.raw.len())
+        };
+        let without_templates = prune("URL templates", |_, value| json::is_link_template(value))?;
+        if self.aggressiveness < 0.7 {
+            return Some(without_templates);
+        }
+        prune("fields: API links, empty values, internal ids", |key, value| {
+            json::is_link_template(value) || json::is_related_link(key, value) || json::is_bookkeeping(key, value)
+        })
     }
 }
 

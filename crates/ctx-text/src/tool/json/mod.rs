@@ -3,13 +3,15 @@
 //! A value tree would respell numbers, merge duplicate keys and refuse lone surrogate escapes.
 //! This one keeps each node's text, which also makes comparing two nodes a string comparison.
 
+mod fields;
 pub mod keys;
 mod prune;
 mod scan;
 
 use std::borrow::Cow;
 
-pub use prune::{Fate, is_secondary_link, prune};
+pub use fields::{is_bookkeeping, is_link, is_link_template, is_related_link};
+pub use prune::{Fate, prune};
 pub use scan::documents;
 
 /// Deeper documents are not parsed, so that no walk of a tree can overflow the stack.

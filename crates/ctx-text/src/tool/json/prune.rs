@@ -2,48 +2,42 @@
 
 use super::{Member, Node, Shape, keys, name};
 
+/// Stands for an item or a cell all of whose fields went. `{}` would say that it had none.
+const EMPTIED: &str = "\"…\"";
+
 /// What becomes of a field.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Fate {
     /// It stays, though fields inside it may go.
     Keep,
+    /// It stays with all that it holds.
+    KeepWhole,
     /// It goes. In a table it goes only if its whole column does.
     Drop,
     /// This JSON, which marks its own gaps, takes its place.
     Replace(String),
 }
 
-/// Whether a field is one of the links that hypermedia APIs add beside a record's own address.
-pub fn is_secondary_link(key: &str, value: &Node<'_>, record: &[Member<'_>]) -> bool {
-    let is_link = |node: &Node<'_>| node.raw.starts_with("\"http") && !node.raw.contains(' ');
-    let own_address = record.iter().find(|(key, _)| matches!(name(key), "url" | "href" | "self"));
-    let extends_address = |(_, address): &Member<'_>| {
-        let rest = value.raw.strip_prefix(address.raw.trim_end_matches('"'));
-        is_link(address) && rest.is_some_and(|rest| rest.starts_with(['/', '{']))
-    };
-    key == "_links"
-        || (is_link(value) && (value.raw.contains('{') || own_address.is_some_and(extends_address)))
-}
-
 /// Rewrites a document without the fields that `fate` drops, or returns `None` if nothing changes.
 ///
-/// `fate` gets a field's name, its value and the record that holds it. `note` follows the count of
-/// dropped fields in the marker, which replaces an earlier one.
+/// `fate` gets a field's name and its value. `note` follows the count of dropped fields in the
+/// marker, which replaces an earlier one.
 pub fn prune(
     root: &Node<'_>,
     note: &str,
-    fate: impl FnMut(&str, &Node<'_>, &[Member<'_>]) -> Fate,
+    fate: impl FnMut(&str, &Node<'_>) -> Fate,
 ) -> Option<String> {
-    let mut pruner = Pruner { fate, out: String::new(), dropped: 0, earlier: 0, replaced: false };
+    let out = String::with_capacity(root.raw.len());
+    let mut pruner = Pruner { fate, out, dropped: 0, earlier: 0, replaced: false };
     pruner.value(root);
     let Pruner { out, dropped, earlier, replaced, .. } = pruner;
-    if dropped + earlier == 0 || (dropped == 0 && !replaced) {
+    if dropped == 0 && (earlier == 0 || !replaced) {
         return replaced.then_some(out);
     }
     let marker = format!("{}:\"{} {note}\"", keys::OMITTED, dropped + earlier);
     Some(match out.strip_prefix('{') {
-        Some("}") => format!("{{{marker}}}"),
         Some(members) => format!("{{{marker},{members}"),
+        None if out == EMPTIED => format!("{{{marker}}}"),
         None => format!("{{{marker},{}:{out}}}", keys::REST),
     })
 }
@@ -52,129 +46,114 @@ struct Pruner<F> {
     fate: F,
     out: String,
     dropped: usize,
+    /// The count in the markers of earlier cuts.
     earlier: usize,
     replaced: bool,
 }
 
-impl<F: FnMut(&str, &Node<'_>, &[Member<'_>]) -> Fate> Pruner<F> {
+impl<F: FnMut(&str, &Node<'_>) -> Fate> Pruner<F> {
     fn value(&mut self, node: &Node<'_>) {
         match &node.shape {
-            Shape::Scalar => self.out.push_str(node.raw),
-            Shape::Array(items) => {
-                self.out.push('[');
-                for item in items {
-                    self.separate();
-                    self.value(item);
-                }
-                self.out.push(']');
-            }
-            Shape::Object(members) => {
-                self.out.push('{');
-                match members.as_slice() {
-                    [rest @ .., (keys::COLUMNS, columns), (keys::ROWS, rows)] => {
-                        self.members(rest);
-                        self.table(columns.items(), rows.items());
-                    }
-                    [rest @ .., (keys::COLUMNS, columns), (keys::GROUPS, groups)] => {
-                        self.members(rest);
-                        for (key, value) in [(keys::COLUMNS, columns), (keys::GROUPS, groups)] {
-                            self.key(key);
-                            self.out.push_str(value.raw);
-                        }
-                    }
-                    members => self.members(members),
-                }
-                self.out.push('}');
-            }
+            Shape::Array(items) => self.array(items, "", |pruner, _, item| pruner.value(item)),
+            Shape::Object(members) if !members.is_empty() => self.object(members),
+            _ => self.out.push_str(node.raw),
         }
     }
 
-    fn separate(&mut self) {
-        if !self.out.ends_with(['[', '{']) {
-            self.out.push(',');
+    fn array<T>(
+        &mut self,
+        items: impl IntoIterator<Item = T>,
+        line_break: &str,
+        mut write: impl FnMut(&mut Self, usize, T),
+    ) {
+        self.out.push('[');
+        for (index, item) in items.into_iter().enumerate() {
+            self.out.extend([if index == 0 { "" } else { "," }, line_break]);
+            write(self, index, item);
+        }
+        self.out.push(']');
+    }
+
+    fn object(&mut self, members: &[Member<'_>]) {
+        self.out.push('{');
+        match members {
+            [rest @ .., (keys::COLUMNS, columns), (keys::ROWS, rows)] if is_table(columns, rows) => {
+                self.members(rest);
+                self.table(columns.items(), rows.items());
+            }
+            members => self.members(members),
+        }
+        if self.out.ends_with('{') {
+            self.out.pop();
+            self.out.push_str(EMPTIED);
+        } else {
+            self.out.push('}');
         }
     }
 
     fn key(&mut self, key: &str) {
-        self.separate();
-        self.out.push_str(key);
-        self.out.push(':');
+        let comma = if self.out.ends_with('{') { "" } else { "," };
+        self.out.extend([comma, key, ":"]);
     }
 
     fn field(&mut self, value: &Node<'_>, fate: &Fate) {
-        if let Fate::Replace(json) = fate {
-            self.replaced = true;
-            self.out.push_str(json);
-        } else {
-            self.value(value);
+        match fate {
+            Fate::Replace(json) => {
+                self.replaced = true;
+                self.out.push_str(json);
+            }
+            Fate::KeepWhole => self.out.push_str(value.raw),
+            Fate::Keep | Fate::Drop => self.value(value),
         }
     }
 
     fn members(&mut self, members: &[Member<'_>]) {
-        // Looking up a record's address for each field of a huge map would take quadratic time.
-        let record = &members[..members.len().min(128)];
         for (key, value) in members {
-            if *key == keys::OMITTED {
-                let count = value.raw.trim_start_matches('"').split(' ').next();
-                self.earlier +=
-                    count.and_then(|count| count.parse::<u32>().ok()).unwrap_or(0) as usize;
-                continue;
-            }
-            let structural = keys::is_reserved(key);
-            let fate = if structural { Fate::Keep } else { (self.fate)(name(key), value, record) };
+            let fate = match *key {
+                keys::OMITTED => {
+                    let count = value.raw.trim_start_matches('"').split(' ').next();
+                    self.earlier += count.and_then(|n| n.parse::<u32>().ok()).unwrap_or(0) as usize;
+                    continue;
+                }
+                keys::GROUPS => Fate::KeepWhole,
+                key if keys::is_reserved(key) => Fate::Keep,
+                key => (self.fate)(name(key), value),
+            };
             if fate == Fate::Drop {
                 self.dropped += 1;
-            } else {
-                self.key(key);
-                self.field(value, &fate);
+                continue;
+            }
+            let start = self.out.len();
+            self.key(key);
+            let value_start = self.out.len();
+            self.field(value, &fate);
+            if &self.out[value_start..] == EMPTIED && value.raw != EMPTIED {
+                self.out.truncate(start);
             }
         }
     }
 
     fn table(&mut self, columns: &[Node<'_>], rows: &[Node<'_>]) {
-        let fates: Vec<Vec<Fate>> = rows.iter().map(|row| self.fates(columns, row)).collect();
-        let kept: Vec<bool> = (0..columns.len().min(128))
-            .map(|column| fates.iter().any(|row| row.get(column) != Some(&Fate::Drop)))
+        let names: Vec<&str> = (columns.iter())
+            .map(|path| path.raw.trim_matches('"').rsplit('.').next().unwrap_or_default())
             .collect();
-        let is_kept = |column: usize| kept.get(column) != Some(&false) || column == 0;
-        self.dropped += rows.len() * (0..columns.len()).filter(|column| !is_kept(*column)).count();
+        let mut fates_of = |row: &Node<'_>| -> Vec<Fate> {
+            names.iter().zip(row.items()).map(|(name, cell)| (self.fate)(name, cell)).collect()
+        };
+        let fates: Vec<Vec<Fate>> = rows.iter().map(&mut fates_of).collect();
+        let kept: Vec<usize> = (0..columns.len())
+            .filter(|at| *at == 0 || fates.iter().any(|row| row[*at] != Fate::Drop))
+            .collect();
+        self.dropped += rows.len() * (columns.len() - kept.len());
         self.key(keys::COLUMNS);
-        self.out.push('[');
-        for (_, name) in columns.iter().enumerate().filter(|(column, _)| is_kept(*column)) {
-            self.separate();
-            self.out.push_str(name.raw);
-        }
-        self.out.push(']');
+        self.array(&kept, "", |pruner, _, at| pruner.out.push_str(columns[*at].raw));
         self.key(keys::ROWS);
-        self.out.push('[');
-        for (row, fates) in rows.iter().zip(&fates) {
-            self.separate();
-            self.out.push('\n');
-            if row.items().is_empty() {
-                self.out.push_str(row.raw);
-                continue;
-            }
-            self.out.push('[');
-            for (column, cell) in row.items().iter().enumerate().filter(|(at, _)| is_kept(*at)) {
-                self.separate();
-                self.field(cell, fates.get(column).unwrap_or(&Fate::Keep));
-            }
-            self.out.push(']');
-        }
-        self.out.push(']');
+        self.array(rows, "\n", |pruner, index, row| {
+            pruner.array(&kept, "", |pruner, _, at| pruner.field(&row.items()[*at], &fates[index][*at]));
+        });
     }
+}
 
-    fn fates(&mut self, columns: &[Node<'_>], row: &Node<'_>) -> Vec<Fate> {
-        let cells =
-            || columns.iter().map(|name| name.raw.trim_matches('"')).zip(row.items()).take(128);
-        cells()
-            .map(|(path, cell)| {
-                let (parent, leaf) = path.split_at(path.rfind('.').map_or(0, |dot| dot + 1));
-                let is_address = |(path, _): &(&str, _)| path.strip_prefix(parent) == Some("url");
-                let address = cell.raw.starts_with("\"http").then(|| cells().find(is_address));
-                let record = address.flatten().map(|(_, url)| ("\"url\"", url.clone()));
-                (self.fate)(leaf, cell, record.as_slice())
-            })
-            .collect()
-    }
+fn is_table(columns: &Node<'_>, rows: &Node<'_>) -> bool {
+    !rows.items().is_empty() && rows.items().iter().all(|row| row.items().len() == columns.items().len())
 }
