@@ -1,21 +1,58 @@
-//! To be written.
+//! Replaces passage text that already stands earlier in the request with a pointer to it.
+//!
+//! Retrieval returns the same passage from two sources, and neighbouring windows that overlap. The
+//! pointer stays where the text stood, under its own source label, because which source says a
+//! thing is information too.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+mod document;
+mod finder;
+mod pointer;
+
+use ctx_core::{Descriptor, Edits, Kind, Phase, Role, Stage, StageError, View, inventory, steps};
+
+use document::{Document, Duty};
+use finder::Finder;
 
 inventory::submit!(Descriptor {
     name: "dedup",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
+    summary: "Replaces repeated passages and the overlap between windows with a pointer to the first copy.",
+    example: (
+        "[1] Ferries leave the north pier every hour in summer, and bicycles travel free of charge on the lower deck if there is room.\n\n\
+         [2] Ferries leave the north pier every hour in summer, and bicycles travel free of charge on the lower deck if there is room.",
+        "[1] Ferries leave the north pier every hour in summer, and bicycles travel free of charge on the lower deck if there is room.\n\n\
+         [2] [as above: \"Ferries leave the north … if there is room.\"]",
+    ),
+    keeps: "Source labels, headings, code, tables, the user's question, the model's replies, and any sentence that differs from its earlier copy in a word.",
+    loses: "Nothing at aggressiveness 0. From 0.5, how a paragraph differed from an earlier one, if only in case, punctuation and words left out, and never in a number, a unit or a negation.",
     options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    build: |options| Ok(Box::new(Dedup { near_copies: options.aggressiveness >= 0.5 })),
 });
 
-struct Unwritten;
+struct Dedup {
+    near_copies: bool,
+}
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+impl Stage for Dedup {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        // The user's last turn ahead of each reply holds the request.
+        let mut duties = vec![Duty::Passages; view.turns.len()];
+        for step in steps(view.turns) {
+            if let Some(request) = step.clone().rfind(|&turn| view.turns[turn].is_human()) {
+                duties[request] = if step.start == 0 { Duty::Request } else { Duty::FollowUp };
+            }
+        }
+        let mut finder = Finder::new(view, self.near_copies);
+        let parts = view.parts().filter(|(_, _, part)| part.file().is_none());
+        let edits = parts.filter_map(|(id, turn, part)| {
+            // A model copies the markers that it finds in its own replies.
+            let editable = view.can_edit(id) && turn.role != Role::Assistant;
+            let duty = if editable { duties[id.turn] } else { Duty::Source };
+            Some((id, finder.read(Document::new(&part.text, duty))?))
+        });
+        Ok(edits.collect())
+    }
+
+    fn phase(&self, _: Kind, _: bool) -> Phase {
+        Phase::Reference
     }
 }

@@ -1,0 +1,239 @@
+//! Finds the runs of words that stand earlier in the request, reading each text once.
+
+use std::ops::Range;
+
+use ctx_core::View;
+use rustc_hash::FxHashMap;
+
+use crate::document::{
+    Document, Duty, ENDS_PASSAGE, ENDS_SENTENCE, OPENS_PASSAGE, OPENS_SENTENCE, PROSE, REPLACED,
+    STAYS,
+};
+use crate::pointer::{Place, Quotations};
+
+/// Text is indexed in anchors of this many words, end to end, so any run of twice that holds one.
+const ANCHOR: usize = 8;
+const SHORTEST_RUN: usize = 2 * ANCHOR;
+/// How many words a run reaches back from its anchor, and a near copy either way.
+const REACH: usize = 400;
+/// A pointer is harder to read than the text, so it has to save this many tokens.
+const LEAST_SAVING: usize = 4;
+
+/// Words of the newest document that equal those from `source` on.
+struct Run {
+    words: Range<usize>,
+    source: Place,
+}
+
+impl Run {
+    fn source_of(&self, word: usize) -> usize {
+        self.source.word + word - self.words.start
+    }
+}
+
+pub(crate) struct Finder<'v, 'a> {
+    view: &'v View<'a>,
+    near_copies: bool,
+    documents: Vec<Document<'a>>,
+    anchors: FxHashMap<u64, Place>,
+    quotations: Quotations,
+    /// The newest document's pointers, by the bytes that they replace.
+    pointers: Vec<(Range<usize>, String)>,
+    /// The newest document has been searched for near copies up to this word.
+    compared_to: usize,
+}
+
+impl<'v, 'a> Finder<'v, 'a> {
+    pub(crate) fn new(view: &'v View<'a>, near_copies: bool) -> Self {
+        Self {
+            view,
+            near_copies,
+            documents: Vec::new(),
+            anchors: FxHashMap::default(),
+            quotations: Quotations::default(),
+            pointers: Vec::new(),
+            compared_to: 0,
+        }
+    }
+
+    /// Takes the next text, and returns it with pointers if it repeats anything.
+    pub(crate) fn read(&mut self, document: Document<'a>) -> Option<String> {
+        let (number, text) = (self.documents.len(), document.text);
+        let anchor_count = (document.words.len() + 1).saturating_sub(ANCHOR);
+        let mut resume = if document.duty == Duty::Source { usize::MAX } else { 0 };
+        self.documents.push(document);
+        self.compared_to = 0;
+        for word in 0..anchor_count {
+            let hash = self.newest().hash(word..word + ANCHOR);
+            if word >= resume
+                && let Some(&source) = self.anchors.get(&hash)
+            {
+                resume = self.follow(word, source).saturating_sub(ANCHOR - 1);
+            }
+            if word % ANCHOR == 0 && !self.newest().has(word, REPLACED) {
+                let here = Place { document: number, word };
+                let known = self.anchors.entry(hash).or_insert(here);
+                if self.documents[known.document].has(known.word, REPLACED) {
+                    *known = here;
+                }
+            }
+        }
+
+        self.pointers.sort_by_key(|(bytes, _)| bytes.start);
+        let (mut rewritten, mut copied) = (String::new(), 0);
+        for (bytes, pointer) in self.pointers.drain(..) {
+            rewritten.extend([&text[copied..bytes.start], &pointer]);
+            copied = bytes.end;
+        }
+        (copied > 0).then(|| rewritten + &text[copied..])
+    }
+
+    fn newest(&self) -> &Document<'a> {
+        &self.documents[self.documents.len() - 1]
+    }
+
+    /// Replaces what it can around a matching anchor, and returns where the match ends.
+    fn follow(&mut self, anchor: usize, source: Place) -> usize {
+        let run = self.extend(anchor, source);
+        if run.words.len() < if self.near_copies { ANCHOR } else { SHORTEST_RUN } {
+            return run.words.end;
+        }
+        for number in [source.document, self.documents.len() - 1] {
+            self.documents[number].analyse(self.view.protected);
+        }
+        let mut start = run.words.start;
+        while start < run.words.end {
+            let is_free = |&word: &usize| {
+                self.newest().words[word].flags & (PROSE | STAYS | REPLACED) == PROSE
+                    && self.documents[source.document].has(run.source_of(word), PROSE)
+            };
+            let end = start + (start..run.words.end).take_while(is_free).count();
+            self.replace_stretch(&run, start..end);
+            start = end + 1;
+        }
+        run.words.end
+    }
+
+    fn replace_stretch(&mut self, run: &Run, stretch: Range<usize>) {
+        if stretch.is_empty() || (self.near_copies && self.replace_near_copy(run, &stretch)) {
+            return;
+        }
+        // Whole sentences if there are enough. If not, a cut where the earlier window was cut.
+        for (opens, ends) in [(0, 0), (OPENS_PASSAGE, ENDS_PASSAGE)] {
+            let (own, source) = (self.newest(), &self.documents[run.source.document]);
+            let is_edge = |word: usize, here: u8, there: u8| {
+                own.has(word, here) || source.has(run.source_of(word), there)
+            };
+            let first = stretch.clone().find(|&word| is_edge(word, OPENS_SENTENCE, opens));
+            let last = stretch.clone().rfind(|&word| is_edge(word, ENDS_SENTENCE, ends));
+            let Some(words) = first.zip(last).map(|(first, last)| first..last + 1) else {
+                continue;
+            };
+            if words.len() >= SHORTEST_RUN {
+                let original = run.source_of(words.start)..run.source_of(words.end);
+                if self.point(words, run.source.document, &original, "as above") {
+                    return;
+                }
+            }
+        }
+    }
+
+    /// The longest run of equal words, all still present, around an anchor.
+    fn extend(&self, anchor: usize, source: Place) -> Run {
+        let (own, earlier) = (self.newest(), &self.documents[source.document]);
+        let equal = |&(here, there): &(usize, usize)| {
+            !own.has(here, REPLACED)
+                && !earlier.has(there, REPLACED)
+                && own.word(here) == earlier.word(there)
+        };
+        // Within one text, the run must not reach into its own source.
+        let is_own = source.document == self.documents.len() - 1;
+        let longest = if is_own { anchor - source.word } else { usize::MAX };
+        let behind = (0..anchor).rev().zip((0..source.word).rev());
+        let back = behind.take(REACH.min(longest)).take_while(equal).count();
+        let ahead = (anchor..own.words.len()).zip(source.word..earlier.words.len());
+        let forward = ahead.take(longest - back).take_while(equal).count();
+        Run {
+            words: anchor - back..anchor + forward,
+            source: Place { word: source.word - back, ..source },
+        }
+    }
+
+    /// Replaces the passage around a stretch if it only leaves words out of the source's passage.
+    fn replace_near_copy(&mut self, run: &Run, stretch: &Range<usize>) -> bool {
+        if stretch.start < self.compared_to {
+            return false;
+        }
+        let (own, source) = (self.newest(), &self.documents[run.source.document]);
+        let passages = passage_around(own, stretch.start, STAYS | REPLACED).zip(passage_around(
+            source,
+            run.source_of(stretch.start),
+            REPLACED,
+        ));
+        let Some((copy, original)) = passages else {
+            self.compared_to = stretch.end;
+            return false;
+        };
+        let is_exact = stretch.start == copy.start && stretch.end >= copy.end;
+        let is_itself = std::ptr::eq(own, source) && copy == original;
+        let mut offered = bare_words(source, &original);
+        let is_near_copy = !is_exact
+            && !is_itself
+            && bare_words(own, &copy).all(|word| offered.any(|other| other == word))
+            && ctx_dedup::stands_in_for(
+                source.slice(&original),
+                own.slice(&copy),
+                &Default::default(),
+            ) == Ok(true);
+        drop(offered);
+        self.compared_to = copy.end;
+        let rest = copy.end..stretch.end;
+        let replaced =
+            is_near_copy && self.point(copy, run.source.document, &original, "nearly as above");
+        if replaced {
+            self.replace_stretch(run, rest);
+        }
+        replaced
+    }
+
+    /// Puts a pointer in the place of `words`, if a clear one saves enough.
+    fn point(
+        &mut self,
+        words: Range<usize>,
+        source: usize,
+        original: &Range<usize>,
+        lead: &str,
+    ) -> bool {
+        let document = self.documents.len() - 1;
+        self.quotations.read_up_to(&self.documents, Place { document, word: words.start });
+        let Some(name) = self.quotations.name(&self.documents[source], original) else {
+            return false;
+        };
+        let (own, count) = (&mut self.documents[document], self.view.count);
+        let pointer = format!("[{lead}: {name}]");
+        if count(own.slice(&words)) < count(&pointer) + LEAST_SAVING {
+            return false;
+        }
+        self.pointers.push((own.bytes(&words), pointer));
+        own.words[words].iter_mut().for_each(|word| word.flags |= REPLACED);
+        self.documents[source].words[original.clone()]
+            .iter_mut()
+            .for_each(|word| word.flags |= STAYS);
+        true
+    }
+}
+
+/// The passage that holds a word, unless it is very long or a word of it has a `barred` flag.
+fn passage_around(document: &Document<'_>, word: usize, barred: u8) -> Option<Range<usize>> {
+    let first = (0..=word).rev().take(REACH).find(|&word| document.has(word, OPENS_PASSAGE))?;
+    let last =
+        (word..document.words.len()).take(REACH).find(|&word| document.has(word, ENDS_PASSAGE))?;
+    (first..=last).all(|word| !document.has(word, barred)).then_some(first..last + 1)
+}
+
+/// Words in lower case, without the punctuation around them.
+fn bare_words(document: &Document<'_>, words: &Range<usize>) -> impl Iterator<Item = String> {
+    let bare =
+        |word| document.word(word).trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
+    words.clone().map(bare).filter(|word| !word.is_empty())
+}
