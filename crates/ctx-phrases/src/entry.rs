@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use ctx_text::terms;
 
+use crate::is_among;
 use crate::prose::{next_token, previous_tokens, starts_sentence};
 
 /// How many words back `not near` looks.
@@ -69,9 +70,7 @@ impl Condition {
     }
 
     fn holds(&self, before: &str, after: &str) -> bool {
-        let among = |words: &str, token: &str| {
-            words.split('|').any(|word| word.eq_ignore_ascii_case(token))
-        };
+        let among = |words: &str, token: &str| is_among(token, words);
         let previous = || previous_tokens(before).next().unwrap_or(".");
         match self {
             Self::Start => starts_sentence(before),

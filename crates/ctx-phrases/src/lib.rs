@@ -7,6 +7,7 @@
 mod builtin;
 mod dictionary;
 mod entry;
+mod list;
 mod prose;
 mod rewriter;
 mod scan;
@@ -17,8 +18,9 @@ mod subject;
 pub use builtin::{BUILT_IN, Choice, dictionary_option};
 pub use dictionary::Dictionary;
 pub use entry::{DictionaryError, Entry, parse_entries};
+pub use list::{has_phrase, is_among, opens_with};
 pub use prose::{is_editable, is_verbatim, next_token, previous_tokens, starts_sentence};
 pub use rewriter::{Rewriter, capitalise, splice};
 pub use scan::{Word, words};
-pub use stage::DictionaryStage;
+pub use stage::{DictionaryStage, NEVER_REWORDED};
 pub use subject::{Authored, Subject, authored};

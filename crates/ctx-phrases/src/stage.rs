@@ -2,6 +2,10 @@ use ctx_core::{Edits, Options, Stage, StageError, View};
 
 use crate::{Authored, Choice, Rewriter, authored};
 
+/// What no wording stage touches, for their descriptors.
+pub const NEVER_REWORDED: &str = "Code, quotations, names, URLs, paths, tables, other languages, \
+    tool output, and text whose wording is the subject.";
+
 /// A stage that makes the swaps of one dictionary.
 pub struct DictionaryStage(Choice);
 

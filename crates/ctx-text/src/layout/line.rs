@@ -31,7 +31,9 @@ pub fn list_marker(line: &str) -> Option<usize> {
         (_, [b'a'..=b'h', b'.' | b')', ..] | [b'A'..=b'H', b')', ..]) => &body[2..],
         _ => body.strip_prefix(['-', '*', '+', '•', '◦', '▪', '–', '・'])?,
     };
-    let spaced = rest.starts_with([' ', '\t']) || body.starts_with('・');
+    // Chinese and Japanese need no space after the marker.
+    let dense = digits > 0 && rest.starts_with(|next| ('\u{3040}'..='\u{9fff}').contains(&next));
+    let spaced = rest.starts_with([' ', '\t']) || dense || body.starts_with('・');
     spaced.then(|| line.len() - rest.trim_ascii_start().len())
 }
 

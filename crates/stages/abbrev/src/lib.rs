@@ -1,21 +1,17 @@
-//! To be written.
+//! Shortens long forms. They are listed in `xtask/lists/abbrev.txt`.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+use ctx_core::{Descriptor, inventory};
+use ctx_phrases::{DictionaryStage, NEVER_REWORDED, dictionary_option};
 
 inventory::submit!(Descriptor {
     name: "abbrev",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
-    options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    summary: "Replaces long forms with short ones and well-known acronyms.",
+    example: (
+        "We cache it in order to spare the application programming interface.",
+        "We cache it to spare the API."
+    ),
+    keeps: NEVER_REWORDED,
+    loses: "Register.",
+    options: &[dictionary_option("abbrev")],
+    build: DictionaryStage::build,
 });
-
-struct Unwritten;
-
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
-    }
-}

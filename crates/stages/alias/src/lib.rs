@@ -1,21 +1,170 @@
-//! To be written.
+//! Gives a long name that keeps coming back a short alias.
+//!
+//! Earlier turns are never rewritten. The alias is defined in the first text where the name has
+//! come up often enough and where the uses that follow already repay the definition.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+mod names;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use ctx_core::{
+    Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Stage, StageError, Text, View,
+    inventory,
+};
+use ctx_phrases::{authored, is_among, is_editable, previous_tokens, splice};
+use rustc_hash::FxHashMap;
+
+use names::{Acronyms, initials, names};
 
 inventory::submit!(Descriptor {
     name: "alias",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
-    options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    summary: "Defines initials for a long name that keeps coming back, and uses them from then on.",
+    example: (
+        "Ask the Tarvik Harbour Pilotage Board. The Tarvik Harbour Pilotage Board meets today, and the Tarvik Harbour Pilotage Board decides.",
+        "Ask the Tarvik Harbour Pilotage Board (THPB). The THPB meets today, and the THPB decides.",
+    ),
+    keeps: "Earlier turns, names whose initials already mean something, and all that `lexical` \
+            keeps apart from names.",
+    loses: "Nothing, but the model may use the alias in its reply.",
+    options: &[OptionSpec::new(
+        "min_uses",
+        OptionKind::Integer(3),
+        "How often a name must have come up before it gets an alias.",
+    )],
+    build: |options| Ok(Box::new(Alias { min_uses: options.integer("min_uses") })),
 });
 
-struct Unwritten;
+/// Initials that a reader would take for something else.
+const FAMILIAR: &str = "AI|AM|AN|AS|AT|BC|BE|BY|DC|DO|ER|EU|GO|HE|HR|ID|IF|IN|IP|IS|IT|ME|ML|MY|NO|OF|OK|\
+    ON|OR|OS|PC|PM|PR|SO|TO|TV|UI|UK|UN|UP|US|WE|ALL|AND|API|ARE|ASS|BUT|CAN|CEO|CIA|CPU|CSS|DNA|FBI|\
+    FOR|GDP|GPS|GPU|HIV|IRS|KKK|NOT|PDF|RAM|SEX|SQL|THE|URL|USA|USB|USD|WAS|WHO|WTF|YES|YOU";
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+/// The tokens of " (" and ")".
+const BRACKETS: usize = 2;
+
+struct Alias {
+    min_uses: usize,
+}
+
+#[derive(Default)]
+struct Name {
+    uses: usize,
+    alias: Option<Defined>,
+}
+
+struct Defined {
+    initials: String,
+    /// Whether we made it up. If so it is retired when the conversation uses the same letters.
+    invented: bool,
+}
+
+struct Glossary<'a> {
+    view: &'a View<'a>,
+    min_uses: usize,
+    names: FxHashMap<&'a str, Name>,
+    /// Initials that have been defined, with how many names claim them.
+    claims: FxHashMap<String, usize>,
+    acronyms: Acronyms<'a>,
+}
+
+impl Stage for Alias {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let mut glossary = Glossary {
+            view,
+            min_uses: self.min_uses,
+            names: FxHashMap::default(),
+            claims: FxHashMap::default(),
+            acronyms: Acronyms::new(view.turns),
+        };
+        let texts = authored(view).into_iter().filter(|text| text.may_reword());
+        Ok(texts
+            .filter_map(|text| Some((text.id, glossary.shorten(text.id.turn, &text.part.text)?)))
+            .collect())
     }
+
+    fn phase(&self, _: Kind, _: bool) -> Phase {
+        Phase::Reference
+    }
+}
+
+impl<'a> Glossary<'a> {
+    fn shorten(&mut self, turn: usize, text: &'a Text) -> Option<String> {
+        let mut places = BTreeMap::<&str, Vec<Range<usize>>>::new();
+        for range in names(text) {
+            places.entry(&text[range.clone()]).or_default().push(range);
+        }
+        let (mut swaps, mut invented) = (Vec::new(), Vec::new());
+        for (name, mut places) in places {
+            self.note(name, &mut places, text);
+            let known = &self.names[name];
+            if known.uses < self.min_uses || (known.alias.is_none() && places.len() < 2) {
+                continue;
+            }
+            let alias =
+                known.alias.as_ref().map_or_else(|| initials(name), |alias| alias.initials.clone());
+            let (is_new, is_ours) =
+                (known.alias.is_none(), known.alias.as_ref().is_none_or(|a| a.invented));
+            let cost = (self.view.count)(&format!(" {alias}"));
+            let saving = (self.view.count)(&format!(" {name}")).saturating_sub(cost);
+            places.retain(|range| saving > usize::from(is_ours) && is_replaceable(text, range));
+            let claims = self.claims.get(&alias).copied().unwrap_or(0);
+            let repays = places.len().saturating_sub(1) * saving > cost + BRACKETS;
+            if places.is_empty() || claims != usize::from(!is_new) || (is_new && !repays) {
+                continue;
+            }
+            // Without a cache to keep, later turns can be checked as well.
+            let horizon = if self.view.stable { turn + 1 } else { self.view.turns.len() };
+            if is_ours && (is_among(&alias, FAMILIAR) || self.acronyms.is_used(&alias, horizon)) {
+                continue;
+            }
+            if is_new {
+                let first = places.remove(0);
+                swaps.push((first.end..first.end, format!(" ({alias})")));
+                self.claims.insert(alias.clone(), 1);
+                invented.push((name, alias.clone()));
+            }
+            swaps.extend(places.into_iter().map(|range| (range, alias.clone())));
+        }
+        swaps.sort_by_key(|(range, _)| range.start);
+        let shortened = (!swaps.is_empty()).then(|| splice(text, &swaps))?;
+        // A definition counts only if the guard is sure to take the edit that makes it.
+        let is_sure = || {
+            (self.view.protected)(text).is_empty() && (self.view.count)(&shortened) < text.tokens()
+        };
+        if !invented.is_empty() && !is_sure() {
+            return None;
+        }
+        for (name, initials) in invented {
+            self.names.entry(name).or_default().alias = Some(Defined { initials, invented: true });
+        }
+        Some(shortened)
+    }
+
+    /// Counts a name's uses, and adopts an alias that the text itself defines. Places up to that
+    /// definition are taken out of the list.
+    fn note(&mut self, name: &'a str, places: &mut Vec<Range<usize>>, text: &str) {
+        let known = self.names.entry(name).or_default();
+        known.uses += places.len();
+        let defines = |range: &Range<usize>| {
+            let bracketed = text[range.end..].strip_prefix(" (");
+            bracketed
+                .and_then(|rest| rest.strip_prefix(&initials(name)))
+                .is_some_and(|rest| rest.starts_with(')'))
+        };
+        if known.alias.is_none()
+            && let Some(index) = places.iter().position(defines)
+        {
+            places.drain(..=index);
+            *self.claims.entry(initials(name)).or_default() += 1;
+            known.alias = Some(Defined { initials: initials(name), invented: false });
+        }
+    }
+}
+
+/// After "a" or "an" the article might have to change, and before a bracket the name is explained.
+fn is_replaceable(text: &Text, range: &Range<usize>) -> bool {
+    !previous_tokens(&text[..range.start]).next().is_some_and(|word| is_among(word, "a|an"))
+        && !text[range.end..].starts_with(" (")
+        && is_editable(text, range)
 }

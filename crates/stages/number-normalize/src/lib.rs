@@ -1,21 +1,166 @@
-//! To be written.
+//! Writes quantities of several words in digits.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+use std::ops::Range;
+
+use ctx_core::{Descriptor, Edits, Stage, StageError, Text, View, inventory};
+use ctx_phrases::{
+    Authored, Rewriter, authored, capitalise, is_among, is_editable, next_token, previous_tokens,
+    starts_sentence, words,
+};
 
 inventory::submit!(Descriptor {
     name: "number_normalize",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
+    summary: "Writes a quantity of several words in digits.",
+    example: (
+        "We sold two hundred and forty of the twenty three kinds.",
+        "We sold 240 of the 23 kinds."
+    ),
+    keeps: "Lone number words, ordinals, fractions, years and times that are read in pairs, and \
+            all that `lexical` keeps.",
+    loses: "How the number was spelt.",
     options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    build: |_| Ok(Box::new(NumberNormalize)),
 });
 
-struct Unwritten;
+const UNITS: [&str; 19] = [
+    "one",
+    "two",
+    "three",
+    "four",
+    "five",
+    "six",
+    "seven",
+    "eight",
+    "nine",
+    "ten",
+    "eleven",
+    "twelve",
+    "thirteen",
+    "fourteen",
+    "fifteen",
+    "sixteen",
+    "seventeen",
+    "eighteen",
+    "nineteen",
+];
+const TENS: [&str; 8] =
+    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+/// Neighbours that make the words part of a larger number, a fraction, a range or a price.
+const JOINS_BEFORE: &str = "point|oh|zero|between|million|billion|trillion";
+const JOINS_AFTER: &str = "point|oh|zero|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|\
+    half|halves|thirds|quarters|fourths|fifths|sixths|sevenths|eighths|ninths|tenths|hundredth|\
+    hundredths|thousandth|thousandths|dollar|pound|euro|cent|year|day|hour|minute|inch|foot|star";
+
+struct NumberNormalize;
+
+impl Stage for NumberNormalize {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let normalize = |Authored { id, part, .. }| {
+            let mut rewriter = Rewriter::new(view, &part.text);
+            for run in runs(&part.text) {
+                if let Some(value) = quantity(&part.text, &run) {
+                    rewriter.offer(run, value.to_string(), true);
+                }
+            }
+            Some((id, rewriter.finish()?))
+        };
+        Ok(authored(view).into_iter().filter(Authored::may_reword).filter_map(normalize).collect())
+    }
+}
+
+fn value(word: &str) -> Option<u32> {
+    let find = |names: &[&str], first: u32| {
+        names.iter().zip(first..).find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, n)| n)
+    };
+    find(&UNITS, 1)
+        .or_else(|| Some(10 * find(&TENS, 2)?))
+        .or_else(|| Some(10u32.pow(find(&["hundred", "thousand"], 2)?)))
+}
+
+/// The longest runs of number words. A run is converted whole or not at all.
+fn runs(text: &Text) -> Vec<Range<usize>> {
+    let mut runs: Vec<Range<usize>> = Vec::new();
+    for word in words(text).iter().map(|word| word.range()) {
+        if value(&text[word.clone()]).is_none() {
+            continue;
+        }
+        match runs.last_mut() {
+            Some(run) if matches!(text[run.end..word.start].trim(), "" | "-" | "and" | ",") => {
+                run.end = word.end;
+            }
+            _ => runs.push(word),
+        }
+    }
+    runs
+}
+
+fn quantity(text: &Text, run: &Range<usize>) -> Option<u32> {
+    let (before, written, after) = (&text[..run.start], &text[run.clone()], &text[run.end..]);
+    let lower = written.to_ascii_lowercase();
+    let words: Vec<_> = lower.split([' ', '-']).collect();
+    let joins = |token: &str, list| is_among(token, list) || token.starts_with(char::is_numeric);
+    let stands_alone = !(joins(previous_tokens(before).next().unwrap_or(""), JOINS_BEFORE)
+        || joins(next_token(after), JOINS_AFTER)
+        || after.starts_with(" and a "));
+    let is_common = written == lower || (written == capitalise(&lower) && starts_sentence(before));
+    (words.len() > 1 && stands_alone && is_common && is_editable(text, run))
+        .then(|| parse(&words))?
+}
+
+fn parse(words: &[&str]) -> Option<u32> {
+    let (high, scale, low) =
+        match ["thousand", "hundred"].map(|scale| words.iter().position(|word| *word == scale)) {
+            [Some(at), _] => (&words[..at], 1000, &words[at + 1..]),
+            [None, Some(at)] => (&words[..at], 100, &words[at + 1..]),
+            [None, None] => return below_hundred(words),
+        };
+    let part = |words| if scale == 1000 { below_thousand(words) } else { below_hundred(words) };
+    let low = if low.is_empty() { 0 } else { part(low.strip_prefix(&["and"]).unwrap_or(low))? };
+    Some(part(high)? * scale + low)
+}
+
+fn below_thousand(words: &[&str]) -> Option<u32> {
+    (!words.contains(&"thousand")).then(|| parse(words))?.filter(|&number| number < 1000)
+}
+
+fn below_hundred(words: &[&str]) -> Option<u32> {
+    match *words {
+        [word] => value(word).filter(|&number| number < 100),
+        [tens, unit] if TENS.contains(&tens) => {
+            Some(value(tens)? + value(unit).filter(|&n| n < 10)?)
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn read(written: &str) -> Option<u32> {
+        parse(&written.split(' ').collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn whole_numbers_are_read() {
+        assert_eq!(read("twenty three"), Some(23));
+        assert_eq!(read("fifteen hundred"), Some(1500));
+        assert_eq!(read("three hundred twelve thousand four hundred and six"), Some(312_406));
+    }
+
+    #[test]
+    fn neighbouring_numbers_are_not_added_up() {
+        for written in [
+            "nineteen eighty four",
+            "twenty four seven",
+            "two thirty",
+            "twenty and three",
+            "one hundred and two hundred",
+            "two thousand and three thousand",
+            "hundred and five",
+        ] {
+            assert_eq!(read(written), None, "{written}");
+        }
     }
 }

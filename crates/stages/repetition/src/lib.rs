@@ -1,21 +1,106 @@
-//! To be written.
+//! Replaces text that was already said with a pointer to it.
+//!
+//! Only exact repeats count. Two sentences that differ in one character may differ in a number, a
+//! negation or a unit, and no measure of similarity can tell that from a typing error.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+mod pointer;
+mod record;
+mod unit;
+
+use std::ops::Range;
+
+use ctx_core::{
+    Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Role, Stage, StageError, View,
+    inventory,
+};
+use ctx_phrases::{Authored, authored, splice};
+
+use record::Record;
+use unit::{Unit, units};
 
 inventory::submit!(Descriptor {
     name: "repetition",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
-    options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    summary: "Replaces repeated sentences, lines, list items and code blocks with a pointer to the first copy.",
+    example: (
+        "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. Bring two forms of identification and a recent utility bill to the front desk before noon.",
+        "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. [as above: Bring two forms…]",
+    ),
+    keeps: "The first copy, texts that differ at all, a user's requests, short answers, and tool output.",
+    loses: "Nothing, but the model must look back for the text.",
+    options: &[OptionSpec::new(
+        "min_saving",
+        OptionKind::Integer(4),
+        "The fewest tokens that a pointer must save.",
+    )],
+    build: |options| Ok(Box::new(Repetition { min_saving: options.integer("min_saving").max(1) })),
 });
 
-struct Unwritten;
+/// A repeat shorter than this many bytes stays, whatever a pointer would save.
+const SHORTEST: usize = 40;
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+/// What a user repeats must be this long to be pasted material rather than something they insist on.
+const SHORTEST_PASTE: usize = 160;
+
+struct Repetition {
+    min_saving: usize,
+}
+
+impl Stage for Repetition {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let mut record = Record::default();
+        let texts = authored(view).into_iter();
+        Ok(texts
+            .filter_map(|text| Some((text.id, self.shorten(view, &text, &mut record)?)))
+            .collect())
+    }
+
+    fn phase(&self, _: Kind, _: bool) -> Phase {
+        Phase::Reference
+    }
+}
+
+impl Repetition {
+    /// Points to what the record holds, and adds to it whatever stays.
+    fn shorten<'a>(
+        &self,
+        view: &View<'_>,
+        authored: &Authored<'a>,
+        record: &mut Record<'a>,
+    ) -> Option<String> {
+        let text = &authored.part.text;
+        let is_reply = authored.turn.role == Role::Assistant;
+        let units = units(text, is_reply);
+        let is_open = if is_reply { authored.is_open } else { authored.may_reword() };
+        let shortest = if is_reply { SHORTEST } else { SHORTEST_PASTE };
+        let mut swaps = Vec::new();
+        let mut at = 0;
+        record.interrupt();
+        while at < units.len() {
+            let may_go = |offset: usize, source: &Unit<'_>| {
+                is_reply
+                    || !source.is_reply && !unit::may_be_request(&units, at + offset)
+                    || source.is_reply && !units[at + offset].is_question()
+            };
+            let repeat = if is_open { record.find(&units[at..], may_go) } else { None };
+            let run = &units[at..at + repeat.as_ref().map_or(1, Range::len)];
+            let range = run[0].range.start..run[run.len() - 1].range.end;
+            // A reply that is one block of data is a format that the model has to keep to.
+            let is_bare_data = is_reply && units.len() == 1 && run[0].is_code;
+            let pointer = repeat
+                .filter(|_| range.len() >= shortest && !is_bare_data)
+                .and_then(|source| pointer::to(record, source))
+                .filter(|pointer| {
+                    (view.count)(pointer) + self.min_saving <= (view.count)(&text[range.clone()])
+                });
+            match pointer {
+                Some(pointer) => {
+                    swaps.push((range, pointer));
+                    record.skip(run);
+                }
+                None => run.iter().for_each(|unit| record.push(unit.clone())),
+            }
+            at += run.len();
+        }
+        (!swaps.is_empty()).then(|| splice(text, &swaps))
     }
 }

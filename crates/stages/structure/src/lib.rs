@@ -1,21 +1,94 @@
-//! To be written.
+//! Tightens the layout of prose. Code keeps every byte, and tool output has stages of its own.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+mod markdown;
+mod table;
+
+use std::ops::Range;
+
+use ctx_core::{Descriptor, Edits, Role, Stage, StageError, Text, View, inventory};
+use ctx_phrases::{Authored, Rewriter, authored, is_verbatim};
+use ctx_text::layout::{BlockKind, blocks, lines};
 
 inventory::submit!(Descriptor {
     name: "structure",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
+    summary: "Removes spare white space, table padding, and the bold of labels in replies.",
+    example: (
+        "| Part   | Price |\n|--------|-------|\n| Washer |     2 |",
+        "| Part | Price |\n|-|-|\n| Washer | 2 |"
+    ),
+    keeps: "Code, quotations, emphasis within a sentence, list numbers and nesting, tool output, \
+            and everything once formatting is the subject.",
+    loses: "Alignment, and how the Markdown would render.",
     options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    build: |_| Ok(Box::new(Structure)),
 });
 
-struct Unwritten;
+struct Structure;
 
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
+impl Stage for Structure {
+    fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let may_tighten = |text: &Authored| {
+            let is_reply = text.turn.role == Role::Assistant;
+            !text.subject.is_layout() && if is_reply { text.is_open } else { text.may_reword() }
+        };
+        let texts = authored(view).into_iter().filter(may_tighten);
+        Ok(texts.filter_map(|text| Some((text.id, tighten(view, &text)?))).collect())
+    }
+}
+
+fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
+    let text = &authored.part.text;
+    let is_reply = authored.turn.role == Role::Assistant;
+    let mut rewriter = Rewriter::new(view, text);
+    let mut nesting = markdown::Nesting::default();
+    let mut table = table::Table::default();
+    let blocks = blocks(text);
+    for (index, block) in blocks.iter().enumerate() {
+        let next = blocks.get(index + 1);
+        if is_reply {
+            nesting.reindent(text, block, &mut rewriter);
+        }
+        table.tighten(text, block, next, &mut rewriter);
+        if matches!(block.kind, BlockKind::Paragraph | BlockKind::ListItem | BlockKind::Heading) {
+            for line in lines(&text[block.range.clone()]) {
+                let line = block.range.start + line.start..block.range.start + line.end;
+                if is_reply {
+                    markdown::unbold_label(text, line.clone(), &mut rewriter);
+                }
+                // The space at the end of a part may be all that separates it from the next one.
+                let joins_next = line.end == text.len() && authored.turn.parts.len() > 1;
+                tighten_line(text, line, joins_next, &mut rewriter);
+            }
+        }
+        if let Some(next) = next {
+            tighten_gap(text, block.range.end..next.range.start, &mut rewriter);
+        }
+    }
+    rewriter.finish()
+}
+
+/// Removes trailing blanks, and the second space after a sentence. Other runs may be alignment.
+fn tighten_line(text: &Text, line: Range<usize>, joins_next: bool, rewriter: &mut Rewriter<'_>) {
+    let end = line.start + text[line.clone()].trim_end_matches([' ', '\t']).len();
+    let body = &text.as_bytes()[line.start..end];
+    for at in memchr::memchr3_iter(b'.', b'?', b'!', body) {
+        let second = line.start + at + 2..line.start + at + 3;
+        if matches!(body[at + 1..], [b' ', b' ', b'A'..=b'Z' | b'a'..=b'z', ..])
+            && !is_verbatim(text, &second)
+        {
+            rewriter.replace(second, "");
+        }
+    }
+    if end < line.end && !joins_next && !is_verbatim(text, &(end..line.end)) {
+        rewriter.replace(end..line.end, "");
+    }
+}
+
+/// Leaves one empty line between blocks where there were several, or where it held spaces.
+fn tighten_gap(text: &Text, gap: Range<usize>, rewriter: &mut Rewriter<'_>) {
+    let blank = &text[gap.clone()];
+    let paragraph_break = if blank.starts_with('\r') { "\r\n\r\n" } else { "\n\n" };
+    if blank.len() > paragraph_break.len() && !is_verbatim(text, &gap) {
+        rewriter.replace(gap, paragraph_break);
     }
 }

@@ -1,21 +1,17 @@
-//! To be written.
+//! Shortens wordy phrases. They are listed in `xtask/lists/wordy_phrases.txt`.
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
+use ctx_core::{Descriptor, inventory};
+use ctx_phrases::{DictionaryStage, NEVER_REWORDED, dictionary_option};
 
 inventory::submit!(Descriptor {
     name: "wordy_phrases",
-    summary: "",
-    example: ("", ""),
-    keeps: "",
-    loses: "",
-    options: &[],
-    build: |_| Ok(Box::new(Unwritten)),
+    summary: "Shortens wordy phrases, including some that are too free for `abbrev`.",
+    example: (
+        "The delay will have an impact on the vast majority of our users.",
+        "The delay will affect most of our users."
+    ),
+    keeps: NEVER_REWORDED,
+    loses: "Tone and emphasis.",
+    options: &[dictionary_option("wordy_phrases")],
+    build: DictionaryStage::build,
 });
-
-struct Unwritten;
-
-impl Stage for Unwritten {
-    fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
-        Ok(Edits::default())
-    }
-}

@@ -1,0 +1,63 @@
+//! Pointers name a passage by its own words, and by enough of them to fit no other.
+
+use std::ops::Range;
+
+use crate::record::Record;
+
+/// The fewest bytes quoted from the start and from the end of a passage.
+const OPENING: usize = 12;
+const ENDING: usize = 8;
+
+/// The most bytes quoted from a code block.
+const LONGEST_CODE: usize = 160;
+
+/// A pointer to these entries of the record, if they can be named without doubt.
+pub fn to(record: &Record<'_>, source: Range<usize>) -> Option<String> {
+    let mut units = record.units(source.clone());
+    let first = units.next()?;
+    let shared = record.shared_opening(first.text);
+    if first.is_code {
+        return to_code(first.text, shared, record.is_latest_code(first.text));
+    }
+    let opening = &first.text[..break_after(first.text, OPENING.max(shared + 1))];
+    let Some(last) = units.next_back() else {
+        return Some(format!("[as above: {opening}…]"));
+    };
+    let ending = &last.text[break_before(last.text, ENDING)..];
+    // A reader stops at the first place where the ending stands.
+    let is_first = |ending: &&str| {
+        record.units(source.clone()).map(|unit| unit.text.matches(ending).count()).sum::<usize>()
+            == 1
+    };
+    let longer = &last.text[break_before(last.text, 4 * ENDING)..];
+    let ending = [ending, longer, last.text].into_iter().find(is_first)?;
+    Some(format!("[as above: {opening} … {ending}]"))
+}
+
+fn to_code(code: &str, shared: usize, is_latest: bool) -> Option<String> {
+    if is_latest {
+        return Some("[same as the previous code block]".into());
+    }
+    let body = if code.trim_start().starts_with(['`', '~']) { code.find('\n')? + 1 } else { 0 };
+    let end = break_after(code, (body + 2 * OPENING).max(shared + 1));
+    let opening = code[body..end].split_whitespace().collect::<Vec<_>>().join(" ");
+    (end - body <= LONGEST_CODE && end < code.len())
+        .then(|| format!("[same code as above: {opening}…]"))
+}
+
+/// Whether a quotation may stop or start at this character. Chinese and Japanese have no spaces.
+fn is_break(c: char) -> bool {
+    c.is_whitespace() || ('\u{3000}'..='\u{9fff}').contains(&c)
+}
+
+/// The first break at least `least` bytes into the text, or its end.
+fn break_after(text: &str, least: usize) -> usize {
+    let from = text.ceil_char_boundary(least);
+    text[from..].find(is_break).map_or(text.len(), |at| from + at)
+}
+
+/// The start of the last word that lies at least `least` bytes before the text's end.
+fn break_before(text: &str, least: usize) -> usize {
+    let head = &text[..text.floor_char_boundary(text.len().saturating_sub(least))];
+    text.len() - text[head.rfind(is_break).unwrap_or(0)..].trim_start().len()
+}

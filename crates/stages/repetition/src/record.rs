@@ -1,0 +1,90 @@
+//! All the text that the model will still see in full, and that can therefore be pointed to.
+
+use std::collections::BTreeMap;
+use std::ops::Bound::{Excluded, Unbounded};
+use std::ops::Range;
+
+use crate::unit::Unit;
+
+struct Said<'a> {
+    unit: Unit<'a>,
+    /// Whether it stands right after the entry before it.
+    follows: bool,
+}
+
+struct Copies {
+    first: usize,
+    is_only: bool,
+}
+
+#[derive(Default)]
+pub struct Record<'a> {
+    said: Vec<Said<'a>>,
+    /// Sorted, so that the texts which open most like a given one are its neighbours.
+    by_text: BTreeMap<&'a str, Copies>,
+    unbroken: bool,
+    /// The latest code block, unless a pointer to code has come since.
+    latest_code: Option<&'a str>,
+}
+
+impl<'a> Record<'a> {
+    pub fn push(&mut self, unit: Unit<'a>) {
+        let copies = Copies { first: self.said.len(), is_only: true };
+        self.by_text.entry(unit.text).and_modify(|copies| copies.is_only = false).or_insert(copies);
+        if unit.is_code {
+            self.latest_code = Some(unit.text);
+        }
+        self.said.push(Said { unit, follows: self.unbroken });
+        self.unbroken = true;
+    }
+
+    /// Notes that the next unit does not continue the last.
+    pub fn interrupt(&mut self) {
+        self.unbroken = false;
+    }
+
+    /// Notes that these units gave way to a pointer.
+    pub fn skip(&mut self, units: &[Unit<'_>]) {
+        self.interrupt();
+        self.latest_code.take_if(|_| units.iter().any(|unit| unit.is_code));
+    }
+
+    pub fn units(&self, range: Range<usize>) -> impl DoubleEndedIterator<Item = &Unit<'a>> {
+        self.said[range].iter().map(|said| &said.unit)
+    }
+
+    pub fn is_latest_code(&self, code: &str) -> bool {
+        self.latest_code == Some(code)
+    }
+
+    /// The entries that the first of these units repeat, as far as `may_go` allows. It is given
+    /// each unit's offset and the earlier copy.
+    pub fn find(
+        &self,
+        units: &[Unit<'_>],
+        may_go: impl Fn(usize, &Unit<'_>) -> bool,
+    ) -> Option<Range<usize>> {
+        let copies = self.by_text.get(units[0].text)?;
+        // A passage is named by its opening, which must stand in one place only.
+        let longest = if copies.is_only && !units[0].is_code { units.len() } else { 1 };
+        let pairs = units[..longest].iter().zip(&self.said[copies.first..]).enumerate();
+        let same = pairs.take_while(|&(offset, (unit, said))| {
+            let continues =
+                || said.follows && unit.is_led_like(&said.unit) && unit.text == said.unit.text;
+            // What stood in a gap may have differed.
+            (offset == 0 || continues()) && !unit.text.contains("[…]") && may_go(offset, &said.unit)
+        });
+        // Nor can a passage be named by an ending that is a fence or a brace.
+        let ends = same.filter(|(offset, (unit, _))| *offset == 0 || !unit.is_code);
+        Some(copies.first..copies.first + ends.last()?.0 + 1)
+    }
+
+    /// How many bytes this text has in common with the other text that opens most like it.
+    pub fn shared_opening(&self, text: &str) -> usize {
+        let before = self.by_text.range::<str, _>((Unbounded, Excluded(text))).next_back();
+        let after = self.by_text.range::<str, _>((Excluded(text), Unbounded)).next();
+        let shared =
+            |other: &str| other.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
+        before.into_iter().chain(after).map(|(other, _)| shared(other)).max().unwrap_or(0)
+    }
+}

@@ -1,0 +1,73 @@
+//! The pieces that can repeat: sentences, headings, rows and whole code blocks.
+
+use std::ops::Range;
+
+use ctx_core::Text;
+use ctx_phrases::{has_phrase, opens_with};
+use ctx_text::layout::{BlockKind, blocks, list_marker, sentences};
+
+const IMPERATIVES: &str = "add|answer|avoid|be|change|check|continue|create|delete|describe|do|don't|\
+    explain|find|fix|give|include|keep|list|make|now|provide|remember|remove|reply|respond|return|run|\
+    send|show|stop|summarize|summarise|tell|try|update|use|write";
+const DEMANDS: &str =
+    "please|must|never|always|you should|i want|i need|i'd like|make sure|your task";
+
+#[derive(Clone)]
+pub struct Unit<'a> {
+    /// Where it stands, without its list marker.
+    pub range: Range<usize>,
+    pub text: &'a str,
+    /// All that lies between it and the unit before: white space, and its list marker.
+    pub lead: &'a str,
+    pub is_code: bool,
+    pub is_reply: bool,
+}
+
+impl Unit<'_> {
+    pub fn is_question(&self) -> bool {
+        self.text.ends_with(['?', '？'])
+    }
+
+    /// Whether it has the same list marker, or lack of one.
+    pub fn is_led_like(&self, other: &Self) -> bool {
+        self.lead.trim() == other.lead.trim()
+    }
+}
+
+pub fn units(text: &Text, is_reply: bool) -> Vec<Unit<'_>> {
+    let mut units: Vec<Unit<'_>> = Vec::new();
+    let mut push = |range: Range<usize>, is_code| {
+        let lead = &text[units.last().map_or(0, |last| last.range.end)..range.start];
+        units.push(Unit { text: &text[range.clone()], range, lead, is_code, is_reply });
+    };
+    for block in blocks(text) {
+        let content = &text[block.range.clone()];
+        let start = block.range.start;
+        match block.kind {
+            BlockKind::Paragraph | BlockKind::ListItem => {
+                let marker = list_marker(content).unwrap_or(0);
+                for sentence in sentences(&content[marker..]) {
+                    push(start + marker + sentence.start..start + marker + sentence.end, false);
+                }
+            }
+            kind => push(block.range.clone(), kind == BlockKind::Code),
+        }
+    }
+    units
+}
+
+/// Whether this unit of a user's turn may ask for something. Requests come first or last, in any
+/// language; elsewhere their wording gives them away.
+pub fn may_be_request(units: &[Unit<'_>], index: usize) -> bool {
+    let unit = &units[index];
+    let at_edge = index == 0 || index + 1 == units.len();
+    if unit.is_code {
+        return units.len() == 1;
+    }
+    at_edge
+        || unit.is_question()
+        || opens_with(unit.text, IMPERATIVES).is_some()
+        || has_phrase(unit.text, DEMANDS)
+        || unit.text.contains('请')
+        || unit.text.contains("ください")
+}
