@@ -69,11 +69,14 @@ const POSITION: &str = "first,second,third,fourth,fifth,sixth,seventh,eighth,nin
     3rd,option~,item~,step,steps,point,points,bullet~,list,#,erste~,zweite~,dritte~,vierte~,letzte~,\
     punkt,primer~,segund~,tercer~,cuart~,últim~,opción,第,番目,つ目";
 
-const FOLLOW_UP: &str = "it,it's,its,that,that's,this,these,those,them,they,there,one,ones,above,previous~,\
-    you,your,again,continue,go on,more,less,another,other,else,instead,also,too,same,shorter,longer,\
-    rewrite,rephrase,revise,expand,elaborate,shorten,fix,add,remove,change,^and,^but,^so,^now,^then,\
-    ^yes,^no,^ok,^okay,^why,^what about,^how about,das,es,dies~,davon,weiter,mehr,eso,esto,ese,esa,más,\
-    这,那,它,上面,以上,上述,继续,再,更,还,你,それ,その,これ,この,もっと,続";
+const FOLLOW_UP: &str = "it,it's,that,that's,this,these,those,them,they,one,ones,above,previous~,your,\
+    you said,you say,you mean,you mention~,you wrote,you gave,you suggest~,you just,you sure,you did,\
+    you forgot,you missed,again,continue,go on,next,more,less,another,other,else,instead,same,shorter,\
+    longer,simpler,rewrite,rephrase,revise,reword,edit,expand,elaborate,shorten,make,turn,convert,\
+    fix,add,remove,replace,change,update,modify,include,version,draft,the code,the text,the answer,\
+    example~,wrong,error,^and,^but,^so,^now,^then,^yes,^no,^ok,^okay,^which,^what about,^how about,\
+    es,dies~,davon,dazu,weiter,mehr,kürzer,nochmal,eso,esto,ese,esa,más,otra vez,\
+    这,那,它,上面,以上,上述,继续,再,更,还,你,改,それ,その,これ,この,もっと,続";
 
 const SIGN_OFF: &str = "let me know,feel free,hope this,hope that,hope these,happy to help,here to help,\
     hesitate to,good luck,anything else,希望这,随时";

@@ -1,11 +1,12 @@
 //! The latest request, and how much each unit bears on it.
 
-use ctx_core::View;
+use ctx_core::{Turn, View};
 use ctx_text::terms::{Language, term_ids};
 use rustc_hash::FxHashMap;
 
 use crate::cues::{self, Cues};
-use crate::{UnitKind, Valuation, tune};
+use crate::features::features;
+use crate::{Form, UnitKind, Valuation, tune};
 
 /// A request with more terms than this is a text to work on, not a question about one thing.
 const MOST_TERMS: usize = 64;
@@ -22,9 +23,9 @@ pub struct Question {
 }
 
 impl Question {
-    /// Reads the latest request. `None` in cache-stable mode, where edits outlast it.
+    /// Reads the latest request.
     pub fn of(view: &View<'_>, language: Language) -> Option<Self> {
-        let turn = &view.turns[view.latest_request().filter(|_| !view.stable)?];
+        let turn = &view.turns[view.latest_request()?];
         let mut edges = String::new();
         for part in turn.parts.iter().filter(|part| part.output.is_none()) {
             let head = part.text.floor_char_boundary(EDGE_BYTES);
@@ -61,9 +62,22 @@ impl Question {
         self.cues.has(Cues::POSITION)
     }
 
-    /// Whether it may respond to the reply before it, as opposed to opening a subject of its own.
-    pub fn follows_up(&self) -> bool {
-        self.cues.has(Cues::FOLLOW_UP) || self.names_a_position() || !self.is_narrow()
+    /// Whether it may respond to `reply`: it points back, says too little to stand alone, or takes
+    /// up terms that the reply brought in and the message that `prompted` it did not have.
+    pub fn responds_to(&self, reply: &Turn, prompted: &Turn, language: Language) -> bool {
+        if self.cues.has(Cues::FOLLOW_UP) || self.names_a_position() || self.is_broad() || self.terms.len() < 2 {
+            return true;
+        }
+        let shared = |turn: &Turn| {
+            let mut mask = 0u64;
+            for part in &turn.parts {
+                let features = features(&part.text, Form::of(part), language).all();
+                let found = features.iter().filter_map(|f| self.terms.iter().position(|&t| t == f.term));
+                mask |= found.fold(0, |mask, bit| mask | 1 << bit);
+            }
+            mask
+        };
+        (shared(reply) & !shared(prompted)).count_ones() as f32 >= self.terms.len() as f32 * tune("UPTAKE", 0.3)
     }
 
     /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of

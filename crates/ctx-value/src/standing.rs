@@ -79,7 +79,7 @@ fn answers(turn: &Turn, sentence: &str) -> bool {
 }
 
 impl Cast {
-    pub fn new(view: &View<'_>) -> Self {
+    pub fn new(view: &View<'_>, responds: bool) -> Self {
         let (turns, request) = (view.turns, view.latest_request());
         let is_reply = |turn: &Turn| turn.role == Role::Assistant;
         let first = turns.iter().position(Turn::is_human).unwrap_or(0);
@@ -88,7 +88,7 @@ impl Cast {
             view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
         Self {
             request,
-            last_reply: turns[..request.unwrap_or(0)].iter().rposition(is_reply),
+            last_reply: turns[..request.unwrap_or(0)].iter().rposition(is_reply).filter(|_| responds),
             last_step: view.last_step(),
             task: if has_task { first..first + opening } else { 0..0 },
             has_tools: (0..turns.len()).any(|at| acts(turns, at)),
@@ -114,10 +114,9 @@ impl Cast {
         if turns[at].role == Role::User {
             return (self.judge_user(at, part, unit.kind, text), 1.0);
         }
-        let standing = match unit.kind {
-            _ if Some(at) == self.last_reply || at >= self.last_step && Some(at) > self.request => {
-                Standing::LastReply
-            }
+        let is_live = Some(at) == self.last_reply || (at >= self.last_step && Some(at) > self.request);
+let standing = match unit.kind {
+_ if is_live => Standing::LastReply,
             UnitKind::Lead { numbered: true, .. } => Standing::Numbered,
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,

@@ -46,27 +46,30 @@ impl<'a> Thinning<'a> {
         let settled = view.memo.get::<Settled>();
         let start = turns.partition_point(|turn| turn.origin < settled.next);
         let last_reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
-        let question = Question::of(view, language(turns));
-        let end = match &question {
-            Some(_) if !whole_exchanges => request,
-            _ => turns[..last_reply].iter().rposition(Turn::is_human).unwrap_or(0),
-        };
-        let broad = question.as_ref().is_some_and(Question::is_broad);
-        if aggressiveness == 0.0 || start >= end || (broad && whole_exchanges) {
+        let prompt = turns[..last_reply].iter().rposition(Turn::is_human).unwrap_or(0);
+        if aggressiveness == 0.0 || start >= request {
             return None;
         }
-
+        let language = language(turns);
+        let latest = Question::of(view, language)?;
+        let responds = latest.responds_to(&turns[last_reply], &turns[prompt], language);
+        let question = Some(latest).filter(|_| !view.stable);
         let length = length(turns);
         let firm = aggressiveness >= FIRM;
-        let look_up = length >= tune("LONG", 3000.0)
-            && question
-                .as_ref()
-                .is_some_and(|q| q.is_narrow() && (!q.follows_up() || turns[request].origin >= 60));
+        let is_saga = turns[request].origin >= tune("LONGTURNS", 60.0) as usize;
+        let look_up = length >= tune("LONG", 3000.0) && (is_saga || !responds) && question.as_ref().is_some_and(Question::is_narrow);
+        let keeps_reply = responds || !firm;
+        let end = if whole_exchanges || keeps_reply { prompt } else { request };
+        let end = if view.stable || whole_exchanges { end } else { request };
+        let broad = question.as_ref().is_some_and(Question::is_broad);
+        if start >= end || (broad && whole_exchanges) {
+            return None;
+        }
         let by_position = question.as_ref().is_none_or(Question::names_a_position);
-        let chatter = firm && look_up && turns[request].origin >= tune("LONGTURNS", 60.0) as usize;
+        let chatter = firm && look_up && is_saga;
         let hold = [
             (Standing::Instruction, true),
-            (Standing::LastReply, !look_up || question.as_ref().is_some_and(Question::follows_up)),
+            (Standing::LastReply, true),
             (Standing::Statement, !chatter),
             (Standing::Link, !chatter),
             (Standing::Request, !chatter && !whole_exchanges),
@@ -82,7 +85,7 @@ impl<'a> Thinning<'a> {
             turns: start..request + 1,
             tools: false,
             hold: &hold,
-            repeats_first: false,
+            responds: keeps_reply, repeats_first: false,
             specifics: 1.0,
             known: Some(&settled.said),
         };

@@ -17,7 +17,9 @@ pub struct Policy<'a> {
     pub tools: bool,
     /// Standings that rank above all value, the strongest first. [`Standing::Fixed`] always does.
     pub hold: &'a [Standing],
-    /// Whether an exact repeat loses a held standing.
+    /// Whether the latest request is taken to respond to the reply before it.
+pub responds: bool,
+/// Whether an exact repeat loses a held standing.
     pub repeats_first: bool,
     /// How much facts and relevance count against other words. At 1, a fact usually keeps its sentence.
     pub specifics: f32,
@@ -78,8 +80,9 @@ impl<'a> Valuation<'a> {
     /// Splits, weighs and ranks the editable parts that the policy covers.
     pub fn new(view: &View<'a>, policy: &Policy<'_>) -> Self {
         let language = language(view.turns);
-        let question = Question::of(view, language);
-        let cast = Cast::new(view);
+        // In cache-stable mode, edits outlast the question.
+let question = (!view.stable).then(|| Question::of(view, language)).flatten();
+        let cast = Cast::new(view, policy.responds);
         let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
         let mut stamp = None;
         for at in policy.turns.clone() {

@@ -79,7 +79,7 @@ fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
             turns,
             tools: true,
             hold,
-            repeats_first: true,
+            responds: true, repeats_first: true,
             specifics: SPECIFICS,
             known: None,
         },
