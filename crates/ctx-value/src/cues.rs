@@ -25,7 +25,9 @@ impl Cues {
     pub const POSITION: Self = Self(16);
     /// Points back at what was just said.
     pub const FOLLOW_UP: Self = Self(32);
-    /// Closes a reply with an offer or a wish.
+    /// From a user: wording that an instruction might have.
+pub const WISH: Self = Self(128);
+/// Closes a reply with an offer or a wish.
     pub const SIGN_OFF: Self = Self(64);
 
     pub fn has(self, cue: Self) -> bool {
@@ -36,7 +38,7 @@ impl Cues {
 const INSTRUCTION: &str = "^always,^never,^don't,^don’t,^dont,^do not,^only,^avoid,^stop,^use,^answer,\
     ^reply,^respond,^speak,^write in,^format,^call me,^address me,^refer to,^act as,^pretend,^assume,\
     ^remember,^note that,^include,^limit,^stick to,^end every,^start every,^begin every,^sign,\
-    ^keep your,^keep all,^keep answers,^keep replies,^keep responses,^be brief,^be concise,^no more,\
+    ^keep your,^keep all,^keep answers,^keep replies,^keep responses,^be brief,^be concise,^no more,^no emoji~,\
     ^actually,^correction,^wait,^ignore,^forget,^you are a,^you are an,^you are my,^you're my,\
     from now on,from here on,going forward,in future,in the future,rest of this,rest of our,\
     throughout,whenever i,whenever you,when i ask,when i say,every time you,each time you,\
@@ -49,8 +51,20 @@ const INSTRUCTION: &str = "^always,^never,^don't,^don’t,^dont,^do not,^only,^a
     intoleran~,vegan,vegetarian,my name is,that's wrong,that is wrong,not correct,incorrect,scratch that,\
     immer,niemals,ab jetzt,ab sofort,von nun an,muss,müssen,darf,dürfen,^antworte~,^verwende~,^benutze~,\
     ^bitte,ich meinte,siempre,nunca,a partir de ahora,de ahora en adelante,debe~,tiene que,^responde,\
-    ^usa,^no,prefiero,alérgic~,quise decir,始终,总是,永远,从现在,以后,今后,必须,务必,不要,不能,不得,请用,记住,\
+    ^usa,^no uses,^no me,prefiero,alérgic~,quise decir,始终,总是,永远,从现在,以后,今后,必须,务必,不要,不能,不得,请用,记住,\
     要求,不对,过敏,扮演,必ず,常に,今後,これから,ないで,禁止,絶対,アレルギー";
+
+const WISH: &str = "please,kindly,should,shouldn't,shall,you have to,you need to,i want,i need,i'd like,\
+    i would like,prefer~,rule,rules,instruction~,answers,replies,responses,tone,format~,spelling,\
+    units,emoji~,bullet~,in english,^write,^give,^put,^add,^end,^start,^begin,^skip,^omit,^show,^cite,\
+    ^state,^spell,^convert,^treat,^provide,^leave out,^mention,^ask,^say,^quote,^round,^sort,^all,\
+    ^every,^each,^when,^whenever,^if i,^if you,^for all,^for every,^for any";
+
+/// How a reply opens when the message before it laid down a rule.
+const ACKNOWLEDGEMENTS: [&str; 10] = [
+    "Understood", "Noted", "Got it", "Will do", "Acknowledged", "Duly noted", "I will ", "I'll remember",
+    "OK, I", "Okay, I",
+];
 
 const CAUTION: &str = "warning,caution,^important,^however,^never,^do not,^don't,be careful,beware,\
     danger~,unless,irreversibl~,i apologi~,my apologies,my mistake,correction,i was wrong,\
@@ -94,7 +108,7 @@ pub(crate) struct Matcher {
 
 /// For what users say.
 pub(crate) static USER: LazyLock<Matcher> =
-    LazyLock::new(|| Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::REQUEST, REQUEST)]));
+    LazyLock::new(|| Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)]));
 
 /// For what the model says.
 pub(crate) static REPLY: LazyLock<Matcher> =
@@ -214,4 +228,26 @@ pub(crate) fn is_verdict(text: &str) -> bool {
     ];
     let end = text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len());
     VERDICTS.iter().any(|verdict| verdict.eq_ignore_ascii_case(&text[..end]))
+}
+
+/// Whether a reply opens by accepting an instruction.
+pub(crate) fn acknowledges(reply: &str) -> bool {
+    ACKNOWLEDGEMENTS.iter().any(|opening| reply.starts_with(opening))
+}
+
+/// Whether a message opens by pointing back at the reply before it.
+pub fn points_back(message: &str) -> bool {
+    const OPENINGS: [&str; 9] = ["That", "But", "So", "Why", "Really", "Which", "Then", "Aber", "Pero"];
+    let is_opening = |word: &str| OPENINGS.iter().any(|opening| opening.eq_ignore_ascii_case(word));
+    is_verdict(message)
+        || leans_on_previous(message)
+        || message.starts_with("I mean")
+        || message.split(|c: char| !c.is_alphabetic()).next().is_some_and(is_opening)
+}
+
+/// Whether a reply's first sentence takes back what was said before.
+pub(crate) fn retracts(sentence: &str) -> bool {
+    const SIGNS: [&str; 9] =
+        ["pologi", "mistake", "re right", "re correct", "Correction", "was wrong", "ntschuldig", "isculp", "抱歉"];
+    SIGNS.iter().any(|sign| sentence.contains(sign))
 }

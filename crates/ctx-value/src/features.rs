@@ -65,7 +65,7 @@ pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features
     })
 }
 
-fn combine(left: u32, right: u32) -> u32 {
+pub(crate) fn combine(left: u32, right: u32) -> u32 {
     left.wrapping_mul(0x9e37_79b1).rotate_left(13) ^ right
 }
 

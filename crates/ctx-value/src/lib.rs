@@ -11,15 +11,17 @@ mod groups;
 mod question;
 mod rank;
 mod render;
+mod revisions;
 mod standing;
 mod thinning;
 mod units;
 mod valuation;
 
+pub use cues::points_back;
 pub use groups::{Group, exchanges, groups};
 pub use question::Question;
 pub use render::{GAP, render};
-pub use standing::Standing;
+pub use standing::{Standing, instructing_turns};
 pub use thinning::Thinning;
 pub use units::{Form, Unit, UnitKind, units};
 pub use valuation::{Item, Policy, Valuation, ValuedPart, language};

@@ -9,6 +9,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::features::FeatureKind;
+use crate::revisions::revisions;
 use crate::{Policy, Standing, UnitKind, Valuation, tune};
 
 /// How many of a unit's missing ancestors count towards its cost.
@@ -29,7 +30,8 @@ struct Ranker<'v, 'a> {
 
 pub(crate) fn rank(valuation: &mut Valuation<'_>, policy: &Policy<'_>, relevance: Option<&[f32]>) {
     let mut ranker = Ranker::new(valuation, policy, relevance);
-    let tier = |standing: Standing| match policy.hold.iter().position(|&held| held == standing) {
+    let revisions = revisions(valuation);
+let tier = |standing: Standing| match policy.hold.iter().position(|&held| held == standing) {
         _ if standing == Standing::Fixed => usize::MAX,
         Some(position) => policy.hold.len() - position,
         None => 0,
@@ -55,13 +57,16 @@ pub(crate) fn rank(valuation: &mut Valuation<'_>, policy: &Policy<'_>, relevance
             heap.push(now);
             continue;
         }
-        let (first, mut next) = (ranked.len(), Some(item));
-        while let Some(item) = next.filter(|&item| !ranker.taken[item]) {
-            ranker.take(item);
-            ranked.push((item, if held > 0 { f32::INFINITY } else { value }));
-            next = valuation.items[item].parent;
+        // A correction ranks just ahead of what it corrects.
+        for wanted in revisions[item].into_iter().chain([item]) {
+            let (first, mut next) = (ranked.len(), Some(wanted));
+            while let Some(item) = next.filter(|&item| !ranker.taken[item]) {
+                ranker.take(item);
+                ranked.push((item, if held > 0 { f32::INFINITY } else { value }));
+                next = valuation.items[item].parent;
+            }
+            ranked[first..].reverse();
         }
-        ranked[first..].reverse();
     }
     for (item, value) in ranked {
         valuation.items[item].value = value;
@@ -147,7 +152,7 @@ impl<'v, 'a> Ranker<'v, 'a> {
         let information =
             item.standing.weight() * words / tokens + self.k[3] * (facts / tokens).sqrt();
         let relevance = self.relevance.map_or(0.0, |relevance| relevance[index]);
-        let is_users = matches!(item.standing, Standing::Request | Standing::Statement);
+        let is_users = matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
         item.weight * information + self.k[5] * relevance * if is_users { 2.0 } else { 1.0 }
     }
 

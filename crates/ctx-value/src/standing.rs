@@ -3,11 +3,12 @@
 use std::hash::BuildHasher;
 
 use ctx_core::{Kind, Role, Turn, View};
+use ctx_text::layout::is_foreign;
 use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::cues::{self, Cues};
-use crate::{Form, Item, UnitKind, ValuedPart, tune};
+use crate::{Form, Item, Policy, UnitKind, Valuation, ValuedPart, language, tune};
 
 /// A unit's claim to stay. Each stage says which of these it [holds](crate::Policy::hold).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -20,13 +21,15 @@ pub enum Standing {
     Numbered,
     /// A code block that no later one replaces.
     Code,
-    /// A reply's opening yes or no, or its closing words when the user answers them with one.
+    /// A reply's opening yes, no or correction, or its closing words when the user answers them.
     Link,
     /// Something that the user asked once.
     Request,
     /// Anything else that the user said.
     Statement,
-    /// Part of the reply that the latest message responds to.
+    /// Something that the user said which may be an instruction.
+Wish,
+/// Part of the reply that the latest message responds to.
     LastReply,
     /// Part of the newest tool results.
     Fresh,
@@ -43,7 +46,7 @@ impl Standing {
             Self::Ordinary | Self::Fresh | Self::Fixed => 1.0,
             Self::Bullet | Self::Numbered | Self::Link => tune("WLEAD", 1.3),
             Self::Code => tune("WCODE", 2.0),
-            Self::Request | Self::Statement => tune("WUSER", 2.0),
+            Self::Request | Self::Statement | Self::Wish => tune("WUSER", 2.0),
             Self::LastReply => tune("WLAST", 2.0),
             Self::Instruction => 4.0,
         }
@@ -112,7 +115,7 @@ impl Cast {
             return (standing, if standing == Standing::Fresh { 4.0 * factor } else { factor });
         }
         if turns[at].role == Role::User {
-            return (self.judge_user(at, part, unit.kind, text), 1.0);
+            return (self.judge_user(turns, part, unit.kind, text), 1.0);
         }
         let is_live = Some(at) == self.last_reply || (at >= self.last_step && Some(at) > self.request);
 let standing = match unit.kind {
@@ -121,6 +124,7 @@ _ if is_live => Standing::LastReply,
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,
             _ if index == 0 && cues::is_verdict(text) => Standing::Link,
+_ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => Standing::Link,
             _ if index + 1 == part.units.len()
                 && turns.get(at + 1).is_some_and(|next| answers(next, text)) =>
             {
@@ -133,17 +137,22 @@ _ if is_live => Standing::LastReply,
         let factor = match cues {
             _ if cues.has(Cues::SIGN_OFF) => 0.4,
             _ if cues.has(Cues::CAUTION) => tune("CAUTION", 1.8),
+// A reply tends to give its answer first and its reasons after.
+_ if index == 0 => tune("FIRST", 1.3),
             _ => 1.0,
         };
         (standing, factor)
     }
 
-    fn judge_user(&self, at: usize, part: &ValuedPart<'_>, kind: UnitKind, text: &str) -> Standing {
-        let is_task = self.task.contains(&at);
+    fn judge_user(&self, turns: &[Turn], part: &ValuedPart<'_>, kind: UnitKind, text: &str) -> Standing {
+        let at = part.id.turn;
+let is_task = self.task.contains(&at);
         if Some(at) == self.request || (is_task && self.has_tools) {
             return Standing::Fixed;
         }
         let cues = cues::USER.find(text);
+let reply = turns.get(at + 1).and_then(|reply| reply.parts.first());
+let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.text));
         let reports_error =
             || (kind == UnitKind::Code || text.contains(':')) && is_error_line(text);
         if (cues.has(Cues::INSTRUCTION) && kind != UnitKind::Code)
@@ -151,12 +160,27 @@ _ if is_live => Standing::LastReply,
             || reports_error()
         {
             Standing::Instruction
-        } else if cues.has(Cues::REQUEST) || text.ends_with(['?', '？']) {
-            Standing::Request
-        } else {
+        } else if cues.has(Cues::REQUEST) && !cues.has(Cues::WISH) {
+Standing::Request
+} else if cues.has(Cues::WISH) || text.starts_with("No ") || is_acknowledged() || is_foreign(text) {
+// The cues know English best, so text in another language gets the benefit of the doubt.
+Standing::Wish
+} else if text.ends_with(['?', '？']) { Standing::Request } else {
             Standing::Statement
         }
     }
+}
+
+/// The positions of the user's turns that hold the task, a standing instruction, a correction or
+/// an error report.
+pub fn instructing_turns(view: &View<'_>) -> Vec<usize> {
+    let turns = 0..view.turns.len();
+    let policy = Policy { turns, ..Policy::default() };
+    let Valuation { parts, items, .. } = Valuation::unranked(view, &policy, language(view.turns));
+    let instructions = items.iter().filter(|item| item.standing == Standing::Instruction);
+    let mut turns: Vec<_> = instructions.map(|item| parts[item.part].id.turn).collect();
+    turns.dedup();
+    turns
 }
 
 /// Passes an instruction's standing on to the list or block that it introduces.

@@ -10,6 +10,9 @@ use crate::{Policy, Question, Standing, Valuation, language, tune};
 
 /// From this aggressiveness on, a look-up in a very long history may remove the user's own words.
 const FIRM: f32 = 0.7;
+/// In tokens.
+const LONG_HISTORY: f32 = 3000.0;
+const VERY_MANY_TURNS: usize = 60;
 
 /// What earlier runs of a stage on this request have settled.
 #[derive(Default)]
@@ -17,6 +20,40 @@ struct Settled {
     /// The origin of the first turn that has not been thinned.
     next: usize,
     said: FxHashSet<u32>,
+}
+
+/// What the latest request needs of the history.
+struct Scene {
+    /// The position of the message that the last reply answered.
+    prompt: usize,
+    length: f32,
+    /// Whether it responds to the last reply.
+    responds: bool,
+    /// Whether it asks for one detail of a long history.
+    look_up: bool,
+    broad: bool,
+    /// Whether it, or in cache-stable mode any later one, may pick out a list item by position.
+    by_position: bool,
+}
+
+impl Scene {
+    fn new(view: &View<'_>, request: usize) -> Option<Self> {
+        let turns = view.turns;
+        let reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
+        let prompt = turns[..reply].iter().rposition(Turn::is_human).unwrap_or(0);
+        let (language, length) = (language(turns), length(turns));
+        let question = Question::of(view, language)?;
+        let responds = question.responds_to(&turns[reply], &turns[prompt], language);
+        let looks_back = !responds || turns[request].origin >= VERY_MANY_TURNS;
+        Some(Self {
+            prompt,
+            length,
+            responds,
+            look_up: !view.stable && length >= LONG_HISTORY && looks_back && question.is_narrow(),
+            broad: !view.stable && question.is_broad(),
+            by_position: view.stable || question.names_a_position(),
+        })
+    }
 }
 
 /// The older turns of a conversation, valued, and the bar that their units must reach.
@@ -45,52 +82,46 @@ impl<'a> Thinning<'a> {
         let (turns, request) = (view.turns, view.latest_request()?);
         let settled = view.memo.get::<Settled>();
         let start = turns.partition_point(|turn| turn.origin < settled.next);
-        let last_reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
-        let prompt = turns[..last_reply].iter().rposition(Turn::is_human).unwrap_or(0);
         if aggressiveness == 0.0 || start >= request {
             return None;
         }
-        let language = language(turns);
-        let latest = Question::of(view, language)?;
-        let responds = latest.responds_to(&turns[last_reply], &turns[prompt], language);
-        let question = Some(latest).filter(|_| !view.stable);
-        let length = length(turns);
+        let scene = Scene::new(view, request)?;
         let firm = aggressiveness >= FIRM;
-        let is_saga = turns[request].origin >= tune("LONGTURNS", 60.0) as usize;
-        let look_up = length >= tune("LONG", 3000.0) && (is_saga || !responds) && question.as_ref().is_some_and(Question::is_narrow);
-        let keeps_reply = responds || !firm;
-        let end = if whole_exchanges || keeps_reply { prompt } else { request };
-        let end = if view.stable || whole_exchanges { end } else { request };
-        let broad = question.as_ref().is_some_and(Question::is_broad);
-        if start >= end || (broad && whole_exchanges) {
+        let keeps_reply = scene.responds || !firm;
+        // In cache-stable mode a turn is thinned once, so a reply that must stay whole has to wait.
+        let waits = whole_exchanges || (keeps_reply && view.stable);
+        let end = if waits { scene.prompt } else { request };
+        if start >= end || (scene.broad && whole_exchanges) {
             return None;
         }
-        let by_position = question.as_ref().is_none_or(Question::names_a_position);
-        let chatter = firm && look_up && is_saga;
+        let chatter = firm && scene.look_up && turns[request].origin >= VERY_MANY_TURNS;
         let hold = [
             (Standing::Instruction, true),
+            (Standing::Wish, true),
             (Standing::LastReply, true),
             (Standing::Statement, !chatter),
             (Standing::Link, !chatter),
             (Standing::Request, !chatter && !whole_exchanges),
-            (Standing::Code, if firm { tune("HCODE", 0.0) > 0.0 } else { true } && !look_up),
-            (Standing::Numbered, (by_position || !whole_exchanges) && tune("HNUM", 1.0) > 0.0),
-            (
-                Standing::Bullet,
-                by_position || (!whole_exchanges && !firm && tune("HBUL", 1.0) > 0.0),
-            ),
+            (Standing::Code, !firm && !scene.look_up),
+            (Standing::Numbered, scene.by_position || (!whole_exchanges && tune("HNUM", 1.0) > 0.0)),
+            (Standing::Bullet, scene.by_position || (!whole_exchanges && !firm)),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
         let policy = Policy {
             turns: start..request + 1,
             tools: false,
             hold: &hold,
-            responds: keeps_reply, repeats_first: false,
+            responds: keeps_reply,
+            repeats_first: false,
             specifics: 1.0,
             known: Some(&settled.said),
         };
-        let growth = (length / tune("PIVOT", 2000.0)).clamp(0.25, 4.0).powf(tune("GROW", 0.05));
-        let focus = if look_up { 1.0 + tune("FOCUS", 1.0) * aggressiveness } else { 1.0 };
+        let growth = (scene.length / tune("PIVOT", 2000.0)).clamp(0.1, 10.0).powf(tune("GROW", 0.05));
+        let focus = match scene {
+            Scene { look_up: true, .. } => 1.0 + tune("FOCUS", 1.0) * aggressiveness,
+            Scene { broad: true, .. } => tune("BROAD", 0.7),
+            _ => 1.0,
+        };
         let bar = tune("BAR", 0.7) * aggressiveness.powf(tune("APOW", 1.5)) * growth * focus;
         Some(Self { valuation: Valuation::new(view, &policy), aged: start..end, bar })
     }

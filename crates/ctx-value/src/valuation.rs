@@ -9,7 +9,7 @@ use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
 use crate::{Form, Question, Standing, Unit, UnitKind, rank, render, tune, units};
 
 /// What to value, and what outranks value.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Policy<'a> {
     /// The turns to value.
     pub turns: Range<usize>,
@@ -80,8 +80,14 @@ impl<'a> Valuation<'a> {
     /// Splits, weighs and ranks the editable parts that the policy covers.
     pub fn new(view: &View<'a>, policy: &Policy<'_>) -> Self {
         let language = language(view.turns);
-        // In cache-stable mode, edits outlast the question.
-let question = (!view.stable).then(|| Question::of(view, language)).flatten();
+        let mut valuation = Self::unranked(view, policy, language);
+demote_superseded(&valuation.parts, &mut valuation.items);
+let relevance = Question::of(view, language).map(|question| question.relevance(&valuation));
+rank::rank(&mut valuation, policy, relevance.as_deref());
+valuation
+}
+
+pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language) -> Self {
         let cast = Cast::new(view, policy.responds);
         let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
         let mut stamp = None;
@@ -106,9 +112,7 @@ let question = (!view.stable).then(|| Question::of(view, language)).flatten();
                 }
             }
         }
-        demote_superseded(&valuation.parts, &mut valuation.items);
-        let relevance = question.map(|question| question.relevance(&valuation));
-        rank::rank(&mut valuation, policy, relevance.as_deref());
+        
         valuation
     }
 
@@ -128,9 +132,7 @@ let question = (!view.stable).then(|| Question::of(view, language)).flatten();
             let is_stamp = unit.kind == UnitKind::Stamp;
             self.items.push(Item {
                 part: self.parts.len(),
-                parent: unit
-                    .parent
-                    .map(|parent| start + parent)
+                parent: unit.parent.filter(|&parent| !part.units[parent].is_gap()).map(|parent| start + parent)
                     .or(stamp.filter(|_| !is_stamp && !part.is_request)),
                 tokens: (end - unit.range.start) as f32 * tokens_per_byte,
                 standing,

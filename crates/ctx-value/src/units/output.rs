@@ -1,6 +1,7 @@
 use std::ops::Range;
 
 use ctx_text::layout::{indent, lines, sentences};
+use ctx_text::tool::headings;
 
 use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
@@ -9,35 +10,31 @@ use crate::GAP;
 const LONGEST_LINE: usize = 480;
 
 pub(super) fn split(text: &str) -> Vec<Unit> {
+    let ranges: Vec<_> = lines(text).collect();
+    let bodies: Vec<_> = ranges.iter().map(|line| &text[line.clone()]).collect();
     let mut units: Vec<Unit> = Vec::new();
+    // For each line, the last unit up to its end.
+    let mut last_units = Vec::with_capacity(ranges.len());
     // The lines that the current one is indented under.
     let mut outer: Vec<(usize, usize)> = Vec::new();
-    let mut header = None;
-    for line in lines(text) {
-        let body = &text[line.clone()];
-        if body.trim().is_empty() {
-            continue;
-        }
+    for (at, (line, relies_on)) in ranges.into_iter().zip(headings(&bodies)).enumerate() {
+        let body = bodies[at];
         let bare = (body.trim() == GAP).then_some(UnitKind::Gap { omitted: 0 });
         if let Some(gap) = bare.or_else(|| gap(body.trim())) {
             units.push(Unit::new(line, gap, None));
-            continue;
-        }
-        let depth = indent(body);
-        while outer.pop_if(|open| open.0 >= depth).is_some() {}
-        let parent = outer.last().map(|&(_, unit)| unit).or(header);
-        if body.len() > LONGEST_LINE {
+        } else if body.len() > LONGEST_LINE {
             push_pieces(text, line, 0, &mut units);
-            continue;
-        }
-        // The first line often names the columns, as does a later one that ends in a colon.
-        if units.is_empty() || (depth == 0 && body.ends_with(':')) {
-            header = Some(units.len());
-            units.push(Unit::new(line, UnitKind::Line, None));
-        } else {
+        } else if !body.trim().is_empty() {
+            let depth = indent(body);
+            while outer.pop_if(|open| open.0 >= depth).is_some() {}
+            let heading = (relies_on.start..relies_on.end.min(at)).last().and_then(|line| last_units[line]);
+            // The first line often names the columns.
+            let first = units.first().filter(|unit| unit.kind == UnitKind::Line).map(|_| 0);
+            let parent = heading.or(outer.last().map(|&(_, unit)| unit)).or(first);
+            outer.push((depth, units.len()));
             units.push(Unit::new(line, UnitKind::Line, parent));
         }
-        outer.push((depth, units.len() - 1));
+        last_units.push(units.len().checked_sub(1));
     }
     units
 }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, Kind, Phase, Role, Stage, StageError, Turn, View, inventory};
 use ctx_core::{OptionKind, OptionSpec};
-use ctx_value::{Thinning, exchanges};
+use ctx_value::{Thinning, exchanges, points_back};
 
 const OPTIONS: &[OptionSpec] = &[OptionSpec::new(
     "min_turns",
@@ -63,7 +63,15 @@ impl Stage for Trim {
                 }
             }
         }
-        Ok(Edits { drop, ..Edits::default() })
+        // A message such as "But why?" would seem to answer the wrong reply.
+for run in &mut drop {
+    let leans = |at: usize| view.turns[at].parts.first().is_some_and(|part| points_back(&part.text));
+    if leans(run.end) {
+        run.end = run.start + exchanges(&view.turns[run.clone()]).last().map_or(0, |last| last.start);
+    }
+}
+drop.retain(|run| !run.is_empty());
+Ok(Edits { drop, ..Edits::default() })
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {

@@ -1,0 +1,154 @@
+//! What a budget removes, and how full it leaves the request.
+
+use ctx_tests::{manager, seeded, strings};
+use ctxpress::{CacheMode, Error};
+use proptest::prelude::*;
+use serde_json::{Value, json};
+
+const THINGS: [&str; 7] = ["mill", "quay", "chapel", "depot", "forge", "kiln", "granary"];
+const STATES: [&str; 5] =
+    ["needs a new roof", "is closed on Mondays", "floods in spring", "was sold", "has no power"];
+
+fn sentence(n: usize) -> String {
+    format!("The {} on plot {} {}.", THINGS[n % 7], n % 97, STATES[n % 5])
+}
+
+fn paragraph(from: usize, count: usize) -> String {
+    (from..from + count).map(sentence).collect::<Vec<_>>().join(" ")
+}
+
+fn say(role: &str, text: &str) -> Value {
+    json!({"role": role, "content": text})
+}
+
+fn call(id: usize, name: &str, arguments: &str, result: &str) -> [Value; 2] {
+    let function = json!({"name": name, "arguments": arguments});
+    let calls = json!([{"id": format!("c{id}"), "type": "function", "function": function}]);
+    [
+        json!({"role": "assistant", "content": null, "tool_calls": calls}),
+        json!({"role": "tool", "tool_call_id": format!("c{id}"), "content": result}),
+    ]
+}
+
+fn survey(rounds: usize, sentences: usize) -> Vec<Value> {
+    let round = |n| [say("user", &format!("Describe ward {n}.")), say("assistant", &paragraph(n * 11, sentences))];
+    (0..rounds).flat_map(round).collect()
+}
+
+/// The request cut to `budget` by the budget stage alone, and its size.
+fn fit_in(cache: CacheMode, messages: &[Value], budget: usize) -> Result<(Value, usize), Error> {
+    let manager = manager("low", |settings| {
+        settings.stages = Some(vec!["budget".into()]);
+        (settings.budget, settings.cache) = (Some(budget), Some(cache));
+    });
+    let output = manager.compress(&json!(messages).to_string())?;
+    Ok((serde_json::from_str(&output.request).unwrap(), output.stats.tokens_after))
+}
+
+fn fit(messages: &[Value], budget: usize) -> Value {
+    let (output, size) = fit_in(CacheMode::Off, messages, budget).unwrap();
+    assert!((budget * 9 / 10..=budget).contains(&size), "{size} of {budget}: {output}");
+    output
+}
+
+fn smallest(messages: &[Value]) -> usize {
+    match fit_in(CacheMode::Off, messages, 1) {
+        Err(Error::Budget { smallest, .. }) => smallest,
+        other => panic!("{other:?}"),
+    }
+}
+
+#[test]
+fn old_rules_facts_and_answers_outlive_newer_talk() {
+    let kept = ["Always give areas in hectares.", "The deed number is 48213.", "The mayor keeps bees."];
+    let mut messages = survey(30, 6);
+    messages[2] = say("user", kept[0]);
+    messages[5] = say("assistant", &format!("{} {}", paragraph(3, 4), kept[1]));
+    messages[7] = say("assistant", &format!("{} {}", kept[2], paragraph(9, 4)));
+    messages.push(say("user", "Who keeps bees?"));
+    let output = strings(&fit(&messages, 300));
+    assert!(kept.iter().all(|text| output.contains(text)), "{output}");
+}
+
+#[test]
+fn repeats_go_first() {
+    let (twice, once) = (paragraph(0, 8), paragraph(40, 8));
+    let turns = ["Ward 1?", &twice, "Ward 2?", &once, "Ward 1 again?", &twice, "Thanks."];
+    let roles = ["user", "assistant"].iter().cycle();
+    let messages: Vec<_> = roles.zip(turns).map(|(role, text)| say(role, text)).collect();
+    let (_, whole) = fit_in(CacheMode::Off, &messages, 10_000).unwrap();
+    let output = strings(&fit(&messages, whole - 60));
+    assert!(output.contains(&twice) && output.contains(&once), "{output}");
+}
+
+#[test]
+fn an_oversized_result_keeps_its_header_and_its_error() {
+    let mut lines: Vec<_> = (0..2000).map(sentence).collect();
+    lines[0] = "survey of plots".into();
+    lines[1300] = "error: the register is locked".into();
+    let mut messages = vec![say("user", "Run the survey.")];
+    messages.extend(call(0, "survey", "{}", &lines.join("\n")));
+    let output = fit(&messages, 300);
+    let result = output[2]["content"].as_str().unwrap();
+    assert!(result.starts_with(&lines[0]) && result.contains(&lines[1300]), "{result}");
+    let size = |line: &str| {
+        let count = line.strip_prefix('[').and_then(|note| note.split(' ').next());
+        count.map_or(1, |count| count.parse().unwrap())
+    };
+    assert_eq!(result.lines().map(size).sum::<usize>(), lines.len());
+}
+
+#[test]
+fn a_one_line_json_result_keeps_whole_rows_their_columns_and_the_row_asked_for() {
+    let mut rows: Vec<_> = (0..900).map(|n| json!([n, THINGS[n % 7], STATES[n % 5]])).collect();
+    rows[612] = json!([612, "lighthouse", "is for sale"]);
+    let table = json!({"$columns": ["plot", "building", "state"], "$rows": rows});
+    let mut messages = vec![say("user", "Where is the lighthouse?")];
+    messages.extend(call(0, "plots", "{}", &table.to_string()));
+    let output = fit(&messages, 400);
+    let result: Value = serde_json::from_str(output[2]["content"].as_str().unwrap()).unwrap();
+    assert_eq!(result["$columns"], table["$columns"]);
+    let kept = result["$rows"].as_array().unwrap();
+    assert!(kept.contains(&rows[612]));
+    assert!(kept.iter().all(|row| row.is_string() || rows.contains(row)));
+}
+
+#[test]
+fn an_agent_keeps_its_task_and_its_newest_result() {
+    let task = "Visit every ward and list the buildings that flood.";
+    let mut messages = vec![say("user", task)];
+    messages.extend((0..40).flat_map(|n| call(n, "visit", "{}", &paragraph(n * 5, 5))));
+    for cache in [CacheMode::Off, CacheMode::Stable] {
+        let (output, size) = fit_in(cache, &messages, 400).unwrap();
+        let output = output.as_array().unwrap();
+        assert!(size <= 400 && output.len() < messages.len());
+        assert!(strings(&output[0]).contains(task));
+        assert_eq!(output.last(), messages.last());
+    }
+}
+
+#[test]
+fn a_file_just_read_is_not_cut_to_fit() {
+    let file: String = (0..200).map(|n| format!("let plot_{n} = survey({n});\n")).collect();
+    let mut messages = vec![say("user", "Fix the survey.")];
+    messages.extend(call(0, "read_file", r#"{"path":"src/survey.rs"}"#, &file));
+    assert!(smallest(&messages) > 1000);
+}
+
+proptest! {
+    #![proptest_config(seeded(40))]
+
+    #[test]
+    fn any_reachable_budget_is_met_and_filled(rounds in 6..30usize, sentences in 2..9usize, percent in 20..100usize) {
+        let mut messages = survey(rounds, sentences);
+        messages.extend((0..sentences).flat_map(|n| call(n, "visit", "{}", &paragraph(n, rounds))));
+        messages.extend([say("assistant", "The survey is done."), say("user", "Which plots flood?")]);
+        let (_, whole) = fit_in(CacheMode::Off, &messages, usize::MAX).unwrap();
+        fit(&messages, (whole * percent / 100).max(200));
+
+        let smallest = smallest(&messages);
+        prop_assert!(smallest < 30);
+        prop_assert!(fit_in(CacheMode::Off, &messages, smallest).is_ok());
+        prop_assert!(fit_in(CacheMode::Off, &messages, smallest - 1).is_err());
+    }
+}

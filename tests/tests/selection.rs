@@ -1,0 +1,182 @@
+//! What `medium` and `high` keep of a chat.
+
+use ctx_tests::{compress, manager, strings};
+use ctxpress::CacheMode;
+use serde_json::{Value, json};
+
+const PRESETS: [&str; 2] = ["medium", "high"];
+
+/// Advice that says little, and the same little every time.
+fn padding(round: usize) -> String {
+    let [a, b, c] = ["plan", "route", "weather", "season", "crew"]
+        .into_iter()
+        .cycle()
+        .skip(round)
+        .take(3)
+        .collect::<Vec<_>>()[..]
+    else {
+        unreachable!()
+    };
+    format!(
+        "A good {a} matters for any trip, and so does the {b} that you have in mind for it. \
+         Most people think about the {c} early, since the {a} can change what a trip is like. \
+         On trip day, look over the {b} and the {c} once more before you are on your way."
+    )
+}
+
+fn small_talk(rounds: usize) -> Vec<String> {
+    (0..rounds).flat_map(|round| ["What about the trip?".to_owned(), padding(round)]).collect()
+}
+
+/// A chat of these opening turns, some small talk, and these closing turns.
+fn chat(opening: &[&str], rounds: usize, closing: &[&str]) -> Value {
+    let talk = small_talk(rounds);
+    let texts = opening.iter().copied().chain(talk.iter().map(String::as_str));
+    let turns = texts.chain(closing.iter().copied()).zip(["user", "assistant"].iter().cycle());
+    turns.map(|(text, role)| json!({"role": role, "content": text})).collect()
+}
+
+fn output(preset: &str, request: &Value) -> String {
+    let output = strings(&compress(&manager(preset, |_| {}), request));
+    assert!(output.len() < strings(request).len(), "{preset} removed nothing");
+    output
+}
+
+fn assert_keeps(request: &Value, kept: &[&str]) {
+    for preset in PRESETS {
+        let output = output(preset, request);
+        for text in kept {
+            assert!(output.contains(text), "{preset} lost {text:?}:\n{output}");
+        }
+    }
+}
+
+#[test]
+fn a_fact_keeps_its_sentence_and_the_padding_around_it_goes() {
+    let fact = "The booking reference is QX_7731 and the fare is 1,240 euros.";
+    let reply = format!("{} {fact} {}", padding(1), padding(2));
+    let request = chat(&["Help me plan a trip.", &reply], 4, &["Go on."]);
+    assert_keeps(&request, &[fact, "[…]"]);
+    assert!(output("high", &request).len() * 2 < strings(&request).len());
+}
+
+#[test]
+fn the_reply_that_the_request_responds_to_stays_whole() {
+    let reply = padding(3);
+    for request in ["Translate that into Dutch.", "Why?", "Make the second sentence shorter."] {
+        assert_keeps(&chat(&[], 6, &["And the boat?", &reply, request]), &[&reply]);
+    }
+}
+
+#[test]
+fn a_numbered_list_keeps_every_lead() {
+    let [a, b, c] = [0, 1, 2].map(padding);
+    let list = format!("Three ways:\n\n1. **Train**: {a}\n2. **Coach**: {b}\n3. **Ferry**: {c}");
+    let opening = ["Help me plan a trip.", "Gladly.", "How can I get there?", &list];
+    let request = chat(&opening, 8, &["Tell me about the third option."]);
+    assert_keeps(&request, &["Three ways:", "\n1. ", "Train", "\n2. ", "Coach", "\n3. ", "Ferry"]);
+}
+
+#[test]
+fn a_draft_goes_whole_once_its_successor_is_there() {
+    let draft = |last: &str| {
+        format!("```python\ndef total(rows):\n    prices = [row.price for row in rows]\n    {last}\n```")
+    };
+    let (old, new) = (draft("return sum(rows)"), draft("return sum(prices)"));
+    let turns = [
+        "Add up prices.",
+        &format!("Try the function below.\n{old}"),
+        "That fails.",
+        &format!("Try the function below instead.\n{new}"),
+    ];
+    let request = chat(&turns, 2, &["Go on."]);
+    assert_keeps(&request, &[&new]);
+    assert_eq!(output("medium", &request).matches("def total").count(), 1);
+}
+
+#[test]
+fn a_negated_sentence_is_news_and_a_yes_keeps_its_question() {
+    let first = format!("{} Dogs are allowed aboard.", padding(0));
+    let second = format!("{} Dogs are not allowed aboard. Shall I plan the trip?", padding(1));
+    let turns = ["Help me plan a trip.", &first, "And in winter?", &second, "Yes.", "Fine."];
+    assert_keeps(&chat(&turns, 3, &["Go on."]), &["Dogs are not allowed", "Shall I plan the trip?"]);
+}
+
+#[test]
+fn a_very_long_history_keeps_its_rules_and_the_detail_asked_about() {
+    let rules = ["Never book a night ferry.", "Prices in kroner.", "Distances in miles, please."];
+    let opening = [
+        "Hello there.",
+        "Hello.",
+        rules[0],
+        "Fine by me.",
+        rules[1],
+        "Understood.",
+        rules[2],
+        "Fine by me.",
+        "The trip was good. We left the spare key with the baker.",
+        "A good plan.",
+    ];
+    let request = chat(&opening, 70, &["Who has the spare key?"]);
+    assert_keeps(&request, &rules);
+    assert_keeps(&request, &["We left the spare key with the baker."]);
+    let (medium, high) = (output("medium", &request), output("high", &request));
+    assert!(high.contains("turns omitted") && !medium.contains("turns omitted"));
+    assert!(high.len() * 5 < strings(&request).len());
+}
+
+#[test]
+fn a_summary_is_not_a_narrow_question() {
+    let request = chat(&[], 70, &["Can you summarise our conversation about the trip?"]);
+    assert!(!output("high", &request).contains("turns omitted"));
+}
+
+#[test]
+fn questions_find_their_sentence_in_other_languages() {
+    for (opener, filler, detail, question) in [
+        (
+            "Ich plane eine Reise und habe noch ein paar Fragen.",
+            "Die Reise ist schön, und das Wetter ist auf der Reise auch schön.",
+            "Die alten Häuser sind auf der Reise auch schön.",
+            "Wie ist das alte Haus?",
+        ),
+        (
+            "Estoy con los planes de un viaje y tengo unas dudas.",
+            "El viaje es bonito, y el tiempo del viaje también es bonito.",
+            "Las canciones del viaje también son de lo más bonito que hay.",
+            "¿Cómo es la canción?",
+        ),
+        ("我想去旅行。", "旅行很好，旅行的天气也很好。", "旅行的天气很好，旅行的车票也很好。", "车票怎么样？"),
+        ("旅行に行きます。", "旅行は楽しく、旅行の天気も良いです。", "旅行は楽しく、旅行のホテルも良いです。", "ホテルはどうですか？"),
+    ] {
+        let reply = format!("{filler} {filler} {detail} {filler}");
+        let ask = |question| chat(&[opener, &reply, opener, filler, question], 0, &[]);
+        assert_keeps(&ask(question), &[detail]);
+        assert!(!output("high", &ask("OK")).contains(detail), "{detail} stays unasked");
+    }
+}
+
+#[test]
+fn protected_text_stays_though_it_says_nothing_new() {
+    let request = chat(&[], 12, &["Go on."]);
+    let pinned = manager("high", |settings| settings.protect.patterns = vec!["On trip day".into()]);
+    let output = strings(&compress(&pinned, &request));
+    assert_eq!(output.matches("On trip day").count(), 12);
+    assert!(output.contains("[…]"));
+}
+
+#[test]
+fn stable_mode_thins_without_doubling_markers_or_touching_the_user() {
+    let request = chat(&["I live in Ghent.", "Good to know."], 80, &["Who has the spare key?"]);
+    let stable = manager("medium", |settings| settings.cache = Some(CacheMode::Stable));
+    let output = strings(&compress(&stable, &request));
+    assert!(output.len() * 4 < strings(&request).len() * 3);
+    assert!(output.contains("I live in Ghent.") && !output.contains("[…] […]"));
+}
+
+#[test]
+fn an_action_written_as_text_is_left_alone() {
+    let action = format!("{}\n\n```bash\nls -la trips\n```", padding(0));
+    let opening = ["Find the trip file.", &action, "Observation: notes.txt", "Found it."];
+    assert_keeps(&chat(&opening, 8, &["Go on."]), &[&action]);
+}
