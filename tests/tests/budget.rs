@@ -31,7 +31,12 @@ fn call(id: usize, name: &str, arguments: &str, result: &str) -> [Value; 2] {
 }
 
 fn survey(rounds: usize, sentences: usize) -> Vec<Value> {
-    let round = |n| [say("user", &format!("Describe ward {n}.")), say("assistant", &paragraph(n * 11, sentences))];
+    let round = |n| {
+        [
+            say("user", &format!("Describe ward {n}.")),
+            say("assistant", &paragraph(n * 11, sentences)),
+        ]
+    };
     (0..rounds).flat_map(round).collect()
 }
 
@@ -60,7 +65,8 @@ fn smallest(messages: &[Value]) -> usize {
 
 #[test]
 fn old_rules_facts_and_answers_outlive_newer_talk() {
-    let kept = ["Always give areas in hectares.", "The deed number is 48213.", "The mayor keeps bees."];
+    let kept =
+        ["Always give areas in hectares.", "The deed number is 48213.", "The mayor keeps bees."];
     let mut messages = survey(30, 6);
     messages[2] = say("user", kept[0]);
     messages[5] = say("assistant", &format!("{} {}", paragraph(3, 4), kept[1]));

@@ -80,7 +80,9 @@ fn a_numbered_list_keeps_every_lead() {
 #[test]
 fn a_draft_goes_whole_once_its_successor_is_there() {
     let draft = |last: &str| {
-        format!("```python\ndef total(rows):\n    prices = [row.price for row in rows]\n    {last}\n```")
+        format!(
+            "```python\ndef total(rows):\n    prices = [row.price for row in rows]\n    {last}\n```"
+        )
     };
     let (old, new) = (draft("return sum(rows)"), draft("return sum(prices)"));
     let turns = [
@@ -99,7 +101,10 @@ fn a_negated_sentence_is_news_and_a_yes_keeps_its_question() {
     let first = format!("{} Dogs are allowed aboard.", padding(0));
     let second = format!("{} Dogs are not allowed aboard. Shall I plan the trip?", padding(1));
     let turns = ["Help me plan a trip.", &first, "And in winter?", &second, "Yes.", "Fine."];
-    assert_keeps(&chat(&turns, 3, &["Go on."]), &["Dogs are not allowed", "Shall I plan the trip?"]);
+    assert_keeps(
+        &chat(&turns, 3, &["Go on."]),
+        &["Dogs are not allowed", "Shall I plan the trip?"],
+    );
 }
 
 #[test]
@@ -146,8 +151,18 @@ fn questions_find_their_sentence_in_other_languages() {
             "Las canciones del viaje también son de lo más bonito que hay.",
             "¿Cómo es la canción?",
         ),
-        ("我想去旅行。", "旅行很好，旅行的天气也很好。", "旅行的天气很好，旅行的车票也很好。", "车票怎么样？"),
-        ("旅行に行きます。", "旅行は楽しく、旅行の天気も良いです。", "旅行は楽しく、旅行のホテルも良いです。", "ホテルはどうですか？"),
+        (
+            "我想去旅行。",
+            "旅行很好，旅行的天气也很好。",
+            "旅行的天气很好，旅行的车票也很好。",
+            "车票怎么样？",
+        ),
+        (
+            "旅行に行きます。",
+            "旅行は楽しく、旅行の天気も良いです。",
+            "旅行は楽しく、旅行のホテルも良いです。",
+            "ホテルはどうですか？",
+        ),
     ] {
         let reply = format!("{filler} {filler} {detail} {filler}");
         let ask = |question| chat(&[opener, &reply, opener, filler, question], 0, &[]);
@@ -178,5 +193,7 @@ fn stable_mode_thins_without_doubling_markers_or_touching_the_user() {
 fn an_action_written_as_text_is_left_alone() {
     let action = format!("{}\n\n```bash\nls -la trips\n```", padding(0));
     let opening = ["Find the trip file.", &action, "Observation: notes.txt", "Found it."];
-    assert_keeps(&chat(&opening, 8, &["Go on."]), &[&action]);
+    let without_digest = manager("high", |settings| settings.disable = vec!["digest".into()]);
+    let output = strings(&compress(&without_digest, &chat(&opening, 8, &["Go on."])));
+    assert!(output.contains(&action) && output.contains("[…]"), "{output}");
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::{Part, PartId, Role, Turn, View};
-use ctx_value::{Policy, Standing, Valuation};
+use ctx_value::instructing_turns;
 
 /// Marks the turns that may go. The rest are the task, the live question, the newest step (which
 /// holds any open tool exchange), and whatever a summary cannot stand in for.
@@ -23,17 +23,8 @@ pub(crate) fn expendable(view: &View<'_>) -> Vec<bool> {
     let mut expendable: Vec<bool> = view.turns.iter().enumerate().map(may_go).collect();
 
     // A standing instruction would lose its force in a summary, which is not the user's words.
-    let policy = Policy {
-        turns: old,
-        tools: false,
-        hold: &[],
-        repeats_first: false,
-        specifics: 0.0,
-        known: None,
-    };
-    let valuation = Valuation::new(view, &policy);
-    for item in valuation.items.iter().filter(|item| item.standing == Standing::Instruction) {
-        expendable[valuation.parts[item.part].id.turn] = false;
+    for turn in instructing_turns(view) {
+        expendable[turn] = false;
     }
     expendable
 }

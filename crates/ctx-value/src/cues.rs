@@ -26,8 +26,8 @@ impl Cues {
     /// Points back at what was just said.
     pub const FOLLOW_UP: Self = Self(32);
     /// From a user: wording that an instruction might have.
-pub const WISH: Self = Self(128);
-/// Closes a reply with an offer or a wish.
+    pub const WISH: Self = Self(128);
+    /// Closes a reply with an offer or a wish.
     pub const SIGN_OFF: Self = Self(64);
 
     pub fn has(self, cue: Self) -> bool {
@@ -62,8 +62,16 @@ const WISH: &str = "please,kindly,should,shouldn't,shall,you have to,you need to
 
 /// How a reply opens when the message before it laid down a rule.
 const ACKNOWLEDGEMENTS: [&str; 10] = [
-    "Understood", "Noted", "Got it", "Will do", "Acknowledged", "Duly noted", "I will ", "I'll remember",
-    "OK, I", "Okay, I",
+    "Understood",
+    "Noted",
+    "Got it",
+    "Will do",
+    "Acknowledged",
+    "Duly noted",
+    "I will ",
+    "I'll remember",
+    "OK, I",
+    "Okay, I",
 ];
 
 const CAUTION: &str = "warning,caution,^important,^however,^never,^do not,^don't,be careful,beware,\
@@ -107,8 +115,9 @@ pub(crate) struct Matcher {
 }
 
 /// For what users say.
-pub(crate) static USER: LazyLock<Matcher> =
-    LazyLock::new(|| Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)]));
+pub(crate) static USER: LazyLock<Matcher> = LazyLock::new(|| {
+    Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)])
+});
 
 /// For what the model says.
 pub(crate) static REPLY: LazyLock<Matcher> =
@@ -237,7 +246,8 @@ pub(crate) fn acknowledges(reply: &str) -> bool {
 
 /// Whether a message opens by pointing back at the reply before it.
 pub fn points_back(message: &str) -> bool {
-    const OPENINGS: [&str; 9] = ["That", "But", "So", "Why", "Really", "Which", "Then", "Aber", "Pero"];
+    const OPENINGS: [&str; 9] =
+        ["That", "But", "So", "Why", "Really", "Which", "Then", "Aber", "Pero"];
     let is_opening = |word: &str| OPENINGS.iter().any(|opening| opening.eq_ignore_ascii_case(word));
     is_verdict(message)
         || leans_on_previous(message)
@@ -247,7 +257,16 @@ pub fn points_back(message: &str) -> bool {
 
 /// Whether a reply's first sentence takes back what was said before.
 pub(crate) fn retracts(sentence: &str) -> bool {
-    const SIGNS: [&str; 9] =
-        ["pologi", "mistake", "re right", "re correct", "Correction", "was wrong", "ntschuldig", "isculp", "抱歉"];
+    const SIGNS: [&str; 9] = [
+        "pologi",
+        "mistake",
+        "re right",
+        "re correct",
+        "Correction",
+        "was wrong",
+        "ntschuldig",
+        "isculp",
+        "抱歉",
+    ];
     SIGNS.iter().any(|sign| sentence.contains(sign))
 }

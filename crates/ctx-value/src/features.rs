@@ -38,8 +38,9 @@ pub(crate) struct Features {
 }
 
 impl Features {
-pub fn all(&self) -> &[Feature] { &self.all }
-
+    pub fn all(&self) -> &[Feature] {
+        &self.all
+    }
 
     pub fn of_unit(&self, unit: usize) -> &[Feature] {
         let start = unit.checked_sub(1).map_or(0, |previous| self.ends[previous]);

@@ -65,19 +65,25 @@ impl Question {
     /// Whether it may respond to `reply`: it points back, says too little to stand alone, or takes
     /// up terms that the reply brought in and the message that `prompted` it did not have.
     pub fn responds_to(&self, reply: &Turn, prompted: &Turn, language: Language) -> bool {
-        if self.cues.has(Cues::FOLLOW_UP) || self.names_a_position() || self.is_broad() || self.terms.len() < 2 {
+        if self.cues.has(Cues::FOLLOW_UP)
+            || self.names_a_position()
+            || self.is_broad()
+            || self.terms.len() < 2
+        {
             return true;
         }
         let shared = |turn: &Turn| {
             let mut mask = 0u64;
             for part in &turn.parts {
                 let features = features(&part.text, Form::of(part), language).all();
-                let found = features.iter().filter_map(|f| self.terms.iter().position(|&t| t == f.term));
+                let found =
+                    features.iter().filter_map(|f| self.terms.iter().position(|&t| t == f.term));
                 mask |= found.fold(0, |mask, bit| mask | 1 << bit);
             }
             mask
         };
-        (shared(reply) & !shared(prompted)).count_ones() as f32 >= self.terms.len() as f32 * tune("UPTAKE", 0.3)
+        (shared(reply) & !shared(prompted)).count_ones() as f32
+            >= self.terms.len() as f32 * tune("UPTAKE", 0.3)
     }
 
     /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of

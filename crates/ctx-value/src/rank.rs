@@ -31,7 +31,7 @@ struct Ranker<'v, 'a> {
 pub(crate) fn rank(valuation: &mut Valuation<'_>, policy: &Policy<'_>, relevance: Option<&[f32]>) {
     let mut ranker = Ranker::new(valuation, policy, relevance);
     let revisions = revisions(valuation);
-let tier = |standing: Standing| match policy.hold.iter().position(|&held| held == standing) {
+    let tier = |standing: Standing| match policy.hold.iter().position(|&held| held == standing) {
         _ if standing == Standing::Fixed => usize::MAX,
         Some(position) => policy.hold.len() - position,
         None => 0,
@@ -152,7 +152,8 @@ impl<'v, 'a> Ranker<'v, 'a> {
         let information =
             item.standing.weight() * words / tokens + self.k[3] * (facts / tokens).sqrt();
         let relevance = self.relevance.map_or(0.0, |relevance| relevance[index]);
-        let is_users = matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
+        let is_users =
+            matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
         item.weight * information + self.k[5] * relevance * if is_users { 2.0 } else { 1.0 }
     }
 

@@ -18,7 +18,9 @@ fn claims(features: &[Feature]) -> impl Iterator<Item = Claim> + '_ {
         let (Feature { key, term, kind }, previous) = (features[at], features[at - 1].term);
         let subject = match kind {
             FeatureKind::Word => combine(previous, term),
-            FeatureKind::Detail if term != 0 => !combine(features[at.checked_sub(2)?].term, previous),
+            FeatureKind::Detail if term != 0 => {
+                !combine(features[at.checked_sub(2)?].term, previous)
+            }
             _ => return None,
         };
         Some(Claim { subject, value: key, is_plain: key == term })
@@ -30,11 +32,13 @@ pub(crate) fn revisions(valuation: &Valuation<'_>) -> Vec<Option<usize>> {
     let sentences = || {
         let prose = valuation.parts.iter().filter(|part| part.form == Form::Prose);
         prose.flat_map(|part| {
-            let units = (0..part.units.len()).filter(|&unit| part.units[unit].kind == UnitKind::Sentence);
+            let units =
+                (0..part.units.len()).filter(|&unit| part.units[unit].kind == UnitKind::Sentence);
             units.map(|unit| (part.items.start + unit, part.features.of_unit(unit)))
         })
     };
-    let marked = sentences().flat_map(|(_, features)| claims(features)).filter(|claim| !claim.is_plain);
+    let marked =
+        sentences().flat_map(|(_, features)| claims(features)).filter(|claim| !claim.is_plain);
     let disputable: FxHashSet<u32> = marked.map(|claim| claim.subject).collect();
     let mut last_word = FxHashMap::default();
     let mut revisions = vec![None; valuation.items.len()];

@@ -28,8 +28,8 @@ pub enum Standing {
     /// Anything else that the user said.
     Statement,
     /// Something that the user said which may be an instruction.
-Wish,
-/// Part of the reply that the latest message responds to.
+    Wish,
+    /// Part of the reply that the latest message responds to.
     LastReply,
     /// Part of the newest tool results.
     Fresh,
@@ -91,7 +91,10 @@ impl Cast {
             view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
         Self {
             request,
-            last_reply: turns[..request.unwrap_or(0)].iter().rposition(is_reply).filter(|_| responds),
+            last_reply: turns[..request.unwrap_or(0)]
+                .iter()
+                .rposition(is_reply)
+                .filter(|_| responds),
             last_step: view.last_step(),
             task: if has_task { first..first + opening } else { 0..0 },
             has_tools: (0..turns.len()).any(|at| acts(turns, at)),
@@ -117,14 +120,17 @@ impl Cast {
         if turns[at].role == Role::User {
             return (self.judge_user(turns, part, unit.kind, text), 1.0);
         }
-        let is_live = Some(at) == self.last_reply || (at >= self.last_step && Some(at) > self.request);
-let standing = match unit.kind {
-_ if is_live => Standing::LastReply,
+        let is_live =
+            Some(at) == self.last_reply || (at >= self.last_step && Some(at) > self.request);
+        let standing = match unit.kind {
+            _ if is_live => Standing::LastReply,
             UnitKind::Lead { numbered: true, .. } => Standing::Numbered,
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,
             _ if index == 0 && cues::is_verdict(text) => Standing::Link,
-_ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => Standing::Link,
+            _ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => {
+                Standing::Link
+            }
             _ if index + 1 == part.units.len()
                 && turns.get(at + 1).is_some_and(|next| answers(next, text)) =>
             {
@@ -137,22 +143,28 @@ _ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => St
         let factor = match cues {
             _ if cues.has(Cues::SIGN_OFF) => 0.4,
             _ if cues.has(Cues::CAUTION) => tune("CAUTION", 1.8),
-// A reply tends to give its answer first and its reasons after.
-_ if index == 0 => tune("FIRST", 1.3),
+            // A reply tends to give its answer first and its reasons after.
+            _ if index == 0 => tune("FIRST", 1.3),
             _ => 1.0,
         };
         (standing, factor)
     }
 
-    fn judge_user(&self, turns: &[Turn], part: &ValuedPart<'_>, kind: UnitKind, text: &str) -> Standing {
+    fn judge_user(
+        &self,
+        turns: &[Turn],
+        part: &ValuedPart<'_>,
+        kind: UnitKind,
+        text: &str,
+    ) -> Standing {
         let at = part.id.turn;
-let is_task = self.task.contains(&at);
+        let is_task = self.task.contains(&at);
         if Some(at) == self.request || (is_task && self.has_tools) {
             return Standing::Fixed;
         }
         let cues = cues::USER.find(text);
-let reply = turns.get(at + 1).and_then(|reply| reply.parts.first());
-let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.text));
+        let reply = turns.get(at + 1).and_then(|reply| reply.parts.first());
+        let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.text));
         let reports_error =
             || (kind == UnitKind::Code || text.contains(':')) && is_error_line(text);
         if (cues.has(Cues::INSTRUCTION) && kind != UnitKind::Code)
@@ -161,11 +173,17 @@ let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.tex
         {
             Standing::Instruction
         } else if cues.has(Cues::REQUEST) && !cues.has(Cues::WISH) {
-Standing::Request
-} else if cues.has(Cues::WISH) || text.starts_with("No ") || is_acknowledged() || is_foreign(text) {
-// The cues know English best, so text in another language gets the benefit of the doubt.
-Standing::Wish
-} else if text.ends_with(['?', '？']) { Standing::Request } else {
+            Standing::Request
+        } else if cues.has(Cues::WISH)
+            || text.starts_with("No ")
+            || is_acknowledged()
+            || is_foreign(text)
+        {
+            // The cues know English best, so text in another language gets the benefit of the doubt.
+            Standing::Wish
+        } else if text.ends_with(['?', '？']) {
+            Standing::Request
+        } else {
             Standing::Statement
         }
     }

@@ -103,7 +103,10 @@ impl<'a> Thinning<'a> {
             (Standing::Link, !chatter),
             (Standing::Request, !chatter && !whole_exchanges),
             (Standing::Code, !firm && !scene.look_up),
-            (Standing::Numbered, scene.by_position || (!whole_exchanges && tune("HNUM", 1.0) > 0.0)),
+            (
+                Standing::Numbered,
+                scene.by_position || (!whole_exchanges && tune("HNUM", 1.0) > 0.0),
+            ),
             (Standing::Bullet, scene.by_position || (!whole_exchanges && !firm)),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
@@ -116,7 +119,8 @@ impl<'a> Thinning<'a> {
             specifics: 1.0,
             known: Some(&settled.said),
         };
-        let growth = (scene.length / tune("PIVOT", 2000.0)).clamp(0.1, 10.0).powf(tune("GROW", 0.05));
+        let growth =
+            (scene.length / tune("PIVOT", 2000.0)).clamp(0.1, 10.0).powf(tune("GROW", 0.05));
         let focus = match scene {
             Scene { look_up: true, .. } => 1.0 + tune("FOCUS", 1.0) * aggressiveness,
             Scene { broad: true, .. } => tune("BROAD", 0.7),

@@ -18,8 +18,8 @@ pub struct Policy<'a> {
     /// Standings that rank above all value, the strongest first. [`Standing::Fixed`] always does.
     pub hold: &'a [Standing],
     /// Whether the latest request is taken to respond to the reply before it.
-pub responds: bool,
-/// Whether an exact repeat loses a held standing.
+    pub responds: bool,
+    /// Whether an exact repeat loses a held standing.
     pub repeats_first: bool,
     /// How much facts and relevance count against other words. At 1, a fact usually keeps its sentence.
     pub specifics: f32,
@@ -81,13 +81,13 @@ impl<'a> Valuation<'a> {
     pub fn new(view: &View<'a>, policy: &Policy<'_>) -> Self {
         let language = language(view.turns);
         let mut valuation = Self::unranked(view, policy, language);
-demote_superseded(&valuation.parts, &mut valuation.items);
-let relevance = Question::of(view, language).map(|question| question.relevance(&valuation));
-rank::rank(&mut valuation, policy, relevance.as_deref());
-valuation
-}
+        demote_superseded(&valuation.parts, &mut valuation.items);
+        let relevance = Question::of(view, language).map(|question| question.relevance(&valuation));
+        rank::rank(&mut valuation, policy, relevance.as_deref());
+        valuation
+    }
 
-pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language) -> Self {
+    pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language) -> Self {
         let cast = Cast::new(view, policy.responds);
         let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
         let mut stamp = None;
@@ -112,7 +112,7 @@ pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language)
                 }
             }
         }
-        
+
         valuation
     }
 
@@ -132,7 +132,10 @@ pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language)
             let is_stamp = unit.kind == UnitKind::Stamp;
             self.items.push(Item {
                 part: self.parts.len(),
-                parent: unit.parent.filter(|&parent| !part.units[parent].is_gap()).map(|parent| start + parent)
+                parent: unit
+                    .parent
+                    .filter(|&parent| !part.units[parent].is_gap())
+                    .map(|parent| start + parent)
                     .or(stamp.filter(|_| !is_stamp && !part.is_request)),
                 tokens: (end - unit.range.start) as f32 * tokens_per_byte,
                 standing,

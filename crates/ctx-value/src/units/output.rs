@@ -27,7 +27,8 @@ pub(super) fn split(text: &str) -> Vec<Unit> {
         } else if !body.trim().is_empty() {
             let depth = indent(body);
             while outer.pop_if(|open| open.0 >= depth).is_some() {}
-            let heading = (relies_on.start..relies_on.end.min(at)).last().and_then(|line| last_units[line]);
+            let heading =
+                (relies_on.start..relies_on.end.min(at)).last().and_then(|line| last_units[line]);
             // The first line often names the columns.
             let first = units.first().filter(|unit| unit.kind == UnitKind::Line).map(|_| 0);
             let parent = heading.or(outer.last().map(|&(_, unit)| unit)).or(first);

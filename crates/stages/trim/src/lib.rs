@@ -64,14 +64,17 @@ impl Stage for Trim {
             }
         }
         // A message such as "But why?" would seem to answer the wrong reply.
-for run in &mut drop {
-    let leans = |at: usize| view.turns[at].parts.first().is_some_and(|part| points_back(&part.text));
-    if leans(run.end) {
-        run.end = run.start + exchanges(&view.turns[run.clone()]).last().map_or(0, |last| last.start);
-    }
-}
-drop.retain(|run| !run.is_empty());
-Ok(Edits { drop, ..Edits::default() })
+        for run in &mut drop {
+            let leans = |at: usize| {
+                view.turns[at].parts.first().is_some_and(|part| points_back(&part.text))
+            };
+            if leans(run.end) {
+                run.end = run.start
+                    + exchanges(&view.turns[run.clone()]).last().map_or(0, |last| last.start);
+            }
+        }
+        drop.retain(|run| !run.is_empty());
+        Ok(Edits { drop, ..Edits::default() })
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {
