@@ -1,30 +1,31 @@
 //! Runs compression away from the threads that relay streams.
 
 use std::num::NonZero;
-use std::sync::Arc;
 
 use axum::body::Bytes;
 use axum::http::HeaderMap;
-use ctxpress::{CacheMode, Compressed, ContextManager};
-use tokio::sync::Semaphore;
+use ctxpress::{CacheMode, Compressed, ContextManager, Stats};
+use rayon::{ThreadPool, ThreadPoolBuilder};
+use tokio::sync::oneshot;
 
 use crate::coding::Coding;
 use crate::failure::Failure;
 use crate::{Config, Error, Policy, headers};
 
 /// More than one, so that a few huge requests do not hold up the small ones.
-const JOBS_PER_CORE: usize = 4;
+const WORKERS_PER_CORE: usize = 2;
 
 pub(crate) struct Compressor {
     default: ContextManager,
     presets: Vec<(String, ContextManager)>,
-    /// Bounds the decoded bodies in memory.
-    slots: Arc<Semaphore>,
+    /// Their fixed number bounds the decoded bodies and the per-thread caches in memory.
+    workers: ThreadPool,
     max_body: usize,
 }
 
 pub(crate) struct Output {
-    pub compressed: Compressed,
+    pub request: String,
+    pub stats: Stats,
     pub changed: bool,
 }
 
@@ -42,8 +43,13 @@ impl Compressor {
         };
         let presets = default.presets().iter().filter_map(variant).collect();
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let slots = Arc::new(Semaphore::new(cores * JOBS_PER_CORE));
-        Ok(Self { default, presets, slots, max_body: config.max_body })
+        let workers = ThreadPoolBuilder::new()
+            .num_threads(cores * WORKERS_PER_CORE)
+            // A panic fails its own request, by dropping the sender, and not the process.
+            .panic_handler(drop)
+            .build()
+            .map_err(|error| Error::Threads(error.to_string()))?;
+        Ok(Self { default, presets, workers, max_body: config.max_body })
     }
 
     /// The manager that a request's headers ask for.
@@ -64,15 +70,21 @@ impl Compressor {
         model: Option<String>,
     ) -> Result<Output, Failure> {
         let (coding, limit) = (Coding::of(headers)?, self.max_body);
-        let slot = self.slots.clone().acquire_owned().await;
-        let job = tokio::task::spawn_blocking(move || {
-            let _slot = slot;
+        let job = move || {
             let decoded = coding.decode(&body, limit)?;
             let request = str::from_utf8(&decoded).or(Err(Failure::Undecodable))?;
-            let compressed = manager.compress_for(request, model.as_deref())?;
-            Ok(Output { changed: compressed.request != request, compressed })
+            let Compressed { request: smaller, stats, .. } =
+                manager.compress_for(request, model.as_deref())?;
+            Ok(Output { changed: smaller != request, request: smaller, stats })
+        };
+        let (sender, receiver) = oneshot::channel();
+        self.workers.spawn_fifo(move || {
+            // A client may hang up while its request waits for a worker.
+            if !sender.is_closed() {
+                sender.send(job()).ok();
+            }
         });
-        job.await.unwrap_or(Err(Failure::Panic))
+        receiver.await.unwrap_or(Err(Failure::Panic))
     }
 }
 

@@ -51,6 +51,9 @@ pub enum Error {
     /// TLS could not be set up.
     #[error("cannot set up TLS: {0}")]
     Tls(String),
+    /// The threads that compress could not be started.
+    #[error("cannot start threads: {0}")]
+    Threads(String),
     /// The compression settings are invalid.
     #[error(transparent)]
     Settings(#[from] ctxpress::Error),

@@ -9,7 +9,6 @@ use axum::http::header::{CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_T
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Version};
 use axum::response::{IntoResponse, Response};
-use ctxpress::Compressed;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 use tokio::sync::watch;
@@ -85,7 +84,7 @@ pub(crate) async fn compress_only(
         return Err(Failure::TooLarge(relay.config.max_body));
     };
     let output = relay.compressor.compress(manager, &headers, body, None).await?;
-    let Compressed { request, stats, .. } = output.compressed;
+    let Output { request, stats, .. } = output;
     let stats = serde_json::to_string(&stats).or(Err(Failure::Panic))?;
     // The request is spliced in as text, so that its key order and number spelling survive.
     let request = request.trim_start_matches('\u{feff}');
@@ -135,7 +134,7 @@ impl Relay {
 
         let started = Instant::now();
         let job = self.compressor.compress(manager, &head.headers, original.clone(), route.model);
-        let Output { compressed: Compressed { request, stats, .. }, changed } = match job.await {
+        let Output { request, stats, changed } = match job.await {
             Ok(output) => output,
             Err(failure) => return self.fail(failure, original.into(), report),
         };

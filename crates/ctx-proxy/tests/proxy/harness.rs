@@ -49,6 +49,10 @@ impl Rig {
     }
 
     pub async fn with(configure: impl FnOnce(&mut Config)) -> Self {
+        Self::of(&ContextManager::new(Settings::default()).unwrap(), configure).await
+    }
+
+    pub async fn of(manager: &ContextManager, configure: impl FnOnce(&mut Config)) -> Self {
         let (sender, calls) = mpsc::unbounded_channel();
         let upstream = Router::new().fallback(async move |request: Request| {
             let (head, body) = request.into_parts();
@@ -63,7 +67,7 @@ impl Rig {
 
         let mut config = Config::new(format!("http://{address}").parse().unwrap());
         configure(&mut config);
-        let proxy = Proxy::new(&ContextManager::new(Settings::default()).unwrap(), config).unwrap();
+        let proxy = Proxy::new(manager, config).unwrap();
         let (listener, address) = listen().await;
         let (shutdown, signal) = oneshot::channel();
         let served = tokio::spawn(proxy.serve(listener, signal.map(drop)));

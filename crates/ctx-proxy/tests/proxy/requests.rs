@@ -4,6 +4,8 @@ use std::io::{Read, Write};
 
 use axum::body::{Body, Bytes};
 use ctx_proxy::Policy;
+use ctxpress::stage::{Edits, Stage, StageError, View};
+use ctxpress::{ContextManager, Settings, StageInfo};
 use flate2::Compression;
 use futures_util::stream;
 use serde_json::{Value, json};
@@ -193,6 +195,41 @@ async fn a_header_picks_the_preset() {
     assert_eq!(high.body(), &compressed(&body.to_string(), Some("high")));
     assert!(high.body().len() < low.body().len());
     assert_eq!(send(with(&rig, "presets/low.toml"), chat()).await.status(), 400);
+}
+
+struct Buggy;
+
+impl Stage for Buggy {
+    fn run(&self, _view: &View<'_>) -> Result<Edits, StageError> {
+        panic!("a bug")
+    }
+}
+
+/// A manager whose own preset, and no other, runs a stage that panics.
+fn buggy_manager() -> (ContextManager, tempfile::NamedTempFile) {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(b"[presets.ours]\nstages = [\"buggy\"]\n").unwrap();
+    let (config, preset) = (Some(file.path().into()), Some("ours".into()));
+    let stages = vec![StageInfo::new("buggy", |_| Ok(Box::new(Buggy)))];
+    let settings = Settings { config, preset, ..Settings::default() };
+    (ContextManager::with_stages(settings, stages).unwrap(), file)
+}
+
+#[tokio::test]
+async fn a_plugin_that_panics_fails_open_and_if_strict_cannot_be_dodged() {
+    let (manager, _file) = buggy_manager();
+    let mut open = Rig::of(&manager, |_| {}).await;
+    let (seen, response) = open.forwarded(open.post(CHAT), chat()).await;
+    assert_eq!(seen.body(), &chat());
+    assert_eq!(response.headers()["x-ctxpress-outcome"], "failed");
+
+    let low = |rig: &Rig| rig.post(CHAT).header("x-ctxpress-preset", "low");
+    assert_eq!(
+        open.forwarded(low(&open), chat()).await.0.body(),
+        &compressed(&chat(), Some("low"))
+    );
+    let strict = Rig::of(&manager, |config| config.policy = Policy::Strict).await;
+    assert!(text(send(low(&strict), chat()).await).await.contains("must be one of: ours"));
 }
 
 #[tokio::test]
