@@ -13,6 +13,8 @@ use crate::LlmError;
 
 const RETRIES: u32 = 2;
 const FIRST_BACKOFF: Duration = Duration::from_millis(500);
+/// Any longer means no limit, and could overflow the clock.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(24 * 60 * 60);
 
 pub(super) struct Endpoint {
     agent: Agent,
@@ -46,7 +48,7 @@ impl Endpoint {
         if url.host().is_some_and(is_loopback) {
             config = config.proxy(None);
         }
-        Self { agent: config.build().into(), url, headers, timeout }
+        Self { agent: config.build().into(), url, headers, timeout: timeout.min(LONGEST_TIMEOUT) }
     }
 
     pub fn post(&self, body: &Value) -> Result<Value, LlmError> {
