@@ -1,6 +1,7 @@
 //! The `ctxpress` command, as a library so that the Python wheel can ship it too.
 
 mod compress;
+mod dedup;
 mod inspect;
 mod io;
 mod lines;
@@ -35,6 +36,8 @@ enum Command {
     Compress(compress::Args),
     /// Print a request's size in tokens
     Count(inspect::CountArgs),
+    /// Remove near-duplicate chunks from a list
+    Dedup(dedup::Args),
     /// Compress the requests of any client, on their way to a provider
     #[cfg(feature = "proxy")]
     Proxy(proxy::Args),
@@ -76,6 +79,7 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
     match command {
         Command::Compress(args) => compress::run(&args),
         Command::Count(args) => inspect::count(&args),
+        Command::Dedup(args) => dedup::run(&args),
         #[cfg(feature = "proxy")]
         Command::Proxy(args) => proxy::run(&args),
         Command::Stages(args) => inspect::stages(&args),
