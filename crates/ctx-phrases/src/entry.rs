@@ -70,16 +70,15 @@ impl Condition {
     }
 
     fn holds(&self, before: &str, after: &str) -> bool {
-        let among = |words: &str, token: &str| is_among(token, words);
         let previous = || previous_tokens(before).next().unwrap_or(".");
         match self {
             Self::Start => starts_sentence(before),
             Self::Plain | Self::TakesA | Self::TakesAn => true,
-            Self::After(words) => among(words, previous()),
-            Self::NotAfter(words) => !among(words, previous()),
-            Self::Before(words) => among(words, next_token(after)),
-            Self::NotBefore(words) => !among(words, next_token(after)),
-            Self::NotNear(words) => !previous_tokens(before).take(NEAR).any(|t| among(words, t)),
+            Self::After(words) => is_among(previous(), words),
+            Self::NotAfter(words) => !is_among(previous(), words),
+            Self::Before(words) => is_among(next_token(after), words),
+            Self::NotBefore(words) => !is_among(next_token(after), words),
+            Self::NotNear(words) => !previous_tokens(before).take(NEAR).any(|t| is_among(t, words)),
         }
     }
 }

@@ -11,7 +11,7 @@ use crate::{Dictionary, Entry};
 const LANGUAGE_WORK: &str = "proofread|proofreads|proofreading|proofreader|proof read|proof-read|\
     translate|translates|translating|translation|translator|grammar|grammatical|grammatically|\
     spelling|spellcheck|copyedit|copy-edit|copy editor|verbatim|word for word|word-for-word|\
-    exact words|exact wording|my english|british english|uk english|plagiarism|transcribe|\
+    exact words|exact wording|my english|british english|uk english|transcribe|\
     abbreviations|acronyms|contractions";
 
 /// Requests about one text, which end with the reply to them.
@@ -27,7 +27,7 @@ const TEXT_WORK: &str = "rewrite|re-write|rewritten|rephrase|reword|paraphrase|r
     cover letter|a reply|a response|a message|clause";
 
 const LAYOUT_WORK: &str = "bold|bolded|boldface|markdown|formatting|asterisks|whitespace|\
-    white space|indent|indented|indentation|ascii|trailing spaces|blank lines|aligned|monospace";
+    white space|indent|indented|indentation|ascii|trailing spaces|blank lines|monospace";
 
 static CUES: LazyLock<Dictionary> = LazyLock::new(|| {
     let lists = [(LANGUAGE_WORK, "language"), (TEXT_WORK, "text"), (LAYOUT_WORK, "layout")];
@@ -64,6 +64,11 @@ impl Subject {
     /// Whether the choice of words matters here.
     pub fn is_wording(self) -> bool {
         self.language || self.text
+    }
+
+    /// Whether the work is translation or proofreading, where a whole reply may be the text at issue.
+    pub fn is_language(self) -> bool {
+        self.language
     }
 
     /// Whether white space and Markdown matter here.

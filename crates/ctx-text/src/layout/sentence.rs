@@ -8,6 +8,9 @@ use super::line::list_marker;
 /// How far ahead, in bytes, the end of a quotation, bracket or inline code is looked for.
 const ENCLOSURE_REACH: usize = 400;
 
+/// After this many brackets that never close, a line's others are not followed up.
+const MOST_UNCLOSED: usize = 8;
+
 /// Lines at least this long that stop in mid-sentence are taken to be hard-wrapped.
 const WRAP_WIDTH: usize = 60;
 
@@ -27,6 +30,7 @@ const NOTABLE: [bool; 256] = {
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut found = Vec::new();
+    let mut unclosed = 0;
     let (mut start, mut at) = (0, list_marker(text).unwrap_or(0));
     while let Some(skip) = bytes[at..].iter().position(|&byte| NOTABLE[usize::from(byte)]) {
         let mark_at = at + skip;
@@ -34,6 +38,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
         at = mark_at + mark.len_utf8();
         let ends = match mark {
             '\n' => {
+                unclosed = 0;
                 let ends = line_ends_sentence(&text[start..mark_at], &text[at..]);
                 if ends {
                     push_trimmed(&mut found, text, start..mark_at);
@@ -52,12 +57,19 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
                 starts_sentence(&text[at..], mark)
                     && !(mark == '.' && ends_in_abbreviation(&text[start..mark_at], &text[at..]))
             }
-            _ => match enclosed(mark, &text[at..]) {
-                Some((inner, length)) => {
+            _ => match closers(mark)
+                .filter(|_| unclosed < MOST_UNCLOSED)
+                .map(|c| enclosed(c, &text[at..]))
+            {
+                Some(Some((inner, length))) => {
                     at += length;
                     mark != '`'
                         && inner.ends_with(['.', '!', '?', '。'])
                         && starts_sentence(&text[at..], '.')
+                }
+                Some(None) => {
+                    unclosed += 1;
+                    false
                 }
                 None => false,
             },
@@ -79,9 +91,8 @@ fn push_trimmed(found: &mut Vec<Range<usize>>, text: &str, range: Range<usize>) 
     }
 }
 
-/// What `opener` encloses on this line, and the length up to and including its closer.
-fn enclosed(opener: char, rest: &str) -> Option<(&str, usize)> {
-    let closers: &[char] = match opener {
+fn closers(opener: char) -> Option<&'static [char]> {
+    Some(match opener {
         '"' => &['"'],
         '`' => &['`'],
         '(' => &[')'],
@@ -90,7 +101,11 @@ fn enclosed(opener: char, rest: &str) -> Option<(&str, usize)> {
         '「' => &['」'],
         '（' => &['）'],
         _ => return None,
-    };
+    })
+}
+
+/// What stands before one of the closers on this line, and the length up to and including it.
+fn enclosed<'a>(closers: &[char], rest: &'a str) -> Option<(&'a str, usize)> {
     let near = &rest[..rest.floor_char_boundary(ENCLOSURE_REACH)];
     let (end, closer) = near.char_indices().find(|(_, c)| *c == '\n' || closers.contains(c))?;
     (closer != '\n').then(|| (&rest[..end], end + closer.len_utf8()))
@@ -125,7 +140,7 @@ fn ends_in_abbreviation(before: &str, after: &str) -> bool {
     let word = &before[stem.len()..];
     let next = after.trim_start();
     if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) {
-        let opens = stem.trim_start_matches(['*', '#', ' ']).is_empty() || stem.ends_with(": ");
+        let opens = stem.trim_end_matches(['*', '#', ' ']).is_empty() || stem.ends_with(": ");
         let article = stem.trim_end().rsplit(' ').next().unwrap_or("");
         let ordinal = matches!(article, "am" | "Am" | "im" | "Im" | "der" | "den" | "dem" | "die")
             || matches!(article, "das" | "des" | "vom" | "zum" | "zur" | "bis");

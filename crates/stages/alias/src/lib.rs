@@ -32,7 +32,10 @@ inventory::submit!(Descriptor {
         OptionKind::Integer(3),
         "How often a name must have come up before it gets an alias.",
     )],
-    build: |options| Ok(Box::new(Alias { min_uses: options.integer("min_uses") })),
+    build: |options| {
+        let fewest_letters = if options.aggressiveness > 0.5 { 2 } else { 3 };
+        Ok(Box::new(Alias { min_uses: options.integer("min_uses"), fewest_letters }))
+    },
 });
 
 /// Initials that a reader would take for something else.
@@ -45,6 +48,8 @@ const BRACKETS: usize = 2;
 
 struct Alias {
     min_uses: usize,
+    /// Two letters mean too many things to be safe, so only the strongest preset invents them.
+    fewest_letters: usize,
 }
 
 #[derive(Default)]
@@ -61,7 +66,7 @@ struct Defined {
 
 struct Glossary<'a> {
     view: &'a View<'a>,
-    min_uses: usize,
+    stage: &'a Alias,
     names: FxHashMap<&'a str, Name>,
     /// Initials that have been defined, with how many names claim them.
     claims: FxHashMap<String, usize>,
@@ -72,7 +77,7 @@ impl Stage for Alias {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
         let mut glossary = Glossary {
             view,
-            min_uses: self.min_uses,
+            stage: self,
             names: FxHashMap::default(),
             claims: FxHashMap::default(),
             acronyms: Acronyms::new(view.turns),
@@ -98,7 +103,7 @@ impl<'a> Glossary<'a> {
         for (name, mut places) in places {
             self.note(name, &mut places, text);
             let known = &self.names[name];
-            if known.uses < self.min_uses || (known.alias.is_none() && places.len() < 2) {
+            if known.uses < self.stage.min_uses || (known.alias.is_none() && places.len() < 2) {
                 continue;
             }
             let alias =
@@ -115,7 +120,8 @@ impl<'a> Glossary<'a> {
             }
             // Without a cache to keep, later turns can be checked as well.
             let horizon = if self.view.stable { turn + 1 } else { self.view.turns.len() };
-            if is_ours && (is_among(&alias, FAMILIAR) || self.acronyms.is_used(&alias, horizon)) {
+            let is_vague = alias.len() < self.stage.fewest_letters || is_among(&alias, FAMILIAR);
+            if is_ours && (is_vague || self.acronyms.is_used(&alias, horizon)) {
                 continue;
             }
             if is_new {

@@ -1,51 +1,22 @@
 //! Sentences that are only polite. One counts when it opens in a known way and has no word outside
 //! a small vocabulary, so "Let me know if the build fails" is never taken for one.
 
+use std::iter::successors;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ctx_core::{Role, Text, View};
-use ctx_phrases::{Authored, capitalise, has_phrase, is_verbatim, opens_with};
-use ctx_text::layout::{Block, BlockKind, blocks, sentences};
+use ctx_core::{Role, Text, Turn, View};
+use ctx_phrases::{Authored, capitalise, has_phrase, is_verbatim, next_token, opens_with};
+use ctx_text::layout::{BlockKind, blocks, is_foreign, sentences};
 use ctx_text::terms::{hash_word, words};
 
-const REPLY_OPENINGS: &str = "great question|good question|excellent question|that's a great question|\
-    that's a good question|that's an excellent question|that's an interesting question|\
-    that is a great question|what a great question|thank you|thanks|you're welcome|you are welcome|\
-    you're very welcome|my pleasure|i'd be happy to|i would be happy to|i'll be happy to|\
-    i'm happy to|i am happy to|i'd be glad to|i'd be delighted to|i'd love to help|happy to help|\
-    i'm glad|i am glad|glad to|glad i could|i can help|i can certainly help|i can definitely help|\
-    i'm here to help|i apologize for|i apologise for|apologies for|my apologies for|sorry for|\
-    i'm sorry for|hello|hi|hi there";
+use crate::phrases::{
+    ASSENTS, CLAUSE_STARTS, DELIVERIES, GREETINGS, INTERJECTIONS, POLITE_REQUESTS, REPLY_CLOSINGS,
+    REPLY_OPENINGS, SHORT_ANSWERS, VOCABULARY,
+};
 
-const REPLY_CLOSINGS: &str = "let me know if|please let me know if|just let me know|if you have any|\
-    if you have more|if you have other|if you have further|if you need any|if you need more|\
-    if you need further|if there's anything|if there is anything|should you have any|feel free to|\
-    please feel free to|don't hesitate to|please don't hesitate to|i hope this|i hope that|\
-    i hope these|i hope you find|hope this|hope that|is there anything else|do you have any other|\
-    do you have any more|good luck|best of luck|happy coding|happy writing|happy to help|\
-    i'm happy to help|i'd be happy to help|i'm here to help|i am here to help|i'm always here to|\
-    have a great day|have a nice day|have a wonderful day|thank you for|thanks for";
-
-const USER_COURTESIES: &str = "thanks|thank you|many thanks|hello|hi|hi there|\
-    any help would be|any help is|i appreciate your help|i appreciate the help";
-
-const VOCABULARY: &str = "a about additional advance advice again all along and answer answers any \
-    anything appreciate appreciated are ask asking assist assistance attention be better bringing \
-    can caused clarification clarifications clarifies clarify clarifying clear clears concerns \
-    confusion could day detail detailed details do don't else explain explanation feedback feel find \
-    for found free further future get gives glad going good great greatly guidance happy have hear \
-    help helpful helping helps here hesitate i i'd i'll i'm idea if in inconvenience info information \
-    is it just kind know let like lot luck may me more much my need of or other out patience \
-    please pointing providing question questions reach sharing so specific started suggestions \
-    support that the there there's these things this tips to today understanding up useful very \
-    way will with words would you you'd your";
-
-/// They answer a question or accept a task, unless the work itself follows.
-const ASSENTS: &str = "sure|sure thing|certainly|of course|absolutely|okay|ok|alright|no problem";
-const DELIVERIES: &str = "here is|here are|here's|below is|below are|let's|let me";
-const POLITE_REQUESTS: &str = "can you|could you|would you|will you";
-const SHORT_ANSWERS: &str = "yes|yeah|yep|no|nope|not|sure|ok|okay|please do|i do|i don't|nothing";
+/// The most courtesies that are taken off the start of one turn.
+const MOST_OPENINGS: usize = 4;
 
 /// No courtesy is longer than this many bytes.
 const LONGEST: usize = 200;
@@ -56,93 +27,159 @@ static KNOWN: LazyLock<Vec<u64>> = LazyLock::new(|| {
     hashes
 });
 
-type Opening = (Range<usize>, String);
+/// A range, and what replaces it.
+type Swap = (Range<usize>, String);
 
-/// The courtesies that open a text, with what replaces them, and those that close it. Something
-/// always lies between the two.
-pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Opening>, Option<Range<usize>>) {
-    let (text, turn) = (&authored.part.text, authored.id.turn);
-    let neighbour = |index: Option<usize>| {
-        let parts = index.and_then(|index| view.turns.get(index)).map(|turn| &turn.parts[..]);
-        let spoken = parts.unwrap_or_default().iter().find(|part| part.output.is_none());
-        spoken.map_or("", |part| &part.text)
-    };
+/// The courtesies that open a text and those that close it. Something always lies between the two.
+pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<Range<usize>>) {
+    let text = &authored.part.text;
+    let turn = |offset| view.turns.get(authored.id.turn.checked_add_signed(offset)?);
+    let previous = turn(-1).map_or("", spoken);
     let is_reply = authored.turn.role == Role::Assistant;
-    let (opening, closing) = if is_reply {
-        let request = || neighbour(turn.checked_sub(1));
-        let may_assent = || !request().contains('?') || has_phrase(request(), POLITE_REQUESTS);
-        // "No, that's all" needs the offer that it answers.
-        let is_followed_by_user = view.turns.get(turn + 1).is_some_and(|next| next.is_human());
-        let answered =
-            is_followed_by_user && opens_with(neighbour(Some(turn + 1)), SHORT_ANSWERS).is_some();
-        (
-            opening(text, REPLY_OPENINGS, may_assent),
-            closing(text, REPLY_CLOSINGS).filter(|_| !answered),
-        )
-    } else {
-        (opening(text, USER_COURTESIES, || false), closing(text, USER_COURTESIES))
+    // In a transcript each turn opens with its speaker, so naming the other one says nothing new.
+    let speakers = speaker(text).zip(speaker(previous));
+    let manners = Manners {
+        addressee: speakers.map(|(_, other)| other),
+        request: is_reply.then_some(previous),
     };
-    match (&opening, &closing) {
-        (Some((first, _)), Some(last)) if first.end >= last.start => (None, closing),
-        _ => (opening, closing),
+    let opening = manners.opening(text, speakers.map_or(0, |(own, _)| own.len() + ": ".len()));
+    if authored.subject.is_wording() {
+        // What comes ahead of "Here is" is no part of the text that was asked for.
+        let frames = |(range, kept): &Swap| {
+            is_reply && opens_with(&text[range.end - kept.len()..], DELIVERIES).is_some()
+        };
+        return (opening.filter(|swap| !authored.subject.is_language() && frames(swap)), None);
     }
+    // "No, that's all" needs the offer that it answers.
+    let answer = turn(1).filter(|next| is_reply && next.is_human());
+    let is_answered = answer.is_some_and(|next| opens_with(spoken(next), SHORT_ANSWERS).is_some());
+    let closing = manners.closing(text).filter(|_| !is_answered);
+    let leaves_something =
+        |(first, _): &Swap| closing.as_ref().is_none_or(|last| first.end < last.start);
+    (opening.filter(leaves_something), closing)
 }
 
-fn is_courtesy(sentence: &str, openings: &str) -> bool {
-    let is_plain = |c: char| c.is_ascii_alphabetic() || " ,.!?'’-".contains(c);
-    sentence.len() <= LONGEST
-        && sentence.ends_with(|last: char| last.is_ascii_alphabetic() || ".!?".contains(last))
-        && opens_with(sentence, openings)
-            .is_some_and(|rest| words(rest).all(|word| KNOWN.binary_search(&word.hash).is_ok()))
-        && sentence.chars().all(is_plain)
+fn spoken(turn: &Turn) -> &str {
+    turn.parts.iter().find(|part| part.output.is_none()).map_or("", |part| &part.text)
 }
 
-fn paragraph(block: Option<&Block>) -> Option<Range<usize>> {
-    block.filter(|block| block.kind == BlockKind::Paragraph).map(|block| block.range.clone())
+fn speaker(text: &str) -> Option<&str> {
+    let rest = text.trim_start_matches(char::is_alphabetic);
+    (text.starts_with(char::is_uppercase) && rest.starts_with(": "))
+        .then(|| &text[..text.len() - rest.len()])
 }
 
-fn opening(text: &Text, openings: &str, may_assent: impl Fn() -> bool) -> Option<Opening> {
-    let mut rest: &str = text;
-    loop {
-        let assented =
-            opens_with(rest, ASSENTS).and_then(|after| after.strip_prefix([',', '!', '.']));
-        let after_assent = assented.map(str::trim_start).filter(|after| {
-            let leads_on =
-                opens_with(after, DELIVERIES).is_some() || skip(after, openings).is_some();
-            leads_on && may_assent()
-        });
-        match after_assent.or_else(|| skip(rest, openings)) {
-            Some(after) if text.len() - after.len() <= 2 * LONGEST => rest = after,
-            _ => break,
+/// What counts as a courtesy in one turn.
+struct Manners<'a> {
+    addressee: Option<&'a str>,
+    /// For a reply, what it replies to.
+    request: Option<&'a str>,
+}
+
+impl Manners<'_> {
+    /// What follows the opening words of a courtesy. Only a reply may use those of `in_reply`.
+    fn after_stock_words<'t>(&self, text: &'t str, in_reply: &str) -> Option<&'t str> {
+        self.request
+            .and_then(|_| opens_with(text, in_reply))
+            .or_else(|| opens_with(text, GREETINGS))
+    }
+
+    fn is_courtesy(&self, sentence: &str, in_reply: &str) -> bool {
+        let is_empty_talk = |rest: &str| {
+            words(rest).all(|word| {
+                KNOWN.binary_search(&word.hash).is_ok() || self.addressee == Some(&rest[word.range])
+            })
+        };
+        // "Take care of it" is an instruction.
+        let is_wish =
+            || opens_with(sentence, "take care").is_none_or(|rest| !rest.starts_with(' '));
+        sentence.len() <= LONGEST
+            && self.after_stock_words(sentence, in_reply).is_some_and(is_empty_talk)
+            && is_wish()
+            && sentence.chars().all(|c| c.is_ascii_alphabetic() || " ,.!?'’-".contains(c))
+    }
+
+    fn opening(&self, text: &Text, start: usize) -> Option<Swap> {
+        let step = |rest: &&str| {
+            let after = self.skip_assent(rest).or_else(|| self.skip_interjection(rest));
+            after
+                .or_else(|| self.skip_sentence(rest))
+                .map(|after| &text[text.len() - after.len()..])
+        };
+        let rests = successors(Some(&text[start..]), step).skip(1).take(MOST_OPENINGS);
+        let rest = rests.take_while(|rest| !rest.trim().is_empty()).last()?;
+        let end = text.len() - rest.len();
+        if is_foreign(&rest[..rest.floor_char_boundary(LONGEST)]) {
+            return None;
         }
+        blocks(text).first().filter(|block| block.kind == BlockKind::Paragraph)?;
+        // The rest of a sentence now opens it, unless it goes on with a name such as "iPhone".
+        let word = next_token(rest);
+        let is_common = rest.starts_with(|first: char| first.is_ascii_lowercase())
+            && !word.contains(char::is_uppercase);
+        Some(if is_common && text[..end].ends_with(", ") {
+            (start..end + 1, capitalise(&rest[..1]))
+        } else {
+            (start..end, String::new())
+        })
     }
-    let first = rest.chars().next().filter(|_| rest.len() < text.len())?;
-    let end = text.len() - rest.len();
-    paragraph(blocks(text).first())?;
-    Some(if text[..end].trim_end().ends_with(',') {
-        (0..end + first.len_utf8(), capitalise(&rest[..first.len_utf8()]))
-    } else {
-        (0..end, String::new())
-    })
+
+    fn skip_assent<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let after = after_pause(opens_with(text, ASSENTS)?)?;
+        let request = self.request?;
+        let leads_on =
+            opens_with(after, DELIVERIES).is_some() || self.skip_sentence(after).is_some();
+        (leads_on && (!request.contains('?') || is_polite_request(request))).then_some(after)
+    }
+
+    fn skip_interjection<'t>(&self, text: &'t str) -> Option<&'t str> {
+        let after = opens_with(text, INTERJECTIONS)?;
+        let named =
+            self.addressee.and_then(|name| after.trim_start_matches([',', ' ']).strip_prefix(name));
+        let rest = after_pause(named.unwrap_or(after))?;
+        // "Thanks, Ana!" must not leave "Ana!", nor "Thanks, but no" lose its first half.
+        let in_sentence = text[..text.len() - rest.len()].ends_with(", ");
+        (!in_sentence || opens_with(rest, CLAUSE_STARTS).is_some()).then_some(rest)
+    }
+
+    fn skip_sentence<'t>(&self, text: &'t str) -> Option<&'t str> {
+        self.after_stock_words(text, REPLY_OPENINGS)?;
+        let first = sentences(&text[..text.floor_char_boundary(LONGEST + 8)]).into_iter().next()?;
+        self.is_courtesy(&text[first.clone()], REPLY_OPENINGS)
+            .then(|| next_sentence(&text[first.end..]))
+    }
+
+    fn closing(&self, text: &Text) -> Option<Range<usize>> {
+        let start = text.floor_char_boundary(text.len().saturating_sub(2 * LONGEST));
+        let window = &text[start..];
+        // The first sentence is cut off by the window, or else it is what must remain.
+        let later = sentences(window).into_iter().skip(1).rev();
+        let polite =
+            later.take_while(|range| self.is_courtesy(&window[range.clone()], REPLY_CLOSINGS));
+        let range = start + polite.last()?.start..text.len();
+        let kept = text[..range.start].trim_end();
+        // After a colon it is what the turn presents.
+        let is_own = !kept.ends_with(':')
+            && !is_verbatim(text, &range)
+            && !is_foreign(&text[start..range.start]);
+        is_own.then_some(kept.len()..text.len())
+    }
 }
 
-/// What follows the first sentence, if that is a courtesy. A new line keeps its indentation.
-fn skip<'a>(text: &'a str, openings: &str) -> Option<&'a str> {
-    opens_with(text, openings)?;
-    let first = sentences(&text[..text.floor_char_boundary(LONGEST + 8)]).into_iter().next()?;
-    let after = text[first.end..].trim_start_matches(' ').trim_start_matches(['\r', '\n']);
-    (is_courtesy(&text[first], openings) && !after.trim().is_empty()).then_some(after)
+fn is_polite_request(request: &str) -> bool {
+    has_phrase(
+        &request[request.floor_char_boundary(request.len().saturating_sub(2 * LONGEST))..],
+        POLITE_REQUESTS,
+    )
 }
 
-fn closing(text: &Text, closings: &str) -> Option<Range<usize>> {
-    let start = text.floor_char_boundary(text.len().saturating_sub(2 * LONGEST));
-    let found =
-        sentences(&text[start..]).into_iter().map(|range| start + range.start..start + range.end);
-    // The first sentence is cut off by the window, or else it is what must remain.
-    let polite =
-        found.skip(1).rev().take_while(|range| is_courtesy(&text[range.clone()], closings));
-    let range = polite.last()?.start..text.len();
-    let kept = text[..range.start].trim_end();
-    // After a colon it is what the turn presents.
-    (!kept.ends_with(':') && !is_verbatim(text, &range)).then_some(kept.len()..text.len())
+fn after_pause(text: &str) -> Option<&str> {
+    text.strip_prefix([',', '!', '.'])
+        .filter(|rest| rest.starts_with(char::is_whitespace))
+        .map(next_sentence)
+}
+
+/// Skips white space, but a new line keeps its indentation.
+fn next_sentence(text: &str) -> &str {
+    text.trim_start_matches(' ').trim_start_matches(['\r', '\n'])
 }

@@ -4,6 +4,7 @@
 //! "just the logs", "Will do." and "Absolutely." all stay.
 
 mod courtesy;
+mod phrases;
 
 use ctx_core::{Descriptor, Edits, Kind, Role, Stage, StageError, View, inventory};
 use ctx_phrases::{Authored, Choice, Rewriter, authored, dictionary_option};
@@ -33,7 +34,9 @@ impl Filler {
             rewriter.replace(range, replacement);
         }
         let end = closing.as_ref().map_or(text.len(), |range| range.start);
-        rewriter.apply(self.0.get(view.encoding), 0..end);
+        if authored.may_reword() {
+            rewriter.apply(self.0.get(view.encoding), 0..end);
+        }
         if let Some(range) = closing {
             rewriter.replace(range, "");
         }
@@ -45,8 +48,7 @@ impl Stage for Filler {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
         let is_passage =
             |text: &Authored| view.kind == Kind::RagDoc && text.turn.role == Role::User;
-        let texts =
-            authored(view).into_iter().filter(|text| text.may_reword() && !is_passage(text));
+        let texts = authored(view).into_iter().filter(|text| text.is_open && !is_passage(text));
         Ok(texts.filter_map(|text| Some((text.id, self.strip(view, &text)?))).collect())
     }
 }

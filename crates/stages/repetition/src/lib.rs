@@ -16,7 +16,7 @@ use ctx_core::{
 use ctx_phrases::{Authored, authored, splice};
 
 use record::Record;
-use unit::{Unit, units};
+use unit::units;
 
 inventory::submit!(Descriptor {
     name: "repetition",
@@ -29,7 +29,7 @@ inventory::submit!(Descriptor {
     loses: "Nothing, but the model must look back for the text.",
     options: &[OptionSpec::new(
         "min_saving",
-        OptionKind::Integer(4),
+        OptionKind::Integer(3),
         "The fewest tokens that a pointer must save.",
     )],
     build: |options| Ok(Box::new(Repetition { min_saving: options.integer("min_saving").max(1) })),
@@ -69,18 +69,14 @@ impl Repetition {
     ) -> Option<String> {
         let text = &authored.part.text;
         let is_reply = authored.turn.role == Role::Assistant;
-        let units = units(text, is_reply);
+        let units = units(text);
         let is_open = if is_reply { authored.is_open } else { authored.may_reword() };
         let shortest = if is_reply { SHORTEST } else { SHORTEST_PASTE };
         let mut swaps = Vec::new();
         let mut at = 0;
         record.interrupt();
         while at < units.len() {
-            let may_go = |offset: usize, source: &Unit<'_>| {
-                is_reply
-                    || !source.is_reply && !unit::may_be_request(&units, at + offset)
-                    || source.is_reply && !units[at + offset].is_question()
-            };
+            let may_go = |offset| is_reply || !unit::may_be_request(&units, at + offset);
             let repeat = if is_open { record.find(&units[at..], may_go) } else { None };
             let run = &units[at..at + repeat.as_ref().map_or(1, Range::len)];
             let range = run[0].range.start..run[run.len() - 1].range.end;

@@ -58,13 +58,10 @@ impl<'a> Record<'a> {
     }
 
     /// The entries that the first of these units repeat, as far as `may_go` allows. It is given
-    /// each unit's offset and the earlier copy.
-    pub fn find(
-        &self,
-        units: &[Unit<'_>],
-        may_go: impl Fn(usize, &Unit<'_>) -> bool,
-    ) -> Option<Range<usize>> {
-        let copies = self.by_text.get(units[0].text)?;
+    /// each unit's offset.
+    pub fn find(&self, units: &[Unit<'_>], may_go: impl Fn(usize) -> bool) -> Option<Range<usize>> {
+        let has_words = || units[0].text.contains(char::is_alphanumeric);
+        let copies = self.by_text.get(units[0].text).filter(|_| has_words())?;
         // A passage is named by its opening, which must stand in one place only.
         let longest = if copies.is_only && !units[0].is_code { units.len() } else { 1 };
         let pairs = units[..longest].iter().zip(&self.said[copies.first..]).enumerate();
@@ -72,7 +69,7 @@ impl<'a> Record<'a> {
             let continues =
                 || said.follows && unit.is_led_like(&said.unit) && unit.text == said.unit.text;
             // What stood in a gap may have differed.
-            (offset == 0 || continues()) && !unit.text.contains("[…]") && may_go(offset, &said.unit)
+            (offset == 0 || continues()) && !unit.text.contains("[…]") && may_go(offset)
         });
         // Nor can a passage be named by an ending that is a fence or a brace.
         let ends = same.filter(|(offset, (unit, _))| *offset == 0 || !unit.is_code);

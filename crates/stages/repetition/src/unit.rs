@@ -20,25 +20,20 @@ pub struct Unit<'a> {
     /// All that lies between it and the unit before: white space, and its list marker.
     pub lead: &'a str,
     pub is_code: bool,
-    pub is_reply: bool,
 }
 
 impl Unit<'_> {
-    pub fn is_question(&self) -> bool {
-        self.text.ends_with(['?', '？'])
-    }
-
     /// Whether it has the same list marker, or lack of one.
     pub fn is_led_like(&self, other: &Self) -> bool {
         self.lead.trim() == other.lead.trim()
     }
 }
 
-pub fn units(text: &Text, is_reply: bool) -> Vec<Unit<'_>> {
+pub fn units(text: &Text) -> Vec<Unit<'_>> {
     let mut units: Vec<Unit<'_>> = Vec::new();
     let mut push = |range: Range<usize>, is_code| {
         let lead = &text[units.last().map_or(0, |last| last.range.end)..range.start];
-        units.push(Unit { text: &text[range.clone()], range, lead, is_code, is_reply });
+        units.push(Unit { text: &text[range.clone()], range, lead, is_code });
     };
     for block in blocks(text) {
         let content = &text[block.range.clone()];
@@ -65,7 +60,7 @@ pub fn may_be_request(units: &[Unit<'_>], index: usize) -> bool {
         return units.len() == 1;
     }
     at_edge
-        || unit.is_question()
+        || unit.text.ends_with(['?', '？'])
         || opens_with(unit.text, IMPERATIVES).is_some()
         || has_phrase(unit.text, DEMANDS)
         || unit.text.contains('请')

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctx_core::Text;
 use ctx_phrases::Rewriter;
-use ctx_text::layout::{Block, BlockKind, indent, list_marker};
+use ctx_text::layout::{Block, BlockKind, indent, list_marker, looks_like_code};
 
 /// Removes the bold from a heading, a whole line, or the label that opens a line. Their place
 /// already sets them off, whereas bold within a sentence is stress, and may mark an answer.
@@ -43,6 +43,10 @@ impl Nesting {
         if block.kind != BlockKind::ListItem {
             self.0.retain(|&outer| outer < columns);
             return;
+        }
+        // In YAML the columns matter.
+        if looks_like_code(&item[list_marker(item).unwrap_or(0)..]) && !item.contains('`') {
+            return self.0.clear();
         }
         while self.0.pop_if(|outer| *outer >= columns).is_some() {}
         let depth = self.0.len();
