@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::is_path;
 
-/// Follows the count that opens a template, ahead of its pattern.
-pub const TEMPLATE: &str = " times, each row below fills the {}: ";
+/// Ends the line that announces a template. The pattern follows, then one indented row a record.
+pub const TEMPLATE: &str = " in this pattern; each row after it fills the {}]";
 
 /// For each line, the earlier lines that it depends on: the template that a row fills, the path
 /// that heads a file's matches, or the block that a count of repeats refers to. Mostly none.
@@ -15,11 +15,12 @@ pub fn headings(lines: &[&str]) -> Vec<Range<usize>> {
     for (at, line) in lines.iter().enumerate() {
         let counted = line.strip_prefix('[').map(|rest| rest.split_at(digits(rest)));
         match counted {
-            Some((count, rest)) if rest.starts_with(TEMPLATE) => {
-                let pattern = lines[at..].iter().take(3).take_while(|line| !line.ends_with(']'));
-                let first_row = (at + pattern.count() + 1).min(lines.len());
+            Some((count, rest)) if rest.ends_with(TEMPLATE) => {
+                let period = rest.strip_prefix(" blocks of ").map(|rest| &rest[..digits(rest)]);
+                let period = period.and_then(|period| period.parse::<u8>().ok()).unwrap_or(1);
+                let first_row = (at + 1 + usize::from(period)).min(lines.len());
                 let rows = lines[first_row..].iter().take(count.parse().unwrap_or(0));
-                let rows = rows.take_while(|row| row.starts_with(' ')).count();
+                let rows = rows.take_while(|row| row.starts_with([' ', '…'])).count();
                 all[at..first_row + rows].fill(at..first_row);
             }
             Some((count, rest)) if rest.contains(" above: ") => {

@@ -52,7 +52,8 @@ pub fn classify(text: &str) -> Payload {
     for line in text.lines().filter(|line| !line.trim_ascii().is_empty()).step_by(stride) {
         lines += 1;
         bytes += line.len();
-        if is_path(line.split(':').next().unwrap_or(line)) {
+        let is_grouped = line.ends_with('}') && line.contains(',') && !line.contains([' ', '"']);
+        if is_grouped || is_path(line.split(':').next().unwrap_or(line)) {
             paths += 1;
         } else if is_code_line(line) {
             code += 1;

@@ -4,7 +4,7 @@ use ctx_text::tool::json::{self, Fate, Node, Shape, keys};
 use ctx_text::tool::{Payload, classify, is_error_line};
 
 use crate::known::Known;
-use crate::{lines, tune};
+use crate::{HIGH, allowance, lines};
 
 const NOTE: &str = "old fields (links, empty, repeated); source intact";
 
@@ -21,20 +21,29 @@ pub fn digest(text: &str, aggressiveness: f64, known: &mut Known) -> Option<Stri
         return lines::digest(text, Payload::Log, aggressiveness, known);
     };
     // A short result is likely one record, of which the agent may need any field.
-    let drops_repeats = text.len() as f64 > tune("JMIN", 1600.0) * (1.0 - aggressiveness);
-    let pruned = json::prune(&root, NOTE, |key, value| fate(key, value, drops_repeats, aggressiveness, known));
+    let drops_repeats = text.len() as f64 > 2400.0 * (1.0 - aggressiveness);
+    let pruned = json::prune(&root, NOTE, |key, value| {
+        fate(key, value, drops_repeats, aggressiveness, known)
+    });
     let kept = pruned.as_deref().unwrap_or(text);
-    let allowance = ((kept.len() as f64).sqrt() * tune("JSON", 200.0) * (1.0 - aggressiveness)) as usize;
+    let allowance = allowance(kept.len(), 750.0 * (1.0 - aggressiveness).powi(2));
     let cut = (kept.len() > allowance).then(|| cut_rows(&json::parse(kept)?, allowance, known));
     cut.flatten().or(pruned).filter(|digest| digest.len() + 40 < text.len())
 }
 
-fn fate(key: &str, value: &Node<'_>, drops_repeats: bool, aggressiveness: f64, known: &mut Known) -> Fate {
+fn fate(
+    key: &str,
+    value: &Node<'_>,
+    drops_repeats: bool,
+    aggressiveness: f64,
+    known: &mut Known,
+) -> Fate {
     let raw = value.raw;
     if matches!(key, "error" | "errors") && raw.len() < 4 * LONG_STRING && raw.len() > 4 {
         return Fate::KeepWhole;
     }
-    let is_spare_link = json::is_link(value) && (aggressiveness >= 0.7 || json::is_link_template(value) || raw.contains("://api."));
+    let is_spare_link = json::is_link(value)
+        && (aggressiveness >= HIGH || json::is_link_template(value) || raw.contains("://api."));
     if json::is_bookkeeping(key, value) || json::is_related_link(key, value) || is_spare_link {
         return Fate::Drop;
     }
@@ -43,7 +52,7 @@ fn fate(key: &str, value: &Node<'_>, drops_repeats: bool, aggressiveness: f64, k
     let is_scalar = matches!(value.shape, Shape::Scalar);
     if drops_repeats
         && is_plain
-        && !known.learn_value(key, raw)
+        && !known.learn_value(if raw.len() > 40 { "" } else { key }, raw)
         && !(is_scalar && raw.len() < 100 && IDENTITY.split(' ').any(|known| known == key))
         && (raw.len() > LONG_STRING || !is_error_line(raw))
     {
@@ -56,7 +65,7 @@ fn fate(key: &str, value: &Node<'_>, drops_repeats: bool, aggressiveness: f64, k
 
 /// Cuts the longest list down to the items that matter most: failures, then those that name
 /// something from the task, then the first.
-fn cut_rows(root: &Node<'_>, allowance: usize, known: &Known) -> Option<String> {
+pub fn cut_rows(root: &Node<'_>, allowance: usize, known: &Known) -> Option<String> {
     let list = longest_list(root).filter(|list| list.raw.len() > allowance)?;
     let items = list.items();
     let mut ranked: Vec<(u8, usize)> = (items.iter().enumerate())
@@ -77,7 +86,9 @@ fn cut_rows(root: &Node<'_>, allowance: usize, known: &Known) -> Option<String> 
         if run[0] {
             kept.extend(items[at..at + run.len()].iter().map(|item| item.raw.to_owned()));
         } else {
-            kept.push(format!("\"[… {} items omitted; source intact]\"", run.len()));
+            let count: usize =
+                items[at..at + run.len()].iter().map(|item| stands_for(item.raw)).sum();
+            kept.push(format!("\"[… {count} items omitted; source intact]\""));
         }
         at += run.len();
     }
@@ -86,12 +97,21 @@ fn cut_rows(root: &Node<'_>, allowance: usize, known: &Known) -> Option<String> 
     keep.contains(&false).then(|| format!("{before}[{}]{after}", kept.join(",\n")))
 }
 
+/// How many items an item stands for: more than one if it marks an earlier cut.
+fn stands_for(item: &str) -> usize {
+    let count =
+        item.strip_prefix("\"[… ").and_then(|rest| rest.split(' ').next()?.parse::<u32>().ok());
+    count.map_or(1, |count| count as usize)
+}
+
 /// The largest array of several items. A table's row or header is no list.
 fn longest_list<'t, 'a>(node: &'t Node<'a>) -> Option<&'t Node<'a>> {
     match &node.shape {
         Shape::Scalar => None,
         Shape::Array(items) if items.len() >= 4 => Some(node),
-        Shape::Array(items) => items.iter().filter_map(longest_list).max_by_key(|list| list.raw.len()),
+        Shape::Array(items) => {
+            items.iter().filter_map(longest_list).max_by_key(|list| list.raw.len())
+        }
         Shape::Object(members) => {
             let lists = members.iter().filter_map(|(key, value)| match *key {
                 keys::COLUMNS => None,

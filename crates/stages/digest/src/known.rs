@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// A name that the user or the agent's own calls used says where the work is.
-const FOCUS_WORTH: f32 = 0.25;
+const FOCUS_WORTH: f32 = 0.15;
 
 /// Names, and whether each is part of the task.
 #[derive(Default)]
@@ -37,7 +37,7 @@ impl Known {
         let worth =
             |(name, weight): (&[u8], f32)| match self.names.get(&FxBuildHasher.hash_one(name)) {
                 None => weight,
-                Some(true) => weight * crate::tune("FOCUS", FOCUS_WORTH as f64) as f32,
+                Some(true) => weight * FOCUS_WORTH,
                 Some(false) => 0.0,
             };
         names(text).map(worth).sum()

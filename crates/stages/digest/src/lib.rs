@@ -11,20 +11,10 @@ use ctx_core::{
     Descriptor, Edits, Kind, OptionKind, OptionSpec, Part, PartId, Phase, Role, Stage, StageError,
     Turn, View, inventory,
 };
-use ctx_text::tool::{Payload, payload};
+use ctx_text::tool::{Payload, json, payload};
 
 use crate::known::Known;
 use crate::stale::LatestReads;
-
-pub(crate) fn tune(name: &str, default: f64) -> f64 {
-    static ALL: std::sync::LazyLock<rustc_hash::FxHashMap<String, f64>> =
-        std::sync::LazyLock::new(|| {
-            std::env::vars()
-                .filter_map(|(k, v)| Some((k.strip_prefix("D_")?.to_owned(), v.parse().ok()?)))
-                .collect()
-        });
-    ALL.get(name).copied().unwrap_or(default)
-}
 
 inventory::submit!(Descriptor {
     name: "digest",
@@ -33,13 +23,15 @@ inventory::submit!(Descriptor {
         "     1\tdef area(r):\n     2\t    return PI * r * r\n     3\t\n     4\tprint(area(2))",
         "[lines 1-4]\ndef area(r):\n    return PI * r * r\n\nprint(area(2))",
     ),
-    keeps: "The newest results, short results, error lines, tool calls and the user's words.",
+    keeps: "Files just read, short results, error lines, tool calls and the user's words.",
     loses: "At aggressiveness 0, nothing: an old file's line numbers are stated as ranges. Above \
-            it, lines and JSON fields of old results, and sentences that came with old calls.",
+            it, lines and JSON fields of old results, and sentences that came with old calls. \
+            From 0.7, also lines and rows of a new result of more than 8 KB.",
     options: &[OptionSpec::new(
         "keep_steps",
         OptionKind::Integer(1),
-        "How many of the newest steps stay whole, at least 1. File reads stay longer.",
+        "How many of the newest steps stay whole, at least 1. Below aggressiveness 0.7, \
+         file reads stay one step longer.",
     )],
     build: |options| {
         let keep_steps = options.integer("keep_steps").max(1);
@@ -49,6 +41,17 @@ inventory::submit!(Descriptor {
 
 /// A shorter text has too little to give for a marker.
 const MIN_BYTES: usize = 240;
+
+/// From this aggressiveness on, file reads age like other results and oversized results are cut at once.
+const HIGH: f64 = 0.7;
+
+/// About two thousand tokens.
+const OVERSIZED_BYTES: usize = 8000;
+
+/// The bytes that a cut may keep. The longer the text, the smaller its share.
+fn allowance(bytes: usize, scale: f64) -> usize {
+    ((bytes as f64).sqrt() * scale) as usize
+}
 
 struct Digest {
     aggressiveness: f64,
@@ -78,7 +81,9 @@ impl Stage for Digest {
         if unseen == 0 && !turns.iter().any(has_output) {
             return Ok(Edits::default());
         }
+        let met = progress.waiting.len();
         (unseen..turns.len()).for_each(|at| self.meet(view, at, progress));
+        let newest = progress.waiting.get(met).map_or(usize::MAX, |(origin, _)| *origin);
         progress.next = turns.last().map_or(0, |turn| turn.origin + 1);
 
         let position = |origin| turns.binary_search_by_key(&origin, |turn| turn.origin).ok();
@@ -94,10 +99,14 @@ impl Stage for Digest {
             let age = replies.len() - replies.partition_point(|reply| *reply <= turn);
             let stale = self.is_lossy() && age >= self.keep_steps && reads.supersede(part);
             if !stale && age < self.steps_kept(part) {
+                let cut = (origin >= newest).then(|| self.cut_oversized(part, &progress.known));
+                edits
+                    .replace
+                    .extend(cut.flatten().filter(|_| view.can_edit(id)).map(|new| (id, new)));
                 return true;
             }
             let new = match () {
-                () if part.thinned || !view.can_edit(id) => None,
+                () if !view.can_edit(id) || (part.thinned && part.output.is_none()) => None,
                 () if stale => Some(stale::marker(&part.text)),
                 () => self.digest(&turns[turn], part, &mut progress.known),
             };
@@ -136,15 +145,27 @@ impl Digest {
         }
     }
 
-    /// An agent often reads a few files before it edits the first.
+    /// An agent often reads a second file before it edits the first.
     fn steps_kept(&self, part: &Part) -> usize {
-        let extra = match part.file() {
-            Some(_) if self.is_lossy() && self.aggressiveness < 0.7 => tune("RM", 1.0),
-            Some(_) if self.is_lossy() => tune("RH", 0.0),
-            Some(_) => 0.0,
-            None => tune("AGE", 0.0),
-        };
-        self.keep_steps.saturating_add(extra as usize)
+        let waits = part.file().is_some() && self.is_lossy() && self.aggressiveness < HIGH;
+        self.keep_steps.saturating_add(usize::from(waits))
+    }
+
+    /// A result too long to be read in full costs least if it is cut before it is ever cached.
+    fn cut_oversized(&self, part: &Part, known: &Known) -> Option<String> {
+        let text = &part.text;
+        let is_result = part.output.is_some() && part.file().is_none();
+        if self.aggressiveness < HIGH || text.len() < OVERSIZED_BYTES || !is_result {
+            return None;
+        }
+        let allowance = allowance(text.len(), 300.0 * (1.0 - self.aggressiveness));
+        match payload(text) {
+            Payload::Json => fields::cut_rows(&json::parse(text)?, allowance, known),
+            kind @ (Payload::Log | Payload::Listing) => {
+                lines::abridge(text, kind, allowance, known)
+            }
+            _ => None,
+        }
     }
 
     fn digest(&self, turn: &Turn, part: &Part, known: &mut Known) -> Option<String> {

@@ -7,7 +7,6 @@ use rustc_hash::FxHashSet;
 
 use crate::gutter::gutters;
 use crate::known::Known;
-use crate::tune;
 
 /// What a line costs beyond its own bytes: its break, and likely a gap's marker.
 const LINE_COST: usize = 16;
@@ -17,6 +16,9 @@ const MIN_SAVING: usize = 80;
 
 /// Lines kept before and after an error.
 const CONTEXT: (usize, usize) = (1, 2);
+
+/// Later errors mostly follow from the first, and keep only their own line.
+const ERRORS_WITH_CONTEXT: usize = 6;
 
 const DEFINITIONS: &str = "def class fn pub func function struct enum trait impl interface type \
     async export public private protected";
@@ -30,28 +32,63 @@ pub fn digest(text: &str, kind: Payload, aggressiveness: f64, known: &mut Known)
     };
     let lines: Vec<&str> = whole.iter().zip(&gutters).map(|pair| &pair.0[own(pair)..]).collect();
     let mut keep = essential(&lines, kind);
-    add_informative(&lines, kind, allowance(text.len(), kind, aggressiveness), known, &mut keep);
+    let allowance = allowance(text.len(), kind, aggressiveness);
+    add_informative(&lines, kind, allowance, least_density(aggressiveness), known, &mut keep);
     if kind == Payload::Diff {
         keep_hunks_whole(&lines, &mut keep);
     } else if kind != Payload::Code {
-        for (at, heading) in headings(&lines).into_iter().enumerate().rev() {
-            if keep[at] {
-                keep[heading].fill(true);
-            }
-        }
+        keep_headings(&lines, &mut keep);
     }
     let digest = render(&lines, &gutters, &keep);
     (digest.len() + MIN_SAVING < text.len()).then_some(digest)
 }
 
-/// The bytes that a digest may spend on lines that it need not keep. Long results get a smaller share.
+/// Keeps the errors, the lines that name something from the task, and as much of both ends as fits.
+pub fn abridge(text: &str, kind: Payload, allowance: usize, known: &Known) -> Option<String> {
+    let lines: Vec<&str> = text.lines().collect();
+    let mut keep = essential(&lines, kind);
+    let mut spend = |order: &mut dyn Iterator<Item = usize>, mut left: usize| {
+        for at in order {
+            let Some(rest) = left.checked_sub(if keep[at] { 0 } else { lines[at].len() + 1 })
+            else {
+                break;
+            };
+            (keep[at], left) = (true, rest);
+        }
+    };
+    spend(&mut (0..lines.len()).filter(|at| known.mentions_task(lines[*at])), allowance / 2);
+    spend(&mut (0..lines.len()), allowance / 4);
+    spend(&mut (0..lines.len()).rev(), allowance / 4);
+    keep_headings(&lines, &mut keep);
+    keep.contains(&false).then(|| render(&lines, &vec![None; lines.len()], &keep))
+}
+
+/// Keeps the headings of the lines that stay, and no template whose rows have all gone.
+fn keep_headings(lines: &[&str], keep: &mut [bool]) {
+    let headings = headings(lines);
+    for (at, heading) in headings.iter().enumerate() {
+        keep[at] &= !heading.contains(&at) || is_error_line(lines[at]);
+    }
+    for (at, heading) in headings.into_iter().enumerate().rev() {
+        if keep[at] {
+            keep[heading].fill(true);
+        }
+    }
+}
+
+/// The bytes that a digest may spend on lines that it need not keep.
 fn allowance(bytes: usize, kind: Payload, aggressiveness: f64) -> usize {
     let scale = match kind {
-        Payload::Prose => tune("PROSE", 60.0),
-        Payload::Code => tune("CODE", 28.0),
-        _ => tune("LOG", 18.0),
+        Payload::Prose => 50.0,
+        Payload::Code => 48.0,
+        _ => 14.0,
     };
-    ((bytes as f64).sqrt() * scale * (1.0 - aggressiveness)) as usize
+    crate::allowance(bytes, scale * (1.0 - aggressiveness))
+}
+
+/// The worth per byte that a line needs: one new name in 110 bytes at 0.5, and in 43 at 0.8.
+fn least_density(aggressiveness: f64) -> f32 {
+    (0.036 * aggressiveness * aggressiveness) as f32
 }
 
 /// How a result opens and closes, and its errors, each once, with the lines around them.
@@ -60,7 +97,7 @@ fn essential(lines: &[&str], kind: Payload) -> Vec<bool> {
     let closing = if kind == Payload::Log { 3 } else { 1 };
     let filled = || (0..lines.len()).filter(|at| !lines[*at].trim_ascii().is_empty());
     for at in
-        filled().take(if lines[0].len() < 40 { 2 } else { 1 }).chain(filled().rev().take(closing))
+        filled().take(if lines[0].len() < 56 { 2 } else { 1 }).chain(filled().rev().take(closing))
     {
         keep[at] = lines[at].len() <= 300;
     }
@@ -73,7 +110,15 @@ fn essential(lines: &[&str], kind: Payload) -> Vec<bool> {
             matches!(kind, Payload::Log | Payload::Prose) || at_edge || opens_with_error(line);
         if reports && is_error_line(line) && seen.insert(line.trim_ascii()) {
             keep[at] = true;
-            if kind == Payload::Log && seen.len() <= 6 {
+            if line.starts_with("Traceback") {
+                continue;
+            }
+            if seen.len() <= ERRORS_WITH_CONTEXT && opens_with_error(line) {
+                let frame =
+                    (at.saturating_sub(4)..at).rfind(|near| lines[*near].starts_with("  File \""));
+                frame.into_iter().for_each(|frame| keep[frame] = true);
+            }
+            if kind == Payload::Log && seen.len() <= ERRORS_WITH_CONTEXT {
                 let around = at.saturating_sub(CONTEXT.0)..lines.len().min(at + CONTEXT.1 + 1);
                 around.for_each(|near| keep[near] |= lines[near].len() <= 200);
             }
@@ -99,6 +144,7 @@ fn add_informative(
     lines: &[&str],
     kind: Payload,
     allowance: usize,
+    least_density: f32,
     known: &mut Known,
     keep: &mut [bool],
 ) {
@@ -121,7 +167,7 @@ fn add_informative(
     let mut ranked: Vec<(f32, usize)> = (0..lines.len())
         .filter(|at| !keep[*at] && cost(lines[*at]) <= allowance)
         .map(|at| (density(lines[at], known), at))
-        .filter(|(density, _)| *density > tune("MIN", 0.004) as f32)
+        .filter(|(density, _)| *density > least_density)
         .collect();
     ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
     let mut left = allowance;
@@ -153,21 +199,25 @@ fn keep_hunks_whole(lines: &[&str], keep: &mut [bool]) {
     }
 }
 
-/// How many lines a line stands for: more than one if it marks an earlier gap.
-fn weight(line: &str) -> usize {
-    let count =
-        line.strip_prefix("[… ").and_then(|rest| rest.split(' ').next()?.parse::<u32>().ok());
-    count.map_or(1, |count| count as usize)
+/// Whether a line marks an earlier cut, and how many lines it counts.
+fn earlier_gap(line: &str) -> Option<usize> {
+    if line == "…" {
+        return Some(0);
+    }
+    let note = line.strip_prefix('[').filter(|note| note.contains(" lines omitted"))?;
+    note.trim_start_matches("… ").split(' ').next()?.parse::<u32>().ok().map(|count| count as usize)
 }
 
 fn render(lines: &[&str], gutters: &[Option<Numbered<'_>>], keep: &[bool]) -> String {
     let (mut body, mut omitted, mut in_gap) = (String::new(), 0, false);
     let mut previous = None;
     for (at, line) in lines.iter().enumerate() {
-        if !keep[at] || line.starts_with("[… ") {
-            omitted += weight(line);
-            body.push_str(if in_gap { "" } else { "…\n" });
-            in_gap = true;
+        let gap = earlier_gap(line);
+        if !keep[at] || gap.is_some() {
+            omitted += gap.unwrap_or(1);
+            let is_note = at == 0 && gap.is_some();
+            body.push_str(if in_gap || is_note { "" } else { "…\n" });
+            in_gap = !is_note;
             continue;
         }
         // Only a line that does not follow the one before needs its number.
@@ -178,8 +228,5 @@ fn render(lines: &[&str], gutters: &[Option<Numbered<'_>>], keep: &[bool]) -> St
         body.extend([line, "\n"]);
         (previous, in_gap) = (number, false);
     }
-    format!(
-        "[{omitted} old lines omitted at …; source intact]\n{}",
-        body.trim_end_matches('\n')
-    )
+    format!("[{omitted} lines omitted at …; source intact]\n{}", body.trim_end_matches('\n'))
 }

@@ -4,12 +4,15 @@ use ctx_core::{Text, Turn};
 use ctx_value::{Form, UnitKind, render, units};
 
 use crate::known::Known;
-use crate::tune;
+
+/// How long a sentence may be for each new name that it brings, at the lowest aggressiveness.
+const BYTES_PER_NAME: f64 = 120.0;
 
 /// Keeps the finding that opens the text, the intent that closes it, and sentences with new names.
 pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) -> Option<String> {
     let units = units(text, Form::Prose);
-    let is_sentence = |at: &usize| units[*at].kind == UnitKind::Sentence && units[*at].range.len() > 20;
+    let is_sentence =
+        |at: &usize| units[*at].kind == UnitKind::Sentence && units[*at].range.len() > 20;
     // An action written as text is a call's arguments. With no fence to show where it starts, all stays.
     let action = match units.iter().rposition(|unit| unit.kind == UnitKind::Code) {
         _ if !turn.calls.is_empty() => units.len(),
@@ -26,12 +29,12 @@ pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) 
     for (at, unit) in units.iter().enumerate() {
         let said = &text[unit.range.clone()];
         let informs = || {
-            f64::from(known.worth(said)) * tune("NARR", 150.0) * (1.0 - aggressiveness)
+            f64::from(known.worth(said)) * BYTES_PER_NAME * (1.0 - aggressiveness)
                 >= said.len() as f64
         };
         if at >= action
             || Some(at) == last
-            || (Some(at) == first && aggressiveness < 0.7)
+            || (Some(at) == first && aggressiveness < crate::HIGH)
             || informs()
         {
             known.learn(said, false);

@@ -118,7 +118,9 @@ impl Json {
             return None;
         }
         let prune = |note: &str, goes: fn(&str, &Node<'_>) -> bool| {
-            let fate = |key: &str, value: &Node<'_>| if goes(key, value) { Fate::Drop } else { Fate::Keep };
+            let fate = |key: &str, value: &Node<'_>| {
+                if goes(key, value) { Fate::Drop } else { Fate::Keep }
+            };
             json::prune(root, note, fate).filter(|pruned| pruned.len() + 100 < root.raw.len())
         };
         let without_templates = prune("URL templates", |_, value| json::is_link_template(value))?;
@@ -126,7 +128,9 @@ impl Json {
             return Some(without_templates);
         }
         prune("fields: API links, empty values, internal ids", |key, value| {
-            json::is_link_template(value) || json::is_related_link(key, value) || json::is_bookkeeping(key, value)
+            json::is_link_template(value)
+                || json::is_related_link(key, value)
+                || json::is_bookkeeping(key, value)
         })
     }
 }

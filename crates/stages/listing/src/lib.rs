@@ -1,5 +1,7 @@
 //! States a path once for all the search results or files under it.
 
+mod recursive;
+
 use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
 use ctx_text::tool::{Found, Payload, is_path, rewrite_payloads};
 
@@ -23,6 +25,9 @@ inventory::submit!(Descriptor {
 /// Grouping must save this many bytes to pay for its heading.
 const MIN_SAVING: usize = 16;
 
+/// A heading over several directories is one more thing to remember, so it must save more.
+const MIN_ROOT_SAVING: usize = 120;
+
 /// Names on one line. Short lines let later stages keep a few names and drop the rest.
 const NAMES_PER_LINE: usize = 32;
 
@@ -40,9 +45,11 @@ impl Stage for Listing {
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Entry<'a> {
     Match { file: &'a str, rest: &'a str },
-    Path { directory: &'a str, name: &'a str },
+    Path { directory: &'a str },
     Other,
 }
+
+type Line<'a> = (&'a str, Entry<'a>);
 
 impl<'a> Entry<'a> {
     fn of(line: &'a str, previous: Self) -> Self {
@@ -54,7 +61,7 @@ impl<'a> Entry<'a> {
         let first_word = line.split([' ', '\t']).next().unwrap_or(line);
         if is_path(line) && first_word == line && !line.contains('\\') {
             let split = line.trim_end_matches('/').rfind('/').map(|at| line.split_at(at + 1));
-            return split.map_or(Self::Other, |(directory, name)| Self::Path { directory, name });
+            return split.map_or(Self::Other, |(directory, _)| Self::Path { directory });
         }
         let mut ends =
             first_word.match_indices([':', '-']).take(16).map(|(at, _)| line.split_at(at));
@@ -69,7 +76,7 @@ impl<'a> Entry<'a> {
     fn heading(self) -> Option<(&'a str, bool)> {
         match self {
             Self::Match { file, .. } => Some((file, true)),
-            Self::Path { directory, .. } => Some((directory, false)),
+            Self::Path { directory } => Some((directory, false)),
             Self::Other => None,
         }
     }
@@ -90,31 +97,38 @@ impl Listing {
         if skipped || (found.output.is_none() && found.payload != Payload::Listing) {
             return None;
         }
+        let expanded = recursive::to_paths(found.text, self.min_paths);
         let mut previous = Entry::Other;
-        let lines: Vec<(&str, Entry<'_>)> = (found.text.lines())
+        let lines: Vec<Line<'_>> = (expanded.as_deref().unwrap_or(found.text).lines())
             .map(|line| {
                 previous = Entry::of(line, previous);
                 (line, previous)
             })
             .collect();
         let paths = lines.iter().filter(|(_, entry)| matches!(entry, Entry::Path { .. })).count();
-        let (mut out, mut grouped, mut in_group) = (String::new(), false, false);
-        for run in lines.chunk_by(|a, b| a.1.heading() == b.1.heading()) {
-            let pays = |(path, _): &(&str, bool)| path.len() * (run.len() - 1) >= MIN_SAVING;
-            // A blank line ends a file's matches, or the next lines would seem to be more of them.
-            if std::mem::take(&mut in_group) {
+        let groups_paths = paths >= self.min_paths;
+        let (mut out, mut grouped) = (String::new(), false);
+        let is_path = |entry: &Entry<'_>| matches!(entry, Entry::Path { .. });
+        let together = |a: &Line<'_>, b: &Line<'_>| {
+            a.1.heading() == b.1.heading() || (is_path(&a.1) && is_path(&b.1))
+        };
+        let mut runs = lines.chunk_by(together).peekable();
+        while let Some(run) = runs.next() {
+            let before = out.len();
+            let has_heading = match run[0].1 {
+                Entry::Match { file, .. } if pays(file, run.len()) => {
+                    write_matches(file, run, &mut out)
+                }
+                Entry::Path { .. } if groups_paths => write_paths(run, &mut out),
+                _ => {
+                    out.extend(run.iter().flat_map(|(line, _)| [*line, "\n"]));
+                    false
+                }
+            };
+            grouped |= out.len() - before < run.iter().map(|(line, _)| line.len() + 1).sum();
+            // A blank line ends a group, or the next lines would seem to be more of it.
+            if has_heading && runs.peek().is_some() {
                 out.push('\n');
-            }
-            match run[0].1.heading().filter(pays) {
-                Some((file, true)) => {
-                    write_matches(file, run, &mut out);
-                    (grouped, in_group) = (true, true);
-                }
-                Some((directory, false)) if paths >= self.min_paths => {
-                    write_names(directory, run, &mut out);
-                    grouped = true;
-                }
-                _ => out.extend(run.iter().flat_map(|(line, _)| [*line, "\n"])),
             }
         }
         out.truncate(out.len().saturating_sub(usize::from(!found.text.ends_with('\n'))));
@@ -122,26 +136,52 @@ impl Listing {
     }
 }
 
-fn write_matches(file: &str, run: &[(&str, Entry<'_>)], out: &mut String) {
-    out.extend([file, ":\n"]);
-    for (_, entry) in run {
-        if let Entry::Match { rest, .. } = entry {
-            let numbered = rest.starts_with(|c: char| c.is_ascii_digit());
-            out.extend([if numbered { "" } else { ":" }, rest, "\n"]);
-        }
-    }
+fn pays(path: &str, lines: usize) -> bool {
+    path.len() * (lines - 1) >= MIN_SAVING
 }
 
-/// Brace expansion, as in a shell: `src/{a.rs,b.rs}`.
-fn write_names(directory: &str, run: &[(&str, Entry<'_>)], out: &mut String) {
-    for line in run.chunks(run.len().div_ceil(run.len().div_ceil(NAMES_PER_LINE))) {
-        out.extend([directory, "{"]);
-        for (_, entry) in line {
-            if let Entry::Path { name, .. } = entry {
-                out.extend([name, ","]);
-            }
+/// Writes a file's name and its matches. A match with no line number keeps its colon.
+fn write_matches(file: &str, run: &[Line<'_>], out: &mut String) -> bool {
+    out.extend([file, ":\n"]);
+    for (line, entry) in run {
+        if let Entry::Match { rest, .. } = entry {
+            let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+            let numbered = after_number.len() < rest.len() && after_number.starts_with([':', '-']);
+            out.extend([if numbered { rest } else { &line[file.len()..] }, "\n"]);
         }
-        out.pop();
-        out.push_str("}\n");
     }
+    true
+}
+
+/// Writes paths with brace expansion, as in a shell: `src/{a.rs,b.rs}`. Returns whether it put the
+/// directory that holds them all in a heading.
+fn write_paths(run: &[Line<'_>], out: &mut String) -> bool {
+    let directory =
+        |line: &'_ Line<'_>| line.1.heading().map_or(0, |(directory, _)| directory.len());
+    let first = &run[0].0[..directory(&run[0])];
+    let shared = run.iter().fold(first.len(), |shared, line| {
+        let pairs = first.bytes().zip(line.0[..directory(line)].bytes());
+        pairs.take(shared).take_while(|(a, b)| a == b).count()
+    });
+    let root = first.as_bytes()[..shared]
+        .iter()
+        .rposition(|byte| *byte == b'/')
+        .map_or("", |at| &first[..=at]);
+    let groups = || run.chunk_by(|a, b| a.1.heading() == b.1.heading());
+    let root = if root.len() * (groups().count() - 1) >= MIN_ROOT_SAVING { root } else { "" };
+    if !root.is_empty() {
+        out.extend([root, ":\n"]);
+    }
+    for group in groups() {
+        let split = directory(&group[0]);
+        if group.len() == 1 {
+            out.extend([&group[0].0[root.len()..], "\n"]);
+            continue;
+        }
+        for line in group.chunks(group.len().div_ceil(group.len().div_ceil(NAMES_PER_LINE))) {
+            let names: Vec<&str> = line.iter().map(|(path, _)| &path[split..]).collect();
+            out.extend([&group[0].0[root.len()..split], "{", &names.join(","), "}\n"]);
+        }
+    }
+    !root.is_empty()
 }

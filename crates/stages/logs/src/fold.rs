@@ -8,7 +8,10 @@ use ctx_text::tool::{TEMPLATE, is_code_line, is_error_line};
 const MAX_PERIOD: usize = 8;
 
 /// The longest block that may be a template.
-const MAX_TEMPLATE_LINES: usize = 3;
+const MAX_TEMPLATE_LINES: usize = 4;
+
+/// Longer lines are data, not messages.
+const MAX_LINE_BYTES: usize = 1000;
 
 /// More values than this on a row are hard to match to their places.
 const MAX_SLOTS: usize = 8;
@@ -137,30 +140,31 @@ impl<'a> Template<'a> {
         if !resembles(first, second) || !resembles(first, third) {
             return None;
         }
-        // A failure keeps its whole line, so that it cannot be overlooked among its neighbours.
-        let may_fold = |line: &&str| {
-            line.len() <= 1000
-                && !line.contains("{}")
-                && !is_code_line(line)
-                && !is_error_line(line)
-        };
-        let mut records =
-            lines.chunks_exact(period).take_while(|record| record.iter().all(may_fold));
-        let patterns = records.next()?.iter().map(|line| Pattern::of(line)).collect();
-        let mut template = Self { patterns, records: 1 };
+        let opening = &lines[..period];
+        if opening.iter().any(|line| line.len() > MAX_LINE_BYTES || line.contains("{}")) {
+            return None;
+        }
+        let mut template =
+            Self { patterns: opening.iter().map(|line| Pattern::of(line)).collect(), records: 1 };
         let mut wider = template.patterns.clone();
-        for record in records {
-            let fits = wider.iter_mut().zip(record).all(|(pattern, line)| {
-                pattern.cover(line, period == 1) && pattern.shared_bytes() * 5 > line.len()
-            });
-            let shared = |patterns: &[Pattern<'_>]| {
-                patterns.iter().map(Pattern::shared_bytes).sum::<usize>()
-            };
-            let (before, after) = (shared(&template.patterns), shared(&wider));
-            let costs = template.records > 1
-                && after * template.records
-                    < before * (template.records - 1) - MARKER_BYTES.min(before);
-            if !fits || costs || wider.iter().map(Pattern::slots).sum::<usize>() > MAX_SLOTS {
+        for record in lines.chunks_exact(period).skip(1) {
+            let fits =
+                wider.iter_mut().zip(opening.iter().zip(record)).all(|(pattern, (first, line))| {
+                    if pattern.slots() == 0 && line == first {
+                        return true;
+                    }
+                    let varied_before = pattern.slots() > 0;
+                    pattern.cover(line, period == 1)
+                        && (pattern.shared_bytes() * 5 > line.len()
+                            || period > 1 && pattern.shared_bytes() > 8)
+                        && may_vary(line)
+                        && (varied_before || may_vary(first))
+                });
+            // A line that shares less than the others must not cost more than it saves.
+            let records = template.records;
+            let costs = shared_bytes(&wider) * records + MARKER_BYTES
+                < shared_bytes(&template.patterns) * (records - 1);
+            if !fits || costs || slots(&wider) > MAX_SLOTS {
                 break;
             }
             for (pattern, wide) in template.patterns.iter_mut().zip(&wider) {
@@ -174,32 +178,47 @@ impl<'a> Template<'a> {
 
     /// Writes the fold if it pays, and returns how many lines it covers.
     fn write(&self, lines: &[&str], out: &mut String) -> Option<usize> {
-        let shared: usize = self.patterns.iter().map(Pattern::shared_bytes).sum();
-        let slots: usize = self.patterns.iter().map(Pattern::slots).sum();
+        let (shared, period) = (shared_bytes(&self.patterns), self.patterns.len());
         let pays = shared * (self.records - 1) > 3 * MARKER_BYTES && shared >= 10;
-        if self.records < 3 || slots == 0 || !pays {
+        if self.records < 3 || slots(&self.patterns) == 0 || !pays {
             return None;
         }
-        let _ = write!(out, "[{}{TEMPLATE}", self.records);
-        for (index, pattern) in self.patterns.iter().enumerate() {
+        let _ = match period {
+            1 => writeln!(out, "[{} lines{TEMPLATE}", self.records),
+            _ => writeln!(out, "[{} blocks of {period} lines{TEMPLATE}", self.records),
+        };
+        for (pattern, line) in self.patterns.iter().zip(lines) {
             let words = pattern.words.iter().map(|word| word.unwrap_or("{}"));
             let words: Vec<&str> = words.chain(pattern.open.then_some("{}")).collect();
-            out.extend([if index == 0 { "" } else { "\n" }, pattern.indent, &words.join(" ")]);
+            match pattern.slots() {
+                0 => out.extend([line, "\n"]),
+                _ => out.extend([pattern.indent, &words.join(" "), "\n"]),
+            }
         }
-        out.push_str("]\n");
-        let period = self.patterns.len();
         for record in lines.chunks_exact(period).take(self.records) {
-            self.patterns
-                .iter()
-                .zip(record)
-                .for_each(|(pattern, line)| pattern.write_values(line, out));
+            for (pattern, line) in self.patterns.iter().zip(record) {
+                pattern.write_values(line, out);
+            }
             out.push('\n');
         }
         Some(self.records * period)
     }
 }
 
-/// A cheap test that two lines may share a template: they have an early or the last word in common.
+fn shared_bytes(patterns: &[Pattern<'_>]) -> usize {
+    patterns.iter().map(Pattern::shared_bytes).sum()
+}
+
+fn slots(patterns: &[Pattern<'_>]) -> usize {
+    patterns.iter().map(Pattern::slots).sum()
+}
+
+/// Code and failures are never taken apart, so that neither can be misread among its neighbours.
+fn may_vary(line: &str) -> bool {
+    line.len() <= MAX_LINE_BYTES && !is_code_line(line) && !is_error_line(line)
+}
+
+/// A cheap test that two lines may share a template: an early or a late word is the same.
 fn resembles(a: &str, b: &str) -> bool {
     let (a, b) = (a.split_ascii_whitespace(), b.split_ascii_whitespace());
     let same = |(a, b): (&str, &str)| a == b && a.len() > 1;

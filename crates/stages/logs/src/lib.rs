@@ -43,6 +43,8 @@ impl Logs {
             // In a diff of words, colour is all that tells old from new.
             Payload::Diff => return None,
             Payload::Log | Payload::Prose => {}
+            // Tracebacks quote so much code that they pass for it.
+            Payload::Code if text.contains("Traceback (most recent call last)") => {}
             _ => return rendered,
         }
         let lines: Vec<&str> = text.lines().collect();

@@ -20,7 +20,7 @@ inventory::submit!(Descriptor {
         "(the text of a file that was read just before)",
         "[Identical to the previous result]"
     ),
-    keeps: "The first copy, error lines, diffs, code, and file reads that differ in any byte.",
+    keeps: "The first copy, error lines, diffs, and file reads that differ in any byte.",
     loses: "Nothing.",
     options: &[],
     build: |_| Ok(Box::new(ToolRepeats)),
@@ -75,7 +75,7 @@ impl<'a> Earlier<'a> {
             return editable.then_some(pointer);
         }
         let new = match payload(&part.text) {
-            Payload::Diff | Payload::Code | Payload::Html => None,
+            Payload::Diff | Payload::Html => None,
             _ if is_file => None,
             Payload::Json => self.values.rewrite(text, &self.names),
             _ if text.contains(keys::COLUMNS) => self.values.rewrite(text, &self.names),

@@ -77,7 +77,9 @@ impl<F: FnMut(&str, &Node<'_>) -> Fate> Pruner<F> {
     fn object(&mut self, members: &[Member<'_>]) {
         self.out.push('{');
         match members {
-            [rest @ .., (keys::COLUMNS, columns), (keys::ROWS, rows)] if is_table(columns, rows) => {
+            [rest @ .., (keys::COLUMNS, columns), (keys::ROWS, rows)]
+                if is_table(columns, rows) =>
+            {
                 self.members(rest);
                 self.table(columns.items(), rows.items());
             }
@@ -149,11 +151,14 @@ impl<F: FnMut(&str, &Node<'_>) -> Fate> Pruner<F> {
         self.array(&kept, "", |pruner, _, at| pruner.out.push_str(columns[*at].raw));
         self.key(keys::ROWS);
         self.array(rows, "\n", |pruner, index, row| {
-            pruner.array(&kept, "", |pruner, _, at| pruner.field(&row.items()[*at], &fates[index][*at]));
+            pruner.array(&kept, "", |pruner, _, at| {
+                pruner.field(&row.items()[*at], &fates[index][*at])
+            });
         });
     }
 }
 
 fn is_table(columns: &Node<'_>, rows: &Node<'_>) -> bool {
-    !rows.items().is_empty() && rows.items().iter().all(|row| row.items().len() == columns.items().len())
+    !rows.items().is_empty()
+        && rows.items().iter().all(|row| row.items().len() == columns.items().len())
 }
