@@ -1,8 +1,6 @@
 //! Exact token counts.
 
-use crate::layout::NO_RANK;
-use crate::vocabulary::{CL100K, O200K, Vocabulary};
-use crate::{memo, merge, pieces};
+use crate::{counter, pieces};
 
 /// One of OpenAI's public byte-pair encodings.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,8 +24,8 @@ impl Encoding {
     /// The number of tokens in `text`. Strings such as `<|endoftext|>` are ordinary text.
     pub fn count(self, text: &str) -> usize {
         match self {
-            Self::O200k => self.count_pieces(&O200K, text.as_bytes(), pieces::o200k_end),
-            Self::Cl100k => self.count_pieces(&CL100K, text.as_bytes(), pieces::cl100k_end),
+            Self::O200k => counter::count::<true>(text.as_bytes()),
+            Self::Cl100k => counter::count::<false>(text.as_bytes()),
         }
     }
 
@@ -46,30 +44,6 @@ impl Encoding {
             return self.count(new);
         }
         (old_tokens + self.count(added)).saturating_sub(self.count(removed))
-    }
-
-    #[inline(always)]
-    fn count_pieces(
-        self,
-        vocabulary: &Vocabulary,
-        text: &[u8],
-        piece_end: impl Fn(&[u8], usize) -> usize,
-    ) -> usize {
-        let (mut start, mut tokens) = (0, 0);
-        while start < text.len() {
-            let end = piece_end(text, start);
-            tokens += match vocabulary.rank(text, start, end) {
-                NO_RANK => self.count_merged(vocabulary, text, start, end),
-                _ => 1,
-            };
-            start = end;
-        }
-        tokens
-    }
-
-    #[inline(never)]
-    fn count_merged(self, vocabulary: &Vocabulary, text: &[u8], start: usize, end: usize) -> usize {
-        memo::count(self, text, start, end, || merge::count(vocabulary, text, start, end))
     }
 }
 

@@ -1,8 +1,9 @@
 //! The layout of the generated tables, shared by the build script that writes them and the code
 //! that reads them.
 //!
-//! A vocabulary is a perfect hash table. A token's hash picks a bucket, the bucket's pilot picks
-//! the slot, and the slot holds enough to confirm the token, so a lookup never probes.
+//! A vocabulary is a perfect hash table. A token's hash picks a bucket, and the bucket's pilot
+//! picks a slot, so a lookup never probes. The slot holds a rank and a fingerprint. The tokens
+//! themselves are listed by rank, which keeps the common ones together in the processor's cache.
 
 /// Bit flags for the character classes that the two pre-tokenizer patterns name.
 pub mod class {
@@ -22,14 +23,18 @@ pub mod class {
 pub const PAGE: usize = 256;
 pub const SLOTS: usize = 1 << 18;
 pub const BUCKETS: usize = 1 << 16;
+/// A slot is a rank in this many bits, below a fingerprint.
+pub const RANK_BITS: u32 = 18;
 /// The rank of a byte string that is no token. It is above every real rank.
-pub const NO_RANK: u32 = (1 << 22) - 1;
+pub const NO_RANK: u32 = (1 << RANK_BITS) - 1;
 
-/// The longest token that a slot holds itself. A slot is a little-endian `u128`: these bytes, a
-/// length byte and the rank. For a longer token the bytes are its offset in the overflow table.
-pub const INLINE: usize = 12;
+/// A token is listed as a little-endian `u128`: up to this many bytes, and last its length. For a
+/// longer token the bytes are its offset in the overflow table.
+pub const INLINE: usize = 15;
 pub const LENGTH_SHIFT: usize = 8 * INLINE;
-pub const RANK_SHIFT: usize = LENGTH_SHIFT + 8;
+
+/// The size, in words of 32 bits, of the Bloom filter of characters that meet inside some token.
+pub const JOINT_WORDS: usize = 1 << 15;
 
 /// Up to 16 bytes as a little-endian number.
 #[inline(always)]
@@ -61,4 +66,23 @@ pub fn bucket(hash: u64) -> usize {
 #[inline(always)]
 pub fn slot(hash: u64, pilot: u16) -> usize {
     (hash.wrapping_mul(2 * u64::from(pilot) + 1) >> 30) as usize % SLOTS
+}
+
+#[inline(always)]
+pub fn fingerprint(hash: u64) -> u32 {
+    hash as u32 >> RANK_BITS << RANK_BITS
+}
+
+/// The filter's word and bits for two neighbours, each given as its UTF-8 bytes in a number.
+#[inline(always)]
+pub fn joint(before: u32, after: u32) -> (usize, u32) {
+    let hash = (u64::from(before) << 32 | u64::from(after)).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let bit = |shift: u32| 1 << ((hash >> shift) % 32);
+    ((hash >> (64 - JOINT_WORDS.ilog2())) as usize, bit(39) | bit(44))
+}
+
+/// The length of the UTF-8 character that starts with this byte, or 0 if none does.
+#[inline(always)]
+pub fn char_length(lead: u8) -> usize {
+    usize::from([1u8, 1, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0, 2, 2, 3, 4][usize::from(lead >> 4)])
 }

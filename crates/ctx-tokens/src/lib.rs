@@ -15,6 +15,8 @@
 //! # Ok::<(), ctx_tokens::PriceError>(())
 //! ```
 
+mod ascii;
+mod counter;
 mod encoding;
 mod image;
 mod layout;

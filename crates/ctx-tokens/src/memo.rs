@@ -18,7 +18,7 @@ thread_local! {
 /// The remembered count of `text[start..end]`, or else that of `merge`.
 #[inline]
 pub(crate) fn count(
-    encoding: crate::Encoding,
+    is_o200k: bool,
     text: &[u8],
     start: usize,
     end: usize,
@@ -30,7 +30,7 @@ pub(crate) fn count(
     }
     let split = len.min(16);
     let head = load(text, start, split);
-    let tag = (len << 1 | encoding as usize) as u128;
+    let tag = (len << 1 | usize::from(is_o200k)) as u128;
     let tail = load(text, start + split, len - split) | tag << (COUNT_SHIFT - 8);
     let index = (hash(head ^ u128::from(hash(tail))) >> (64 - ENTRIES.ilog2())) as usize;
     let remembered = TABLE.try_with(|table| {

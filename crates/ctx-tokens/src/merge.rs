@@ -16,7 +16,8 @@ pub(crate) fn count(vocabulary: &Vocabulary, text: &[u8], start: usize, end: usi
         len @ 8..16 => by_scan::<16>(vocabulary, &text[start..], len),
         len @ 16..32 => by_scan::<32>(vocabulary, &text[start..], len),
         len @ 32..64 => by_scan::<64>(vocabulary, &text[start..], len),
-        len => by_heap(vocabulary, &text[start..], len),
+        _ => by_windows(vocabulary, &text[start..end])
+            .unwrap_or_else(|| by_heap(vocabulary, &text[start..end]).len()),
     }
 }
 
@@ -55,21 +56,51 @@ fn by_scan<const N: usize>(vocabulary: &Vocabulary, text: &[u8], len: usize) -> 
     }
 }
 
-/// Takes `n log n` time on a piece of any length.
-fn by_heap(vocabulary: &Vocabulary, text: &[u8], len: usize) -> usize {
+/// Merges a long piece one window at a time, in linear time and constant memory.
+///
+/// A list of tokens is a text's encoding exactly when each two neighbours are the encoding of their
+/// own bytes. So a window starts with a token from well inside the last one, and must produce that
+/// token again. If it ever does not, the answer is `None`.
+fn by_windows(vocabulary: &Vocabulary, mut rest: &[u8]) -> Option<usize> {
+    const WINDOW: usize = 4096;
+    const MARGIN: usize = 512;
+    let (mut merged, mut lengths): (&[u8], _) = (&[], Vec::new());
+    let (mut count, mut expected) = (0, None);
+    loop {
+        let window = &rest[..rest.len().min(WINDOW)];
+        if window != merged {
+            (merged, lengths) = (window, by_heap(vocabulary, window));
+        }
+        if expected.is_some_and(|length| length != lengths[0]) {
+            return None;
+        }
+        if window.len() == rest.len() {
+            return Some(count + lengths.len());
+        }
+        let (mut settled, mut bytes) = (0, 0);
+        while bytes < WINDOW - MARGIN {
+            bytes += usize::from(lengths[settled]);
+            settled += 1;
+        }
+        (count, expected, rest) = (count + settled, Some(lengths[settled]), &rest[bytes..]);
+    }
+}
+
+/// The length of each token, in `n log n` time.
+fn by_heap(vocabulary: &Vocabulary, text: &[u8]) -> Vec<u8> {
+    let len = text.len();
     const POSITION_BITS: u32 = 40;
     let candidate = |rank: u32, at: usize| {
         (rank != NO_RANK).then_some(Reverse(u64::from(rank) << POSITION_BITS | at as u64))
     };
     // Per part, at its first byte: its rank when joined with the next part.
     let mut ranks: Vec<_> =
-        text[..len].windows(2).map(|pair| vocabulary.pair_rank(pair[0], pair[1])).collect();
+        text.windows(2).map(|pair| vocabulary.pair_rank(pair[0], pair[1])).collect();
     ranks.push(NO_RANK);
     // Per part, at both its first and its last byte: its length.
     let mut lengths = vec![1u8; len];
     let mut heap: BinaryHeap<_> =
         ranks.iter().enumerate().filter_map(|(at, &rank)| candidate(rank, at)).collect();
-    let mut parts = len;
     while let Some(Reverse(best)) = heap.pop() {
         let left = (best % (1 << POSITION_BITS)) as usize;
         if u64::from(ranks[left]) != best >> POSITION_BITS {
@@ -79,7 +110,6 @@ fn by_heap(vocabulary: &Vocabulary, text: &[u8], len: usize) -> usize {
         let end = right + usize::from(lengths[right]);
         lengths[left] += lengths[right];
         lengths[end - 1] = lengths[left];
-        parts -= 1;
         (ranks[left], ranks[right]) = (NO_RANK, NO_RANK);
         let mut offer = |from: usize, to: usize| {
             ranks[from] = vocabulary.rank(text, from, to);
@@ -92,5 +122,8 @@ fn by_heap(vocabulary: &Vocabulary, text: &[u8], len: usize) -> usize {
             offer(left - usize::from(lengths[left - 1]), end);
         }
     }
-    parts
+    let starts = std::iter::successors(Some(0), |&at| {
+        Some(at + usize::from(lengths[at])).filter(|&at| at < len)
+    });
+    starts.map(|at| lengths[at]).collect()
 }

@@ -1,28 +1,32 @@
 //! Rank lookups in the embedded tables.
 
-use std::hint::select_unpredictable;
+use std::hint::{cold_path, select_unpredictable};
 
-use crate::layout::{self, BUCKETS, INLINE, LENGTH_SHIFT, NO_RANK, RANK_SHIFT, SLOTS};
+use crate::layout::{self, BUCKETS, INLINE, JOINT_WORDS, LENGTH_SHIFT, NO_RANK, SLOTS};
 
-/// Keeps each slot inside one cache line.
+/// Keeps each entry inside one cache line.
 #[repr(align(64))]
-struct Aligned<T>(T);
+struct Aligned<T: ?Sized>(T);
 
 pub(crate) struct Vocabulary {
-    slots: &'static Aligned<[u8; SLOTS * 16]>,
-    pilots: &'static [u8; BUCKETS * 2],
+    pilots: &'static Aligned<[u8; BUCKETS * 2]>,
+    slots: &'static Aligned<[u8; SLOTS * 4]>,
+    tokens: &'static Aligned<[u8]>,
+    overflow: &'static Aligned<[u8]>,
     /// The rank of every two-byte string, since each merge starts by asking for these.
-    pairs: &'static [u8; 4 << 16],
-    overflow: &'static [u8],
+    pairs: &'static Aligned<[u8; 4 << 16]>,
+    joints: &'static Aligned<[u8; JOINT_WORDS * 4]>,
 }
 
 macro_rules! embed {
     ($name:literal) => {
+        embed!($name, pilots, slots, tokens, overflow, pairs, joints)
+    };
+    ($name:literal, $($table:ident),+) => {
         Vocabulary {
-            slots: &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".slots"))),
-            pilots: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".pilots")),
-            pairs: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".pairs")),
-            overflow: include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".overflow")),
+            $($table: &Aligned(*include_bytes!(
+                concat!(env!("OUT_DIR"), "/", $name, ".", stringify!($table))
+            ))),+
         }
     };
 }
@@ -60,27 +64,51 @@ impl Vocabulary {
         }
         let key = load(text, start, len) | (len as u128) << LENGTH_SHIFT;
         let slot = self.slot(layout::hash(key));
-        let found = slot & MASKS[INLINE + 1] == key;
-        select_unpredictable(found, (slot >> RANK_SHIFT) as u32, NO_RANK)
+        // Whether a string is a token cannot be predicted, but that a fingerprint tells the truth
+        // can. So the processor goes on with the rank while the token is still being fetched.
+        let difference = self.token(select_unpredictable(slot < NO_RANK, slot, 0)) ^ key;
+        let difference = difference as u64 | (difference >> 64) as u64;
+        if difference & (u64::from(slot).wrapping_sub(NO_RANK.into()) as i64 >> 63) as u64 != 0 {
+            cold_path();
+            return NO_RANK;
+        }
+        slot.min(NO_RANK)
     }
 
     #[inline(always)]
     pub(crate) fn pair_rank(&self, first: u8, second: u8) -> u32 {
         let index = usize::from(u16::from_le_bytes([first, second]));
-        u32::from_le_bytes(self.pairs.as_chunks().0[index])
+        u32::from_le_bytes(self.pairs.0.as_chunks().0[index])
     }
 
+    /// False only if no token holds these neighbours, which must not both be ASCII.
+    #[inline(always)]
+    pub(crate) fn may_join(&self, before: u32, after: u32) -> bool {
+        let (word, bits) = layout::joint(before, after);
+        u32::from_le_bytes(self.joints.0.as_chunks().0[word]) & bits == bits
+    }
+
+    #[inline(never)]
     fn long_rank(&self, bytes: &[u8]) -> u32 {
         let Ok(len) = u8::try_from(bytes.len()) else { return NO_RANK };
         let slot = self.slot(layout::hash_long(bytes));
-        let found = (slot >> LENGTH_SHIFT) as u8 == len
-            && self.overflow[slot as u32 as usize..].starts_with(bytes);
-        if found { (slot >> RANK_SHIFT) as u32 } else { NO_RANK }
+        let is_token = |token: u128| {
+            (token >> LENGTH_SHIFT) as u8 == len
+                && self.overflow.0[token as u32 as usize..].starts_with(bytes)
+        };
+        if slot < NO_RANK && is_token(self.token(slot)) { slot } else { NO_RANK }
+    }
+
+    /// A rank if the fingerprint matches, and a number above `NO_RANK` if not.
+    #[inline(always)]
+    fn slot(&self, hash: u64) -> u32 {
+        let pilot = u16::from_le_bytes(self.pilots.0.as_chunks().0[layout::bucket(hash)]);
+        u32::from_le_bytes(self.slots.0.as_chunks().0[layout::slot(hash, pilot)])
+            ^ layout::fingerprint(hash)
     }
 
     #[inline(always)]
-    fn slot(&self, hash: u64) -> u128 {
-        let pilot = u16::from_le_bytes(self.pilots.as_chunks().0[layout::bucket(hash)]);
-        u128::from_le_bytes(self.slots.0.as_chunks().0[layout::slot(hash, pilot)])
+    fn token(&self, rank: u32) -> u128 {
+        u128::from_le_bytes(self.tokens.0.as_chunks().0[rank as usize])
     }
 }

@@ -36,6 +36,35 @@ fn mixtures_of_every_character_class() {
 }
 
 #[test]
+fn long_mixtures_of_mostly_ascii() {
+    let ascii: Vec<_> =
+        ATOMS.iter().filter(|atom| atom.is_ascii() && !atom.starts_with('\'')).collect();
+    let mut rng = Rng::with_seed(5);
+    for _ in 0..20_000 {
+        // Few kinds of atom in one text make for long runs of each.
+        let mut few: Vec<_> =
+            (0..rng.usize(2..9)).map(|_| *ascii[rng.usize(..ascii.len())]).collect();
+        few = few.repeat(4);
+        few.push(ATOMS[rng.usize(..ATOMS.len())]);
+        check(&(0..rng.usize(..100)).map(|_| few[rng.usize(..few.len())]).collect::<String>());
+    }
+}
+
+#[test]
+fn random_words_of_wide_scripts() {
+    let mut rng = Rng::with_seed(6);
+    for script in
+        ['一'..='龥', '가'..='힣', 'ぁ'..='ヶ', 'ก'..='๛', 'ऀ'..='ॿ', '‐'..='➿', 'Ḁ'..='ỹ']
+    {
+        for _ in 0..3000 {
+            let mut text = mixed(&mut rng, 2);
+            text.extend((0..rng.usize(1..40)).map(|_| rng.char(script.clone())));
+            check(&text);
+        }
+    }
+}
+
+#[test]
 fn every_code_point() {
     let all: Vec<char> = ('\0'..=char::MAX).collect();
     for chunk in all.chunks(64) {
@@ -67,7 +96,7 @@ fn single_pieces_of_every_length() {
     let alphabets =
         ["ab", "etaoinshr", " ", "=-", " \t", "的一是不了人我在有他", "あいうのはをん", "оеаинт"];
     for alphabet in alphabets.map(|letters| letters.chars().collect::<Vec<_>>()) {
-        for len in (0..300).chain([1000, 5000]) {
+        for len in (0..300).chain([1000, 4096, 4097, 9000]) {
             check(&(0..len).map(|_| alphabet[rng.usize(..alphabet.len())]).collect::<String>());
         }
     }
