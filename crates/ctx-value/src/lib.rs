@@ -9,6 +9,7 @@ mod cues;
 mod features;
 mod groups;
 mod question;
+pub mod rag;
 mod rank;
 mod render;
 mod revisions;

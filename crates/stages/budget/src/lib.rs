@@ -35,6 +35,12 @@ impl Stage for Budget {
         let Some(budget) = view.budget.filter(|&budget| total_tokens(view.turns) > budget) else {
             return Ok(Edits::default());
         };
+        // Passages go before any dialogue does. The pipeline calls again if that is not enough.
+        if view.kind == Kind::RagDoc
+            && let Some(edits) = ctx_value::rag::fit(view, budget)
+        {
+            return Ok(edits);
+        }
         let groups = groups(view);
         let mut valuation = value(view, &[Standing::Instruction, Standing::Fresh]);
         // Once the newest results must be cut anyway, they should not crowd out all that led to them.

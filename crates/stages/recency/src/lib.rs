@@ -25,6 +25,12 @@ struct Recency {
 
 impl Stage for Recency {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        if view.kind == Kind::RagDoc {
+            let passages = ctx_value::rag::thin(view, self.aggressiveness);
+            if passages.is_some() || view.stable {
+                return Ok(passages.unwrap_or_default());
+            }
+        }
         let Some(thinning) = Thinning::of_units(view, self.aggressiveness) else {
             return Ok(Edits::default());
         };
@@ -36,8 +42,9 @@ impl Stage for Recency {
         Ok(valuation.edits(&keep))
     }
 
-    fn phase(&self, _: Kind, _: bool) -> Phase {
-        Phase::History
+    fn phase(&self, kind: Kind, stable: bool) -> Phase {
+        // Passages are cut as they arrive, for the question that they arrive with.
+        if kind == Kind::RagDoc && stable { Phase::Rewrite } else { Phase::History }
     }
 }
 
