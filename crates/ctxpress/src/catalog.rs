@@ -8,6 +8,7 @@ use ctx_core::{OptionSpec, Options, Stage, StageError};
 use crate::Error;
 
 const BUILT_IN: &str = "built in";
+const RUN_TIME: &str = "run time";
 
 type Build = dyn Fn(&Options) -> Result<Box<dyn Stage>, StageError> + Send + Sync;
 
@@ -37,6 +38,10 @@ impl StageInfo {
         self.source == BUILT_IN
     }
 
+    pub(crate) fn is_plugin(&self) -> bool {
+        ![BUILT_IN, RUN_TIME].contains(&self.source.as_str())
+    }
+
     /// Describes a stage for [`ContextManager::register_stage`](crate::ContextManager::register_stage).
     pub fn new(
         name: impl Into<String>,
@@ -46,7 +51,7 @@ impl StageInfo {
             name: name.into(),
             summary: String::new(),
             options: Vec::new(),
-            source: "run time".into(),
+            source: RUN_TIME.into(),
             build: Arc::new(build),
         }
     }
@@ -65,7 +70,23 @@ impl Catalog {
                 ..StageInfo::new(descriptor.name, descriptor.build)
             })?;
         }
-        let _ = plugins;
+        let mut loaded = Vec::new();
+        for path in plugins {
+            // A file and the command line may both name one library.
+            let real = path.canonicalize().unwrap_or_else(|_| path.clone());
+            if loaded.contains(&real) {
+                continue;
+            }
+            loaded.push(real);
+            for stage in ctx_plugin::load(path)? {
+                catalog.add(StageInfo {
+                    summary: stage.summary.clone(),
+                    options: stage.options.clone(),
+                    source: path.display().to_string(),
+                    ..StageInfo::new(stage.name.clone(), move |options| stage.build(options))
+                })?;
+            }
+        }
         added.iter().try_for_each(|stage| catalog.add(stage.clone()))?;
         Ok(catalog)
     }

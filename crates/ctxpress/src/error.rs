@@ -18,6 +18,9 @@ pub enum Error {
         /// Why not.
         cause: std::io::Error,
     },
+    /// A plugin cannot be loaded.
+    #[error(transparent)]
+    Plugin(#[from] ctx_plugin::PluginError),
     /// A price is unknown, or a price file is wrong.
     #[error(transparent)]
     Price(#[from] ctx_tokens::PriceError),

@@ -133,10 +133,16 @@ impl Pipeline {
         let kind =
             kinds.into_iter().find(|kind| kind_name(*kind) == profile.base).unwrap_or_default();
         let mut pipeline = Self { kind, preset: preset.name.clone(), ..Self::default() };
-        let mut listed: Vec<(&Name, &Layer)> = Vec::new();
-        for &layer in &layers {
+        // A plugin that was asked for runs, ahead of the preset, unless a list of stages leaves it out.
+        let from_plugins = catalog.0.iter().filter(|stage| stage.is_plugin());
+        let from_plugins: Vec<Name> =
+            from_plugins.map(|stage| Name::new(0..0, stage.name.clone())).collect();
+        let given = layers[layers.len() - 1];
+        let mut listed: Vec<(&Name, &Layer)> =
+            from_plugins.iter().map(|name| (name, given)).collect();
+        for (depth, &layer) in layers.iter().enumerate() {
             let keys = &layer.keys;
-            if keys.stages.is_some() {
+            if keys.stages.is_some() && depth > 0 {
                 listed.clear();
             }
             listed.extend(keys.stages.iter().flatten().map(|name| (name, layer)));
