@@ -1,5 +1,7 @@
 //! Project chores, run as `cargo xtask <task>`.
 
+#[cfg(unix)]
+mod bench;
 mod dict;
 mod generated;
 
@@ -10,6 +12,9 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask", about = "Project chores for ctxpress")]
 enum Task {
+    /// Time every feature through every interface
+    #[cfg(unix)]
+    Bench(bench::Args),
     /// Generate the built-in dictionaries from their source lists
     Dict(dict::Args),
 }
@@ -21,6 +26,8 @@ fn root() -> &'static Path {
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        #[cfg(unix)]
+        Task::Bench(args) => bench::run(&args),
         Task::Dict(args) => dict::run(&args),
     }
 }
