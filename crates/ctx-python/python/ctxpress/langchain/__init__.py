@@ -1,0 +1,48 @@
+"""For LangChain chains and retrievers. It needs `pip install "ctxpress[langchain]"`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from langchain_core.callbacks import Callbacks
+from langchain_core.documents import BaseDocumentCompressor, Document
+from langchain_core.runnables import Runnable, RunnableLambda
+from pydantic import ConfigDict, Field
+
+from ctxpress import ContextManager
+
+__all__ = ["DocumentCompressor", "compress_messages"]
+
+
+def compress_messages(manager: ContextManager | None = None, **options: Any) -> Runnable[Any, Any]:
+    """A step to put ahead of a model. `options` are those of `ContextManager.compress`."""
+    compress = (manager or ContextManager()).compress
+
+    def step(prompt: Any) -> Any:
+        if isinstance(prompt, str):
+            return compress([prompt], **options)[0]
+        messages = prompt.to_messages() if hasattr(prompt, "to_messages") else prompt
+        return compress(messages, **options)
+
+    return RunnableLambda(step, name="ctxpress")
+
+
+class DocumentCompressor(BaseDocumentCompressor):
+    """Cuts retrieved documents down to what the query needs, and keeps their metadata."""
+
+    model_config = ConfigDict(arbitrary_types_allowed=True)
+
+    manager: ContextManager = Field(default_factory=lambda: ContextManager("rag_doc", cache="off"))
+    token_budget: int | None = Field(default=None, strict=True, gt=0)
+    """For the documents and the query together."""
+
+    def compress_documents(
+        self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
+    ) -> Sequence[Document]:
+        texts = [*(document.page_content for document in documents), query]
+        messages = [{"role": "user", "content": text, "at": at} for at, text in enumerate(texts)]
+        # A later step may reorder or drop documents, so none may point to another.
+        kept = self.manager.compress(messages, self.token_budget, disable=["repetition", "alias"])
+        return [
+            documents[message["at"]].model_copy(update={"page_content": message["content"]})
+            for message in kept[:-1]
+        ]

@@ -1,0 +1,41 @@
+"""For LangChain agents. It needs `pip install "ctxpress[langchain]"`."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.utils.function_calling import convert_to_openai_tool
+
+from ctxpress import ContextManager
+
+Request = ModelRequest[Any]
+Response = ModelResponse[Any]
+
+
+class CompressionMiddleware(AgentMiddleware[Any, Any]):
+    """Compresses what each model call is sent. The agent's own state keeps the whole history."""
+
+    def __init__(self, manager: ContextManager | None = None, **options: Any) -> None:
+        self.manager = manager or ContextManager(cache="stable")
+        self.options = options
+
+    def wrap_model_call(self, request: Request, handler: Callable[[Request], Response]) -> Response:
+        return handler(self._compressed(request))
+
+    async def awrap_model_call(
+        self, request: Request, handler: Callable[[Request], Awaitable[Response]]
+    ) -> Response:
+        return await handler(await asyncio.to_thread(self._compressed, request))
+
+    def _compressed(self, request: Request) -> Request:
+        # A budget covers the system text and the tool schemas too.
+        body = {
+            "model": getattr(request.model, "model_name", getattr(request.model, "model", None)),
+            "system": request.system_message and request.system_message.content,
+            "tools": [
+                t if isinstance(t, dict) else convert_to_openai_tool(t) for t in request.tools
+            ],
+            "messages": request.messages,
+        }
+        return request.override(messages=self.manager.compress(body, **self.options)["messages"])

@@ -1,0 +1,5 @@
+"""Stages written in Python."""
+
+from ctxpress.strategies.base import BaseStrategy
+
+__all__ = ["BaseStrategy"]

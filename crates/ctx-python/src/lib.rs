@@ -1,0 +1,54 @@
+//! `ctxpress._native`: converts Python values and calls the library. The public API, with its
+//! signatures and docstrings, is the Python package around it.
+
+mod convert;
+mod costs;
+mod dedup;
+mod errors;
+mod llm;
+mod manager;
+mod stage;
+mod stats;
+mod workers;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+mod _native {
+    use std::ffi::OsString;
+    use std::io::Write;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::costs::{compare_cache_tradeoff, estimate_token_cost};
+    #[pymodule_export]
+    use crate::dedup::{inspect_context, kept_indices, similarity};
+    #[pymodule_export]
+    use crate::llm::Backend;
+    #[pymodule_export]
+    use crate::manager::Manager;
+    #[pymodule_export]
+    use crate::stats::Stats;
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+    #[pymodule_init]
+    fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
+        crate::workers::note_importing_process();
+        module.add("PRESETS", ctx_presets::PRESETS.map(|(name, _)| name))?;
+        module.add("PRESET_ALIASES", ctx_presets::ALIASES)
+    }
+
+    /// Runs the `ctxpress` command and returns its exit status.
+    #[pyfunction]
+    fn run_command(py: Python<'_>, argv: Vec<OsString>) -> u8 {
+        py.detach(|| {
+            let status = ctx_cli::run(argv);
+            // Only a Rust `main` flushes on its way out.
+            let _ = std::io::stdout().flush();
+            status
+        })
+    }
+}

@@ -1,0 +1,108 @@
+import asyncio
+
+import pytest
+from langchain.agents import create_agent
+from langchain_core.documents import Document
+from langchain_core.language_models import BaseChatModel
+from langchain_core.messages import AIMessage, HumanMessage, SystemMessage
+from langchain_core.outputs import ChatGeneration, ChatResult
+from langchain_core.prompts import ChatPromptTemplate
+
+from ctxpress import BudgetError, CompressionWarning, ContextManager
+from ctxpress.langchain import DocumentCompressor, compress_messages
+from ctxpress.langchain.middleware import CompressionMiddleware
+from samples import PLANTS, PRETTY, TIGHT, WORDY, agent, chat, say
+
+
+class Scripted(BaseChatModel):
+    replies: list
+    seen: list
+
+    @property
+    def _llm_type(self):
+        return "scripted"
+
+    def bind_tools(self, tools, **_):
+        return self
+
+    def _generate(self, messages, *_args, **_kwargs):
+        self.seen.append(messages)
+        return ChatResult(generations=[ChatGeneration(message=self.replies.pop(0))])
+
+
+def parcels() -> str:
+    """Lists the parcels that are on their way, with the depot and the status of each."""
+    return PRETTY
+
+
+def test_the_runnable_sits_between_a_prompt_and_a_model():
+    model = Scripted(replies=[AIMessage("Good.")], seen=[])
+    prompt = ChatPromptTemplate([("system", WORDY), ("human", "{text}")])
+    (prompt | compress_messages() | model).invoke({"text": WORDY})
+    assert model.seen == [[SystemMessage(WORDY), HumanMessage(TIGHT)]]
+    assert compress_messages().batch([WORDY, [("human", WORDY)]]) == [TIGHT, [("human", TIGHT)]]
+
+
+@pytest.mark.parametrize("asynchronous", [False, True])
+def test_the_middleware_compresses_calls_and_not_the_state(asynchronous):
+    call = AIMessage("", tool_calls=[{"name": "parcels", "args": {}, "id": "c"}])
+    model = Scripted(replies=[call, AIMessage("Thirty.")], seen=[])
+    graph = create_agent(model, [parcels], middleware=[CompressionMiddleware()])
+    question = {"messages": [say("user", "Which parcels are on their way?")]}
+    state = asyncio.run(graph.ainvoke(question)) if asynchronous else graph.invoke(question)
+    assert model.seen[1][-1].content == ContextManager().compress(agent())[2]["content"] != PRETTY
+    assert state["messages"][2].content == PRETTY
+
+
+@pytest.mark.parametrize("extra", [{"tools": [parcels]}, {"system_prompt": WORDY * 3}])
+def test_the_middlewares_budget_covers_tools_and_system_text(extra):
+    model = Scripted(replies=[AIMessage("Hello.")], seen=[])
+    settings = {"middleware": [CompressionMiddleware(token_budget=20)]}
+    create_agent(model, **settings).invoke({"messages": ["Hi"]})
+    with pytest.raises(BudgetError):
+        create_agent(model, **settings, **extra).invoke({"messages": ["Hi"]})
+
+
+def test_documents_are_cut_to_the_query_and_keep_their_metadata():
+    replies = [message["content"] for message in chat() if message["role"] == "assistant"]
+    documents = [
+        Document(text, metadata={"plant": p}) for text, p in zip(replies, PLANTS, strict=True)
+    ]
+    kept = DocumentCompressor(token_budget=120).compress_documents(documents, "When to water kale?")
+    assert all(document.metadata["plant"] in document.page_content for document in kept)
+    assert any("Water the kale early" in document.page_content for document in kept)
+    assert ContextManager().estimate_tokens([document.page_content for document in kept]) <= 120
+    assert [document.page_content for document in documents] == replies
+    assert DocumentCompressor().compress_documents([], "When to water kale?") == []
+
+
+@pytest.fixture
+def hook():
+    from ctxpress.litellm import CompressionHook
+
+    return CompressionHook()
+
+
+def test_litellm_sends_the_compressed_request(hook, model_server, monkeypatch):
+    import litellm
+
+    monkeypatch.setattr(litellm, "telemetry", False, raising=False)
+    monkeypatch.setattr(litellm, "callbacks", [hook])
+    messages = agent()
+    call = litellm.acompletion("openai/gpt-4o", messages, api_base=model_server.url, api_key="k")
+    assert asyncio.run(call).choices[0].message.content == model_server.answer
+    [(_, sent)] = model_server.received
+    assert sent["messages"][2] == ContextManager().compress(agent())[2] != agent()[2]
+    assert messages == agent()
+
+
+def test_the_litellm_proxy_hook_touches_only_chat_calls(hook):
+    def call(call_type, **data):
+        return asyncio.run(hook.async_pre_call_hook(None, None, data, call_type))
+
+    assert call("acompletion", messages=[WORDY], user="ada") == {"messages": [TIGHT], "user": "ada"}
+    assert call("aresponses", input=WORDY) == {"input": TIGHT}
+    assert call("aembedding", input=WORDY) == {"input": WORDY}
+    with pytest.warns(CompressionWarning, match="unknown role"):
+        odd = [say("narrator", WORDY)]
+        assert call("acompletion", messages=odd) == {"messages": odd}

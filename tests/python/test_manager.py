@@ -1,0 +1,199 @@
+import asyncio
+import json
+
+import pytest
+
+import ctxpress
+from ctxpress import BudgetError, CompressionWarning, ConfigError, ContextManager, RequestError
+from ctxpress.compression import STAGE_ORDER, VALID_STAGES, normalize_compression_level
+from samples import PRETTY, TIGHT, WORDY, agent, chat, say
+
+
+@pytest.mark.parametrize("preset", ["low", "medium", "high"])
+@pytest.mark.parametrize("request_", [chat(), agent(), {"model": "gpt-5.4", "messages": chat(30)}])
+def test_gives_what_the_command_gives(command, preset, request_):
+    text = json.dumps(request_, indent=1).encode()
+    expected = command("compress", "--preset", preset, stdin=text).rstrip()
+    assert expected != text
+    manager = ContextManager(compression=preset)
+    assert manager.compress(text) == expected
+    assert manager.compress(text.decode()) == expected.decode()
+    assert manager.compress(request_) == json.loads(expected)
+
+
+def test_stats_describe_the_result():
+    manager = ContextManager(type="chat")
+    result = manager.compress(chat(), token_budget=200, return_stats=True)
+    stats = result.stats
+    assert stats.tokens_before == manager.estimate_tokens(chat())
+    assert stats.tokens_after == manager.estimate_tokens(result.messages) <= 200
+    assert stats.tokens_saved == stats.tokens_before - stats.tokens_after
+    assert stats.token_savings_pct == round(100 * stats.tokens_saved / stats.tokens_before, 2)
+    assert (stats.turns_before, stats.turns_after) == (len(chat()), len(result.messages))
+    assert "budget" in stats.stages_run
+    assert set(stats.elapsed_ms_by_stage) == set(stats.stages_run)
+    assert f"{stats.tokens_before} -> {stats.tokens_after} tokens" in result.summary()
+    exported = json.loads(json.dumps(result.to_dict()))
+    assert exported["messages"] == result.messages
+    assert set(exported["stats"]) == set(type(stats).__annotations__)
+
+
+def test_previews_change_nothing():
+    manager = ContextManager()
+    for result in manager.preview(chat(), 300), manager.compress(chat(), 300, dry_run=True):
+        assert result.messages == chat()
+        assert result.stats.dry_run
+        assert result.stats.tokens_after <= 300 < result.stats.tokens_before
+
+
+def test_presets_are_compared_and_recommended():
+    manager = ContextManager()
+    rows = manager.compare_presets(chat())
+    assert list(rows) == ["low", "medium", "high"]
+    low, medium = rows["low"].tokens_after, rows["medium"].tokens_after
+    assert medium < low
+    assert manager.recommend_preset(chat(), low) == "low"
+    assert manager.recommend_preset(chat(), medium) == "medium"
+    manager.set_compression("Light")
+    assert manager.preview(chat()).stats.tokens_after == low
+    assert manager.preview(chat(), compression="mid").stats.tokens_after == medium
+
+
+def test_a_budget_is_met_or_names_the_smallest_size():
+    manager = ContextManager()
+    with pytest.raises(BudgetError, match=r"^the request does not fit") as caught:
+        manager.compress(chat(), token_budget=5)
+    assert caught.value.budget == 5
+    assert not manager.fits_budget(chat(), 5)
+    assert manager.fits_budget(chat(), caught.value.smallest)
+    assert manager.compress([WORDY], token_budget=10**30) == [TIGHT]
+
+
+@pytest.mark.parametrize("opt_out", [{"disable": ["budget"]}, {"stages": ["filler"]}])
+def test_without_the_budget_stage_a_missed_budget_is_a_warning(opt_out):
+    manager = ContextManager()
+    with pytest.warns(CompressionWarning, match="over the budget of 50"):
+        assert manager.compress(chat(), 50, **opt_out) == manager.compress(chat(), **opt_out)
+    assert not manager.fits_budget(chat(), 50, **opt_out)
+
+
+def test_stages_are_chosen_and_configured():
+    manager = ContextManager()
+    assert manager.preview(agent(), stages=["json"]).stats.stages_run == ["json"]
+    assert "json" not in manager.preview(agent(), disable=["json"]).stats.stages_run
+    manager.configure("json", enabled=False)
+    manager.configure("contractions", enabled=True)
+    ran = manager.preview(agent()).stats.stages_run
+    assert "contractions" in ran
+    assert "json" not in ran
+    assert manager.preview(agent(), stages=["json"]).stats.stages_run == ["json"]
+    before = manager.preview(chat()).stats.tokens_after
+    manager.configure("recency", aggressiveness=0)
+    assert manager.preview(chat()).stats.tokens_after > before
+
+
+def test_a_refused_change_leaves_the_manager_as_it_was():
+    manager = ContextManager()
+    pipeline = manager.pipeline_toml()
+    with pytest.raises(ConfigError, match="did you mean `aggressiveness`"):
+        manager.configure("recency", enabled=False, agressiveness=0.2)
+    with pytest.raises(ConfigError, match="from 0 to 1"):
+        manager.configure("recency", aggressiveness=-1)
+    with pytest.raises(ConfigError):
+        manager.set_compression("strongest")
+    assert manager.pipeline_toml() == pipeline
+
+
+def test_attributes_can_be_assigned():
+    manager = ContextManager()
+    assert manager.preview([WORDY]).stats.cache_mode == "off"
+    manager.model = "claude-haiku-4-5"
+    stats = manager.preview([WORDY]).stats
+    assert (stats.cache_mode, stats.tokens_are_estimates) == ("stable", True)
+
+
+def test_batches_and_async_calls_match_single_ones():
+    manager = ContextManager()
+    requests = [chat(size % 7) for size in range(300)] + [agent()]
+    expected = [manager.compress(request, 2000) for request in requests]
+    assert manager.compress_many(requests, 2000) == expected
+    assert manager.compress_many(requests[:3], return_stats=True)[2].messages == expected[2]
+    assert asyncio.run(manager.compress_async(agent(), token_budget=2000)) == expected[-1]
+    with pytest.raises(RequestError, match="unknown role"):
+        manager.compress_many([*requests, [say("narrator", "Meanwhile")]])
+
+
+@pytest.mark.parametrize(
+    "pin",
+    [
+        {"protect": {"messages": [2]}},
+        {"protect": {"roles": ("tool",)}},
+        {"protect": {"tools": {"parcels"}}},
+        {"protect": {"patterns": [r"(?s)\[.*\]"]}},
+        {"frozen_prefix": 3},
+    ],
+)
+def test_protected_text_stays(pin):
+    assert ContextManager().compress(agent())[2]["content"] != PRETTY
+    assert ContextManager(**pin).compress(agent())[2]["content"] == PRETTY
+
+
+@pytest.mark.parametrize("mode", ["stable", "off"])
+def test_the_cache_mode_is_chosen(mode):
+    for request in chat(), agent():
+        assert ContextManager(cache=mode).preview(request).stats.cache_mode == mode
+
+
+def test_a_pipeline_file_outlives_a_change_of_directory(tmp_path, monkeypatch):
+    (tmp_path / "mine.toml").write_text('extends = "low"\nstages = ["json", "logs"]\n')
+    monkeypatch.chdir(tmp_path)
+    manager = ContextManager(config="mine.toml")
+    monkeypatch.chdir(tmp_path.parent)
+    assert manager.preview(agent(), disable=["logs"]).stats.stages_run == ["json"]
+
+
+def test_stage_names_are_listed():
+    assert set(STAGE_ORDER) == VALID_STAGES == set(ContextManager().known_stages())
+    assert ContextManager().compress([WORDY], stages=STAGE_ORDER) == [TIGHT]
+    assert normalize_compression_level(" MAX ") == "high"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"token_budget": True},
+        {"token_budget": 2.5},
+        {"token_budget": "100"},
+        {"stages": "filler"},
+        {"disable": [3]},
+        {"compression": 1},
+        {"messages": None},
+        {"messages": "plain text"},
+        {"messages": iter([WORDY])},
+    ],
+)
+def test_an_argument_of_the_wrong_type_is_named(arguments):
+    with pytest.raises(TypeError, match=next(iter(arguments))):
+        ContextManager().compress(**{"messages": [WORDY], **arguments})
+
+
+@pytest.mark.parametrize(
+    ("mistake", "message"),
+    [
+        (lambda: ContextManager().compress([WORDY], 0), "token_budget must be at least 1"),
+        (lambda: ContextManager().compress([WORDY], stages=["filer"]), "did you mean `filler`"),
+        (lambda: ContextManager().compress([WORDY], stages=[]), "at least one"),
+        (lambda: ContextManager("essay"), "essay"),
+        (lambda: ContextManager(cache="on"), "cache: unknown variant"),
+        (lambda: ContextManager(llm_mode="all"), "llm_mode"),
+        (lambda: ContextManager(cost_provider="acme"), "unknown provider"),
+        (lambda: ContextManager(protect={"role": ["user"]}), "unknown field `role`"),
+        (lambda: ContextManager(config="absent.toml"), "absent.toml"),
+        (lambda: ContextManager(plugins=["absent.so"]), "absent.so"),
+    ],
+)
+def test_a_wrong_value_is_a_config_error(mistake, message):
+    with pytest.raises(ConfigError, match=message) as caught:
+        mistake()
+    assert isinstance(caught.value, ValueError)
+    assert isinstance(caught.value, ctxpress.CtxpressError)
