@@ -27,6 +27,8 @@ pub enum Payload {
 /// How many lines decide. They are spread over the text.
 const SAMPLE: usize = 48;
 
+const PARAGRAPH_BYTES: usize = 240;
+
 /// The kind of a text, worked out once.
 pub fn payload(text: &Text) -> Payload {
     *text.analysis(classify)
@@ -49,16 +51,23 @@ pub fn classify(text: &str) -> Payload {
     }
     let (mut lines, mut paths, mut code, mut bytes, mut prose) = (0, 0, 0, 0, 0);
     let stride = memchr::memchr_iter(b'\n', text.as_bytes()).count() / SAMPLE + 1;
-    for line in text.lines().filter(|line| !line.trim_ascii().is_empty()).step_by(stride) {
+    for (at, line) in text.lines().filter(|line| !line.trim_ascii().is_empty()).enumerate() {
+        // A few paragraphs can outweigh all the short lines around them, so none is skipped.
+        if line.len() > PARAGRAPH_BYTES || at % stride == 0 {
+            let weight =
+                if line.len() > PARAGRAPH_BYTES { line.len() } else { line.len() * stride };
+            bytes += weight;
+            prose += if is_prose_line(line) { weight } else { 0 };
+        }
+        if at % stride != 0 {
+            continue;
+        }
         lines += 1;
-        bytes += line.len();
         let is_grouped = line.ends_with('}') && line.contains(',') && !line.contains([' ', '"']);
         if is_grouped || is_path(line.split(':').next().unwrap_or(line)) {
             paths += 1;
         } else if is_code_line(line) {
             code += 1;
-        } else if is_prose_line(line) {
-            prose += line.len();
         }
     }
     match () {
@@ -152,5 +161,5 @@ pub fn is_prose_line(line: &str) -> bool {
     let wordy = count(|byte| byte.is_ascii_alphabetic() || *byte >= 0x80 || b" ,'".contains(byte));
     let words = count(|byte| *byte == b' ') + count(|byte| (0xe3..0xee).contains(byte)) / 2;
     let stops = line.ends_with(['.', '!', '?', ':', '。', '！', '？']) && !line.ends_with("..");
-    wordy * 100 >= head.len() * 88 && words >= if stops { 3 } else { 8 }
+    wordy * 100 >= head.len() * 86 && words >= if stops { 3 } else { 8 }
 }

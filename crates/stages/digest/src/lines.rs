@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ctx_text::tool::{Numbered, Payload, headings, is_error_line};
+use ctx_text::tool::{Numbered, Payload, headings, is_error_line, is_prose_line};
 use rustc_hash::FxHashSet;
 
 use crate::gutter::gutters;
@@ -46,6 +46,12 @@ pub fn digest(text: &str, kind: Payload, aggressiveness: f64, known: &mut Known)
 /// Keeps the errors, the lines that name something from the task, and as much of both ends as fits.
 pub fn abridge(text: &str, kind: Payload, allowance: usize, known: &Known) -> Option<String> {
     let lines: Vec<&str> = text.lines().collect();
+    // An article among menus and links is what the agent asked for.
+    if lines.iter().filter(|line| is_prose_line(line)).map(|line| line.len()).sum::<usize>() * 4
+        > text.len()
+    {
+        return None;
+    }
     let mut keep = essential(&lines, kind);
     let mut spend = |order: &mut dyn Iterator<Item = usize>, mut left: usize| {
         for at in order {

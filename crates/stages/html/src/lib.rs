@@ -16,7 +16,7 @@ inventory::submit!(Descriptor {
     keeps: "File reads, fragments of markup, pages from a local server, and pasted pages unless \
             they are passages or the user asks about what they say.",
     loses: "Tags, attributes, scripts and styles. From aggressiveness 0.7, also the targets of \
-            links in navigation and footers. At 0 it does nothing.",
+            links in navigation, sidebars and footers. At 0 it does nothing.",
     options: &[],
     build: |options| Ok(Box::new(Html { aggressiveness: options.aggressiveness })),
 });

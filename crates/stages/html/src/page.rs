@@ -93,7 +93,9 @@ impl Page {
             }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if self.row.is_none() => {
                 self.line_break();
-                self.marker = "#".repeat(usize::from(tag.name.as_bytes()[1] - b'0')) + " ";
+                if self.out.is_empty() || self.out.ends_with('\n') {
+                    self.marker = "#".repeat(usize::from(tag.name.as_bytes()[1] - b'0')) + " ";
+                }
             }
             "ul" | "ol" => self.lists.push((tag.name == "ol").then(|| tag.number.unwrap_or(1))),
             "li" => self.item(),
@@ -128,7 +130,7 @@ impl Page {
                 self.text(&tag.target);
                 self.line_break();
             }
-            "nav" | "footer" => {
+            "nav" | "footer" | "aside" => {
                 self.navigation += 1;
                 self.line_break();
             }
@@ -151,7 +153,7 @@ impl Page {
                 self.preformatted -= 1;
                 self.fence();
             }
-            "nav" | "footer" => {
+            "nav" | "footer" | "aside" => {
                 self.navigation = self.navigation.saturating_sub(1);
                 self.line_break();
             }
@@ -170,9 +172,8 @@ impl Page {
             "code" if self.preformatted == 0 => self.text("`"),
             "button" | "label" | "option" | "time" => self.space_pending = true,
             "p" | "div" | "br" | "hr" | "title" | "section" | "article" | "header" | "main"
-            | "aside" | "blockquote" | "dt" | "dd" | "figure" | "figcaption" | "caption"
-            | "form" | "table" | "details" | "summary" | "address" | "fieldset" | "center"
-            | "body" => {
+            | "blockquote" | "dt" | "dd" | "figure" | "figcaption" | "caption" | "form"
+            | "table" | "details" | "summary" | "address" | "fieldset" | "center" | "body" => {
                 self.line_break();
             }
             _ => {}
@@ -234,7 +235,10 @@ impl Page {
             if word.is_empty() {
                 continue;
             }
-            if std::mem::take(&mut self.space_pending) && !self.out.ends_with(['\n', '|']) {
+            let starts = self.out.is_empty()
+                || self.out.ends_with('\n')
+                || (self.row.is_some() && self.out.ends_with('|'));
+            if std::mem::take(&mut self.space_pending) && !starts {
                 self.out.push(' ');
             }
             if !self.marker.is_empty() {

@@ -19,9 +19,9 @@ inventory::submit!(Descriptor {
     ),
     keeps: "File reads, the spelling of numbers, the difference between null, absent and empty, \
             and pasted JSON that the user wants edited or validated.",
-    loses: "Layout, and the order of keys within a table's records. From aggressiveness 0.3, URL \
-            templates. From 0.7, where there are such templates, also links to related \
-            resources, empty fields and internal ids.",
+    loses: "Layout, and the order of keys within a table's records. From aggressiveness 0.7, in \
+            results with URL templates: those, links to related resources, empty fields and \
+            internal ids.",
     options: &[OptionSpec::new(
         "max_columns",
         OptionKind::Integer(32),
@@ -114,24 +114,21 @@ impl Json {
     /// Link templates mark a hypermedia API, whose other links are boilerplate too. Anywhere else
     /// a link may be the very answer.
     fn without_boilerplate(&self, root: &Node<'_>) -> Option<String> {
-        if self.aggressiveness < 0.3 || !root.raw.contains("\"http") {
+        let is_hypermedia = |text: &str| text.contains("\"http") && text.contains("{/");
+        if self.aggressiveness < 0.7 || !is_hypermedia(root.raw) {
             return None;
         }
-        let prune = |note: &str, goes: fn(&str, &Node<'_>) -> bool| {
-            let fate = |key: &str, value: &Node<'_>| {
-                if goes(key, value) { Fate::Drop } else { Fate::Keep }
-            };
-            json::prune(root, note, fate).filter(|pruned| pruned.len() + 100 < root.raw.len())
-        };
-        let without_templates = prune("URL templates", |_, value| json::is_link_template(value))?;
-        if self.aggressiveness < 0.7 {
-            return Some(without_templates);
-        }
-        prune("fields: API links, empty values, internal ids", |key, value| {
-            json::is_link_template(value)
-                || json::is_related_link(key, value)
-                || json::is_bookkeeping(key, value)
-        })
+        let mut templates = 0;
+        let pruned =
+            json::prune(root, "fields: API links, empty values, internal ids", |key, value| {
+                let is_template = json::is_link_template(value);
+                templates += usize::from(is_template);
+                let goes = is_template
+                    || json::is_related_link(key, value)
+                    || json::is_bookkeeping(key, value);
+                if goes { Fate::Drop } else { Fate::Keep }
+            });
+        pruned.filter(|_| templates >= 2)
     }
 }
 

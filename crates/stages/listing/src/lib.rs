@@ -2,7 +2,7 @@
 
 mod recursive;
 
-use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
+use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
 use ctx_text::tool::{Found, Payload, is_path, rewrite_payloads};
 
 inventory::submit!(Descriptor {
@@ -14,13 +14,18 @@ inventory::submit!(Descriptor {
     ),
     keeps: "File reads, diffs, the order of the lines and the text of every match.",
     loses: "Nothing.",
-    options: &[OptionSpec::new(
-        "min_paths",
-        OptionKind::Integer(40),
-        "Shorter lists of paths stay as they are, so that each path can be copied whole.",
-    )],
-    build: |options| Ok(Box::new(Listing { min_paths: options.integer("min_paths") })),
+    options: &[],
+    build: |options| {
+        let min_paths = if options.aggressiveness == 0.0 { LONG_LIST } else { SHORT_LIST };
+        Ok(Box::new(Listing { min_paths }))
+    },
 });
+
+/// Shorter lists of paths stay as they are, so that each path can be copied whole.
+const SHORT_LIST: usize = 40;
+
+/// The same at aggressiveness 0, where only a list too long to be read closely is grouped.
+const LONG_LIST: usize = 500;
 
 /// Grouping must save this many bytes to pay for its heading.
 const MIN_SAVING: usize = 16;
@@ -97,7 +102,7 @@ impl Listing {
         if skipped || (found.output.is_none() && found.payload != Payload::Listing) {
             return None;
         }
-        let expanded = recursive::to_paths(found.text, self.min_paths);
+        let expanded = recursive::to_paths(found.text, SHORT_LIST);
         let mut previous = Entry::Other;
         let lines: Vec<Line<'_>> = (expanded.as_deref().unwrap_or(found.text).lines())
             .map(|line| {
@@ -106,7 +111,7 @@ impl Listing {
             })
             .collect();
         let paths = lines.iter().filter(|(_, entry)| matches!(entry, Entry::Path { .. })).count();
-        let groups_paths = paths >= self.min_paths;
+        let groups_paths = paths >= self.min_paths || expanded.is_some();
         let (mut out, mut grouped) = (String::new(), false);
         let is_path = |entry: &Entry<'_>| matches!(entry, Entry::Path { .. });
         let together = |a: &Line<'_>, b: &Line<'_>| {

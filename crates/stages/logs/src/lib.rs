@@ -16,7 +16,8 @@ inventory::submit!(Descriptor {
         "waiting for the database\n[line above: 4 times in all]\nready",
     ),
     keeps: "File reads, diffs, code, and every error line as a whole line.",
-    loses: "Colours, padding and progress that was drawn over. From aggressiveness 0.7, most of \
+    loses: "Colours, padding and progress that a carriage return drew over. From aggressiveness 0.7, \
+            the earlier frames of progress displays with several rows, and most of \
             each long series of routine lines.",
     options: &[],
     build: |options| Ok(Box::new(Logs { thins: options.aggressiveness >= 0.7 })),
@@ -37,9 +38,10 @@ impl Logs {
         if matches!(found.payload, Payload::Diff | Payload::Html) {
             return None;
         }
-        let rendered = terminal::render(found.text);
+        let rendered = terminal::render(found.text, self.thins);
         let text = rendered.as_deref().unwrap_or(found.text);
-        match rendered.as_deref().map_or(found.payload, classify) {
+        let kind = rendered.as_deref().map_or(found.payload, classify);
+        match kind {
             // In a diff of words, colour is all that tells old from new.
             Payload::Diff => return None,
             Payload::Log | Payload::Prose => {}
@@ -52,7 +54,8 @@ impl Logs {
         if found.output.is_none() && rendered.is_none() && !thin::is_log(&lines) {
             return None;
         }
-        let thinned = self.thins.then(|| thin::thin(&lines)).flatten();
+        let is_article = kind == Payload::Prose && !thin::is_log(&lines);
+        let thinned = (self.thins && !is_article).then(|| thin::thin(&lines)).flatten();
         let folded = match &thinned {
             Some(thinned) => fold::fold(&thinned.lines().collect::<Vec<_>>()),
             None => fold::fold(&lines),

@@ -7,12 +7,15 @@ use vte::{Params, Parser, Perform};
 const SCREEN_ROWS: usize = 200;
 
 /// The text without escapes and redraws, or `None` if it has none.
-pub fn render(text: &str) -> Option<String> {
+///
+/// A carriage return redraws the same bar. Moving up redraws rows that may each have shown
+/// something else, so their earlier states stay unless `drops_frames` is set.
+pub fn render(text: &str, drops_frames: bool) -> Option<String> {
     let redraws = || text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n'));
     if !text.contains('\x1b') && !text.contains('\x08') && !redraws() {
         return None;
     }
-    let mut screen = Screen { rows: vec![Row::default()], row: 0, at_margin: true };
+    let mut screen = Screen { rows: vec![Row::default()], row: 0, at_margin: true, drops_frames };
     let mut parser = Parser::new();
     for line in text.split_inclusive('\n') {
         parser.advance(&mut screen, line.trim_end_matches('\n').as_bytes());
@@ -32,12 +35,15 @@ struct Row {
     text: String,
     /// What stood here before and is worth keeping.
     earlier: Vec<String>,
+    /// Whether its text stays even if it is progress and gets drawn over.
+    settled: bool,
 }
 
 impl Row {
     fn erase(&mut self) {
         let old = self.text.trim_end();
-        if !is_progress(old) && self.earlier.last().is_none_or(|last| last != old) {
+        let matters = (std::mem::take(&mut self.settled) && !old.is_empty()) || !is_progress(old);
+        if matters && self.earlier.last().is_none_or(|last| last != old) {
             self.earlier.push(old.to_owned());
         }
         self.text.clear();
@@ -49,10 +55,12 @@ struct Screen {
     row: usize,
     /// Whether the next character starts the row afresh.
     at_margin: bool,
+    drops_frames: bool,
 }
 
 impl Screen {
     fn down(&mut self) {
+        self.rows[self.row].settled = !self.drops_frames;
         self.row += 1;
         self.at_margin = true;
         if self.row == self.rows.len() {
@@ -100,6 +108,7 @@ impl Perform for Screen {
         let number = usize::from(params.iter().next().map_or(0, |param| param[0]));
         match action {
             'A' | 'F' => {
+                self.rows[self.row].settled = !self.drops_frames;
                 let top = self.rows.len().saturating_sub(SCREEN_ROWS);
                 self.row = self.row.saturating_sub(number.max(1)).max(top);
                 self.at_margin = true;

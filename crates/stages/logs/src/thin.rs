@@ -39,7 +39,12 @@ pub fn thin(lines: &[&str]) -> Option<String> {
     };
     let mut goes: Vec<bool> = (0..lines.len())
         .map(|at| {
-            at + CLOSING < lines.len() && kinds[at].is_some_and(|kind| is_inner(at, &series[&kind]))
+            // Exact repeats are left to be counted, which loses nothing.
+            let repeats =
+                (at > 0 && lines[at - 1] == lines[at]) || lines.get(at + 1) == Some(&lines[at]);
+            !repeats
+                && at + CLOSING < lines.len()
+                && kinds[at].is_some_and(|kind| is_inner(at, &series[&kind]))
         })
         .collect();
     if !goes.contains(&true) {

@@ -62,7 +62,7 @@ impl<'a> Lines<'a> {
                 Some(source) => {
                     let _ = writeln!(
                         out,
-                        "[then the same {length} lines as first follow it in {source}]"
+                        "[next {length} lines: as after the line above where it first appears in {source}]"
                     );
                     self.shown.push(None);
                     at += length;
