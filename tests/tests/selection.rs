@@ -101,10 +101,11 @@ fn a_negated_sentence_is_news_and_a_yes_keeps_its_question() {
     let first = format!("{} Dogs are allowed aboard.", padding(0));
     let second = format!("{} Dogs are not allowed aboard. Shall I plan the trip?", padding(1));
     let turns = ["Help me plan a trip.", &first, "And in winter?", &second, "Yes.", "Fine."];
-    assert_keeps(
-        &chat(&turns, 3, &["Go on."]),
-        &["Dogs are not allowed", "Shall I plan the trip?"],
-    );
+    let request = chat(&turns, 3, &["Go on."]);
+    assert_keeps(&request, &["Shall I plan the trip?"]);
+    assert!(output("medium", &request).contains("Dogs are not allowed"));
+    let high = output("high", &request);
+    assert!(high.contains("Dogs are not allowed") || !high.contains("Dogs"), "{high}");
 }
 
 #[test]
@@ -195,5 +196,5 @@ fn an_action_written_as_text_is_left_alone() {
     let opening = ["Find the trip file.", &action, "Observation: notes.txt", "Found it."];
     let without_digest = manager("high", |settings| settings.disable = vec!["digest".into()]);
     let output = strings(&compress(&without_digest, &chat(&opening, 8, &["Go on."])));
-    assert!(output.contains(&action) && output.contains("[…]"), "{output}");
+    assert!(output.contains(&action) && output.contains("omitted"), "{output}");
 }

@@ -17,81 +17,47 @@ const ANCESTORS: usize = 3;
 /// A candidate that has lost less than this share of its value is taken without a second wait.
 const TOLERANCE: f32 = 0.05;
 
-struct Ranker<'v, 'a> {
-    valuation: &'v Valuation<'a>,
-    relevance: Option<&'v [f32]>,
-    /// For each item, its distinct features as positions in `covered`. The first is its whole text.
+/// The items that reach the policy's bar, the most needed first and each after its parent.
+pub(crate) fn rank(
+    valuation: &Valuation<'_>,
+    policy: &Policy<'_>,
+    relevance: &[f32],
+) -> Vec<usize> {
+    let mut ranker = Ranker::new(valuation, policy, relevance);
+    ranker.take_best();
+    ranker.ranking
+}
+
+struct Ranker<'r, 'a> {
+    valuation: &'r Valuation<'a>,
+    policy: &'r Policy<'r>,
+    relevance: &'r [f32],
+    revisions: Vec<Option<usize>>,
+    /// For each item, its distinct features as positions in `told`. The first is its whole text.
     features: Vec<(u32, FeatureKind)>,
     starts: Vec<usize>,
-    covered: Vec<bool>,
+    /// For each feature, whether a taken item has it.
+    told: Vec<bool>,
     taken: Vec<bool>,
+    ranking: Vec<usize>,
     k: [f32; 8],
 }
 
-pub(crate) fn rank(valuation: &mut Valuation<'_>, policy: &Policy<'_>, relevance: Option<&[f32]>) {
-    let mut ranker = Ranker::new(valuation, policy, relevance);
-    let revisions = revisions(valuation);
-    let tier = |standing: Standing| match policy.hold.iter().position(|&held| held == standing) {
-        _ if standing == Standing::Fixed => usize::MAX,
-        Some(position) => policy.hold.len() - position,
-        None => 0,
-    };
-    let candidate = |ranker: &Ranker<'_, '_>, item: usize| {
-        let standing = valuation.items[item].standing;
-        let demoted = policy.repeats_first
-            && !matches!(standing, Standing::Fixed | Standing::Fresh)
-            && ranker.is_repeat(item);
-        // Values are never negative, so their bits sort as they do. Ties go to the newer unit.
-        (if demoted { 0 } else { tier(standing) }, ranker.value(item).to_bits(), item)
-    };
-    let items = (0..valuation.items.len()).filter(|&item| !valuation.unit(item).is_gap());
-    let mut heap: BinaryHeap<_> = items.map(|item| candidate(&ranker, item)).collect();
-    let mut ranked = Vec::with_capacity(heap.len());
-    while let Some((held, bound, item)) = heap.pop() {
-        if ranker.taken[item] {
-            continue;
-        }
-        let now = candidate(&ranker, item);
-        let value = f32::from_bits(now.1);
-        if now.0 < held || value < f32::from_bits(bound) * (1.0 - TOLERANCE) {
-            heap.push(now);
-            continue;
-        }
-        // A correction ranks just ahead of what it corrects.
-        for wanted in revisions[item].into_iter().chain([item]) {
-            let (first, mut next) = (ranked.len(), Some(wanted));
-            while let Some(item) = next.filter(|&item| !ranker.taken[item]) {
-                ranker.take(item);
-                ranked.push((item, if held > 0 { f32::INFINITY } else { value }));
-                next = valuation.items[item].parent;
-            }
-            ranked[first..].reverse();
-        }
-    }
-    for (item, value) in ranked {
-        valuation.items[item].value = value;
-        valuation.ranking.push(item);
-    }
-}
-
-impl<'v, 'a> Ranker<'v, 'a> {
-    fn new(
-        valuation: &'v Valuation<'a>,
-        policy: &Policy<'_>,
-        relevance: Option<&'v [f32]>,
-    ) -> Self {
+impl<'r, 'a> Ranker<'r, 'a> {
+    fn new(valuation: &'r Valuation<'a>, policy: &'r Policy<'r>, relevance: &'r [f32]) -> Self {
         let count = valuation.items.len();
-        // For each key: its position in `covered`, and the last item that had it.
+        // For each key: its position in `told`, and the last item that had it.
         let mut slots = FxHashMap::with_capacity_and_hasher(count * 4, FxBuildHasher);
-        let (mut features, mut starts, mut covered) = (Vec::new(), vec![0], Vec::new());
+        let (mut features, mut starts, mut told) =
+            (Vec::with_capacity(count * 12), vec![0], Vec::new());
         for part in &valuation.parts {
             for (index, unit) in part.units.iter().enumerate() {
                 let whole = FxBuildHasher.hash_one(&part.text[unit.range.clone()]) as u32;
                 let own = part.features.of_unit(index).iter().map(|f| (f.key, f.kind));
                 for (key, kind) in [(whole, FeatureKind::Word)].into_iter().chain(own) {
                     let (slot, last) = slots.entry(key).or_insert_with(|| {
-                        covered.push(policy.known.is_some_and(|known| known.contains(&key)));
-                        (covered.len() as u32 - 1, 0)
+                        told.push(policy.known.is_some_and(|known| known.contains(&key)));
+                        (told.len() as u32 - 1, 0)
                     });
                     if std::mem::replace(last, starts.len() as u32) != starts.len() as u32 {
                         features.push((*slot, kind));
@@ -106,15 +72,81 @@ impl<'v, 'a> Ranker<'v, 'a> {
             tune("DETAIL", 1.0),
             tune("FACT", 1.5) * policy.specifics,
             tune("OVER", 4.0),
-            tune("REL", 3.0) * policy.specifics.powf(tune("SP", 0.5)),
-            tune("RPOW", 1.0),
+            tune("REL", 3.0) * policy.specifics.sqrt(),
+            tune("PRUNE", 1.0),
             tune("ECHO", 0.02),
         ];
-        Self { valuation, relevance, features, starts, covered, taken: vec![false; count], k }
+        let (revisions, taken, ranking) = (revisions(valuation), vec![false; count], Vec::new());
+        Self { valuation, policy, relevance, revisions, features, starts, told, taken, ranking, k }
+    }
+
+    /// How strongly an item is held, or zero.
+    fn tier(&self, item: usize) -> usize {
+        let (standing, hold) = (self.valuation.items[item].standing, self.policy.hold);
+        match hold.iter().position(|&held| held == standing) {
+            _ if standing == Standing::Fixed => usize::MAX,
+            Some(_)
+                if self.policy.repeats_first
+                    && standing != Standing::Fresh
+                    && self.is_repeat(item) =>
+            {
+                0
+            }
+            Some(position) => hold.len() - position,
+            None => 0,
+        }
+    }
+
+    /// A heap entry, unless the item is out of the running.
+    fn candidate(&self, item: usize) -> Option<(usize, u32, usize)> {
+        let (tier, value) = (self.tier(item), self.value(item));
+        // Values are never negative, so their bits sort as they do. Ties go to the newer unit.
+        (tier > 0 || value >= self.policy.bar).then_some((tier, value.to_bits(), item))
+    }
+
+    fn take_best(&mut self) {
+        let valuation = self.valuation;
+        let items = || (0..valuation.items.len()).filter(|&item| !valuation.unit(item).is_gap());
+        // With a bar, all that is held stays, and its order does not matter.
+        for item in items() {
+            if self.policy.bar > 0.0 && self.tier(item) > 0 {
+                self.take_with_context(item);
+            }
+        }
+        let open = items().filter(|&item| !self.taken[item]);
+        let mut heap: BinaryHeap<_> = open.filter_map(|item| self.candidate(item)).collect();
+        while let Some((tier, bound, item)) = heap.pop() {
+            let Some(now) = self.candidate(item).filter(|_| !self.taken[item]) else { continue };
+            if now.0 < tier || f32::from_bits(now.1) < f32::from_bits(bound) * (1.0 - TOLERANCE) {
+                heap.push(now);
+            } else {
+                self.take_with_context(item);
+            }
+        }
+    }
+
+    /// A correction ranks just ahead of what it corrects.
+    fn take_with_context(&mut self, item: usize) {
+        for wanted in self.revisions[item].into_iter().chain([item]) {
+            let (first, mut next) = (self.ranking.len(), Some(wanted));
+            while let Some(item) = next.filter(|&item| !self.taken[item]) {
+                self.take(item);
+                next = self.valuation.items[item].parent;
+            }
+            self.ranking[first..].reverse();
+        }
+    }
+
+    fn take(&mut self, item: usize) {
+        self.taken[item] = true;
+        self.ranking.push(item);
+        for &(slot, _) in &self.features[self.starts[item]..self.starts[item + 1]] {
+            self.told[slot as usize] = true;
+        }
     }
 
     fn is_repeat(&self, item: usize) -> bool {
-        self.covered[self.features[self.starts[item]].0 as usize]
+        self.told[self.features[self.starts[item]].0 as usize]
     }
 
     /// The words and the facts of an item that nothing taken has.
@@ -123,7 +155,7 @@ impl<'v, 'a> Ranker<'v, 'a> {
         for &(slot, kind) in &self.features[self.starts[item] + 1..self.starts[item + 1]] {
             match kind {
                 // Known words in a new arrangement still say a little.
-                _ if self.covered[slot as usize] => words += self.k[7],
+                _ if self.told[slot as usize] => words += self.k[7],
                 FeatureKind::Word => words += 1.0,
                 FeatureKind::Character => words += self.k[0],
                 FeatureKind::Pair => words += self.k[1],
@@ -134,6 +166,7 @@ impl<'v, 'a> Ranker<'v, 'a> {
         (words, facts)
     }
 
+    /// Roughly the new words a token that an item adds to those taken.
     fn value(&self, index: usize) -> f32 {
         let items = &self.valuation.items;
         let item = &items[index];
@@ -151,16 +184,10 @@ impl<'v, 'a> Ranker<'v, 'a> {
         // A fact cannot be had without its whole unit, so length counts less against it.
         let information =
             item.standing.weight() * words / tokens + self.k[3] * (facts / tokens).sqrt();
-        let relevance = self.relevance.map_or(0.0, |relevance| relevance[index]);
         let is_users =
             matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
-        item.weight * information + self.k[5] * relevance * if is_users { 2.0 } else { 1.0 }
-    }
-
-    fn take(&mut self, item: usize) {
-        self.taken[item] = true;
-        for &(slot, _) in &self.features[self.starts[item]..self.starts[item + 1]] {
-            self.covered[slot as usize] = true;
-        }
+        let relevance =
+            self.relevance.get(index).map_or(0.0, |r| if is_users { 2.0 * r } else { *r });
+        item.weight * information + self.k[5] * relevance
     }
 }

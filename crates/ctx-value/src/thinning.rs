@@ -62,8 +62,6 @@ pub struct Thinning<'a> {
     pub valuation: Valuation<'a>,
     /// The positions of the turns that may be thinned now.
     pub aged: Range<usize>,
-    /// The least value that keeps a unit.
-    pub bar: f32,
 }
 
 impl<'a> Thinning<'a> {
@@ -87,7 +85,8 @@ impl<'a> Thinning<'a> {
         }
         let scene = Scene::new(view, request)?;
         let firm = aggressiveness >= FIRM;
-        let keeps_reply = scene.responds || !firm;
+        let keeps_reply =
+            (scene.responds || (!firm && tune("MEDB", 0.0) == 0.0)) && tune("NOLAST", 0.0) == 0.0;
         // In cache-stable mode a turn is thinned once, so a reply that must stay whole has to wait.
         let waits = whole_exchanges || (keeps_reply && view.stable);
         let end = if waits { scene.prompt } else { request };
@@ -100,25 +99,19 @@ impl<'a> Thinning<'a> {
             (Standing::Wish, true),
             (Standing::LastReply, true),
             (Standing::Statement, !chatter),
-            (Standing::Link, !chatter),
+            (Standing::Link, !chatter && tune("HLINK", 1.0) > 0.0),
             (Standing::Request, !chatter && !whole_exchanges),
-            (Standing::Code, !firm && !scene.look_up),
+            (Standing::Code, !firm && !scene.look_up && tune("HCODE", 1.0) > 0.0),
             (
                 Standing::Numbered,
                 scene.by_position || (!whole_exchanges && tune("HNUM", 1.0) > 0.0),
             ),
-            (Standing::Bullet, scene.by_position || (!whole_exchanges && !firm)),
+            (
+                Standing::Bullet,
+                scene.by_position || (!whole_exchanges && !firm && tune("HBUL", 1.0) > 0.0),
+            ),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
-        let policy = Policy {
-            turns: start..request + 1,
-            tools: false,
-            hold: &hold,
-            responds: keeps_reply,
-            repeats_first: false,
-            specifics: 1.0,
-            known: Some(&settled.said),
-        };
         let growth =
             (scene.length / tune("PIVOT", 2000.0)).clamp(0.1, 10.0).powf(tune("GROW", 0.05));
         let focus = match scene {
@@ -127,14 +120,26 @@ impl<'a> Thinning<'a> {
             _ => 1.0,
         };
         let bar = tune("BAR", 0.7) * aggressiveness.powf(tune("APOW", 1.5)) * growth * focus;
-        Some(Self { valuation: Valuation::new(view, &policy), aged: start..end, bar })
+        let policy = Policy {
+            turns: start..request + 1,
+            tools: false,
+            hold: &hold,
+            bar,
+            responds: keeps_reply,
+            repeats_first: false,
+            specifics: 1.0,
+            known: Some(&settled.said),
+        };
+        Some(Self { valuation: Valuation::new(view, &policy), aged: start..end })
     }
 
     /// For each item, whether it reaches the bar or is too new to go.
     pub fn needed(&self) -> Vec<bool> {
-        let Valuation { parts, items, .. } = &self.valuation;
+        let Valuation { parts, items, ranking } = &self.valuation;
         let is_aged = |part: usize| self.aged.contains(&parts[part].id.turn);
-        items.iter().map(|item| item.value >= self.bar || !is_aged(item.part)).collect()
+        let mut needed: Vec<_> = items.iter().map(|item| !is_aged(item.part)).collect();
+        ranking.iter().for_each(|&item| needed[item] = true);
+        needed
     }
 
     /// Records that the aged turns are done with, and what is kept of them.

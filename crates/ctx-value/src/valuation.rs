@@ -17,6 +17,8 @@ pub struct Policy<'a> {
     pub tools: bool,
     /// Standings that rank above all value, the strongest first. [`Standing::Fixed`] always does.
     pub hold: &'a [Standing],
+    /// The least value, roughly in new words a token, at which a unit that is not held is ranked.
+    pub bar: f32,
     /// Whether the latest request is taken to respond to the reply before it.
     pub responds: bool,
     /// Whether an exact repeat loses a held standing.
@@ -54,8 +56,7 @@ pub struct Item {
     pub tokens: f32,
     /// Its claim to stay.
     pub standing: Standing,
-    /// Roughly the new words a token that it adds to better units. Infinite if it is held.
-    pub value: f32,
+
     /// How much its words count, by who said them and when.
     pub(crate) weight: f32,
 }
@@ -66,7 +67,7 @@ pub struct Valuation<'a> {
     pub parts: Vec<ValuedPart<'a>>,
     /// Their units, in order.
     pub items: Vec<Item>,
-    /// Every item but gap markers, the most needed first and each after its parent.
+    /// The items that are held or reach the bar, the most needed first and each after its parent.
     pub ranking: Vec<usize>,
 }
 
@@ -83,7 +84,7 @@ impl<'a> Valuation<'a> {
         let mut valuation = Self::unranked(view, policy, language);
         demote_superseded(&valuation.parts, &mut valuation.items);
         let relevance = Question::of(view, language).map(|question| question.relevance(&valuation));
-        rank::rank(&mut valuation, policy, relevance.as_deref());
+        valuation.ranking = rank::rank(&valuation, policy, &relevance.unwrap_or_default());
         valuation
     }
 
@@ -139,7 +140,7 @@ impl<'a> Valuation<'a> {
                     .or(stamp.filter(|_| !is_stamp && !part.is_request)),
                 tokens: (end - unit.range.start) as f32 * tokens_per_byte,
                 standing,
-                value: 0.0,
+
                 weight: weight * factor,
             });
             if is_stamp {

@@ -85,6 +85,7 @@ fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
             turns,
             tools: true,
             hold,
+            bar: 0.0,
             responds: true,
             repeats_first: true,
             specifics: SPECIFICS,
