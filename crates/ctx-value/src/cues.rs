@@ -84,7 +84,7 @@ const REQUEST: &str = "^tell me,^explain,^describe,^show me,^give me,^list,^what
 const BROAD: &str = "summar~,recap~,overview,translat~,so far,everything,all of,all the,all this,all that,all my,all our,\
     whole,entire,this conversation,our conversation,this chat,we discussed,we have discussed,\
     we've discussed,we talked,we covered,timeline,in order,how many times,first question,\
-    zusammenfass~,fasse,übersetz~,bisher,alles,resum~,traduc~,hasta ahora,todo,总结,概括,翻译,所有,全部,\
+    zusammenfass~,fasse,übersetz~,bisher,alles,^resume,resumen,resumir,resúme~,traduc~,hasta ahora,todo lo,总结,概括,翻译,所有,全部,\
     要約,まとめ,翻訳";
 
 const POSITION: &str = "first,second,third,fourth,fifth,sixth,seventh,eighth,ninth,tenth,last one,1st,2nd,\

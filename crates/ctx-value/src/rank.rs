@@ -70,7 +70,7 @@ impl<'r, 'a> Ranker<'r, 'a> {
             tune("CHAR", 0.7),
             tune("PAIR", 0.1),
             tune("DETAIL", 1.0),
-            tune("FACT", 1.5) * policy.specifics,
+            tune("FACT", 3.0) * policy.specifics,
             tune("OVER", 4.0),
             tune("REL", 3.0) * policy.specifics.sqrt(),
             tune("PRUNE", 1.0),

@@ -112,14 +112,19 @@ impl<'a> Thinning<'a> {
             ),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
-        let growth =
-            (scene.length / tune("PIVOT", 2000.0)).clamp(0.1, 10.0).powf(tune("GROW", 0.05));
+        let growth = (scene.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
         let focus = match scene {
             Scene { look_up: true, .. } => 1.0 + tune("FOCUS", 1.0) * aggressiveness,
-            Scene { broad: true, .. } => tune("BROAD", 0.7),
+            Scene { broad: true, .. } => 0.8,
+            _ if view.stable => tune("STABLE", 1.0),
             _ => 1.0,
         };
-        let bar = tune("BAR", 0.7) * aggressiveness.powf(tune("APOW", 1.5)) * growth * focus;
+        let bar = tune("BAR", 1.3)
+            * aggressiveness
+            * aggressiveness
+            * aggressiveness.sqrt()
+            * growth
+            * focus;
         let policy = Policy {
             turns: start..request + 1,
             tools: false,

@@ -19,6 +19,9 @@ inventory::submit!(Descriptor {
 /// A gap must save more tokens than this, or its marker is not worth reading.
 const SMALLEST_GAP: f32 = 5.0;
 
+/// In tokens. The share of it that counts as short falls as aggressiveness rises.
+const SHORT_REPLY: f64 = 200.0;
+
 struct Recency {
     aggressiveness: f64,
 }
@@ -36,6 +39,13 @@ impl Stage for Recency {
         };
         let valuation = &thinning.valuation;
         let mut keep = thinning.needed();
+        if view.stable {
+            // A short reply has little padding, and nothing says which of its details will be asked for.
+            let limit = SHORT_REPLY * (1.0 - self.aggressiveness);
+            for part in valuation.parts.iter().filter(|part| part.text.tokens() as f64 <= limit) {
+                keep[part.items.clone()].fill(true);
+            }
+        }
         leave_no_part_empty(valuation, &mut keep);
         close_small_gaps(valuation, &mut keep);
         thinning.settle(view, &keep);
