@@ -191,6 +191,24 @@ fn stable_mode_thins_without_doubling_markers_or_touching_the_user() {
 }
 
 #[test]
+fn stable_mode_keeps_a_correction_that_comes_many_turns_later() {
+    let claims = ["Dogs are allowed aboard.", "Dogs are not allowed aboard."];
+    let [first, second] =
+        claims.map(|claim| format!("{} {claim} {}", padding(0), padding(1).repeat(2)));
+    let mut request = chat(&["Help me plan a trip.", &first], 10, &["And in winter?", &second]);
+    let later = chat(&[], 40, &["Go on."]);
+    request.as_array_mut().unwrap().extend_from_slice(later.as_array().unwrap());
+    let stable = manager("medium", |settings| {
+        (settings.cache, settings.stages) = (Some(CacheMode::Stable), Some(vec!["recency".into()]));
+    });
+    let output = strings(&compress(&stable, &request));
+    assert!(
+        !output.contains(&second) && claims.iter().all(|claim| output.contains(claim)),
+        "{output}"
+    );
+}
+
+#[test]
 fn an_action_written_as_text_is_left_alone() {
     let action = format!("{}\n\n```bash\nls -la trips\n```", padding(0));
     let opening = ["Find the trip file.", &action, "Observation: notes.txt", "Found it."];

@@ -22,6 +22,7 @@ pub use cues::points_back;
 pub use groups::{Group, exchanges, groups};
 pub use question::Question;
 pub use render::{GAP, render};
+pub use revisions::Known;
 pub use standing::{Standing, instructing_turns};
 pub use thinning::Thinning;
 pub use units::{Form, Unit, UnitKind, units};

@@ -6,12 +6,20 @@ use rustc_hash::FxHashMap;
 
 use crate::cues::{self, Cues};
 use crate::features::features;
-use crate::{Form, UnitKind, Valuation, tune};
+use crate::{Form, UnitKind, Valuation};
 
 /// A request with more terms than this is a text to work on, not a question about one thing.
 const MOST_TERMS: usize = 64;
 /// A request stands at the start or the end of a long message.
 const EDGE_BYTES: usize = 400;
+/// A request that takes this share of its terms from a reply responds to it.
+const UPTAKE: f32 = 0.3;
+/// About the score of one term that a single unit in a hundred has.
+const CLEAR_MATCH: f32 = 4.0;
+/// The tokens that relevance may always keep.
+const LEAST_ROOM: f32 = 40.0;
+/// In a history of fewer tokens, a search needs fewer candidates to be sure of the answer.
+const FULL_SHARE_FROM: f32 = 8000.0;
 
 /// What the user's latest message asks of the history.
 #[derive(Clone, Debug)]
@@ -82,8 +90,7 @@ impl Question {
             }
             mask
         };
-        (shared(reply) & !shared(prompted)).count_ones() as f32
-            >= self.terms.len() as f32 * tune("UPTAKE", 0.3)
+        (shared(reply) & !shared(prompted)).count_ones() as f32 >= self.terms.len() as f32 * UPTAKE
     }
 
     /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of
@@ -107,13 +114,6 @@ impl Question {
         let sum = |mask: u64| ones(mask).map(|bit| rarity[bit]).sum::<f32>();
         let mut scores = Vec::with_capacity(masks.len());
         let mut stamp = 0;
-        let (w_near, w_part, w_before, w_after, w_stamp) = (
-            tune("NEAR", 0.6),
-            tune("PART", 0.45),
-            tune("BEFORE", 0.45),
-            tune("AFTER", 0.25),
-            tune("STAMP", 0.4),
-        );
         for (index, part) in valuation.parts.iter().enumerate() {
             let own = &masks[part.items.clone()];
             // The latest request matches itself, and says nothing about the turn before it.
@@ -126,7 +126,7 @@ impl Question {
             };
             let (before, after) = (beside(index.wrapping_sub(1)), beside(index + 1));
             // A term somewhere in a long text says little about each of its sentences.
-            let reach = (tune("REACH", 8.0) / own.len() as f32).min(1.0);
+            let reach = (8.0 / own.len() as f32).min(1.0);
             for (at, (&mask, unit)) in own.iter().zip(part.units).enumerate() {
                 if unit.kind == UnitKind::Stamp {
                     stamp = mask;
@@ -137,11 +137,11 @@ impl Question {
                 let length = valuation.items[part.items.start + at].tokens;
                 let rings = [
                     (mask, (60.0 / length).min(1.0).sqrt()),
-                    (near, w_near),
-                    (part_masks[index], w_part * reach),
-                    (before, w_before * reach),
-                    (stamp, w_stamp),
-                    (after, w_after * reach),
+                    (near, 0.6),
+                    (part_masks[index], 0.45 * reach),
+                    (before, 0.45 * reach),
+                    (stamp, 0.4),
+                    (after, 0.25 * reach),
                 ];
                 let score = rings.iter().fold((0.0, 0), |(score, seen), &(ring, weight)| {
                     (score + weight * sum(ring & !seen), seen | ring)
@@ -157,16 +157,15 @@ impl Question {
     /// of a conversation shares the question's words, they are only its subject.
     fn scale(&self, scores: &mut [f32], valuation: &Valuation<'_>) {
         let total: f32 = valuation.items.iter().map(|item| item.tokens).sum();
-        let share = if self.is_narrow() { tune("SHARE", 0.12) } else { tune("SHARE2", 0.03) };
-        let room = (share * total * (total / 8000.0).min(1.0).powf(tune("SPOW", 0.5)))
-            .max(tune("ROOM", 40.0));
+        let share = if self.is_narrow() { 0.2 } else { 0.03 };
+        let room = (share * total * (total / FULL_SHARE_FROM).min(1.0).sqrt()).max(LEAST_ROOM);
         let mut order: Vec<_> = (0..scores.len()).filter(|&item| scores[item] > 0.0).collect();
         order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
-        let best = order.first().map_or(0.0, |&item| scores[item]).max(tune("RFLOOR", 4.0));
+        let best = order.first().map_or(0.0, |&item| scores[item]).max(CLEAR_MATCH);
         let mut ahead = 0.0;
         for item in order {
-            scores[item] =
-                (scores[item] / best).powf(tune("RP", 1.0)) / (1.0 + (ahead / room).powi(4));
+            let crowding = (ahead / room) * (ahead / room);
+            scores[item] = (scores[item] / best) / (1.0 + crowding * crowding);
             ahead += valuation.items[item].tokens;
         }
     }

@@ -10,12 +10,19 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::features::FeatureKind;
 use crate::revisions::revisions;
-use crate::{Policy, Standing, UnitKind, Valuation, tune};
+use crate::{Known, Policy, Standing, UnitKind, Valuation};
 
 /// How many of a unit's missing ancestors count towards its cost.
 const ANCESTORS: usize = 3;
 /// A candidate that has lost less than this share of its value is taken without a second wait.
 const TOLERANCE: f32 = 0.05;
+/// Tokens added to each unit's cost, so that "Wow!" is not the densest sentence of all.
+const OVERHEAD: f32 = 4.0;
+/// What a known word is worth in a new sentence, where a new word is worth 1.
+const ECHO: f32 = 0.02;
+/// The weights of new facts, and of the best match to the latest request.
+const FACT: f32 = 3.0;
+const RELEVANCE: f32 = 3.0;
 
 /// The items that reach the policy's bar, the most needed first and each after its parent.
 pub(crate) fn rank(
@@ -40,7 +47,6 @@ struct Ranker<'r, 'a> {
     told: Vec<bool>,
     taken: Vec<bool>,
     ranking: Vec<usize>,
-    k: [f32; 8],
 }
 
 impl<'r, 'a> Ranker<'r, 'a> {
@@ -56,7 +62,7 @@ impl<'r, 'a> Ranker<'r, 'a> {
                 let own = part.features.of_unit(index).iter().map(|f| (f.key, f.kind));
                 for (key, kind) in [(whole, FeatureKind::Word)].into_iter().chain(own) {
                     let (slot, last) = slots.entry(key).or_insert_with(|| {
-                        told.push(policy.known.is_some_and(|known| known.contains(&key)));
+                        told.push(policy.known.is_some_and(|known| known.has(key)));
                         (told.len() as u32 - 1, 0)
                     });
                     if std::mem::replace(last, starts.len() as u32) != starts.len() as u32 {
@@ -66,18 +72,8 @@ impl<'r, 'a> Ranker<'r, 'a> {
                 starts.push(features.len());
             }
         }
-        let k = [
-            tune("CHAR", 0.7),
-            tune("PAIR", 0.1),
-            tune("DETAIL", 1.0),
-            tune("FACT", 3.0) * policy.specifics,
-            tune("OVER", 4.0),
-            tune("REL", 3.0) * policy.specifics.sqrt(),
-            tune("PRUNE", 1.0),
-            tune("ECHO", 0.02),
-        ];
         let (revisions, taken, ranking) = (revisions(valuation), vec![false; count], Vec::new());
-        Self { valuation, policy, relevance, revisions, features, starts, told, taken, ranking, k }
+        Self { valuation, policy, relevance, revisions, features, starts, told, taken, ranking }
     }
 
     /// How strongly an item is held, or zero.
@@ -109,7 +105,13 @@ impl<'r, 'a> Ranker<'r, 'a> {
         let items = || (0..valuation.items.len()).filter(|&item| !valuation.unit(item).is_gap());
         // With a bar, all that is held stays, and its order does not matter.
         for item in items() {
-            if self.policy.bar > 0.0 && self.tier(item) > 0 {
+            let corrects = |known: &Known| {
+                valuation.unit(item).kind == UnitKind::Sentence
+                    && known.is_contradicted_by(valuation.features(item))
+            };
+            if self.policy.bar > 0.0
+                && (self.tier(item) > 0 || self.policy.known.is_some_and(corrects))
+            {
                 self.take_with_context(item);
             }
         }
@@ -154,12 +156,11 @@ impl<'r, 'a> Ranker<'r, 'a> {
         let (mut words, mut facts) = (0.0, 0.0);
         for &(slot, kind) in &self.features[self.starts[item] + 1..self.starts[item + 1]] {
             match kind {
-                // Known words in a new arrangement still say a little.
-                _ if self.told[slot as usize] => words += self.k[7],
-                FeatureKind::Word => words += 1.0,
-                FeatureKind::Character => words += self.k[0],
-                FeatureKind::Pair => words += self.k[1],
-                FeatureKind::Detail => words += self.k[2],
+                _ if self.told[slot as usize] => words += ECHO,
+                FeatureKind::Word | FeatureKind::Detail => words += 1.0,
+                FeatureKind::Character => words += 0.7,
+                FeatureKind::Pair => words += 0.1,
+
                 FeatureKind::Fact => facts += 1.0,
             }
         }
@@ -169,13 +170,13 @@ impl<'r, 'a> Ranker<'r, 'a> {
     /// Roughly the new words a token that an item adds to those taken.
     fn value(&self, index: usize) -> f32 {
         let items = &self.valuation.items;
-        let item = &items[index];
+        let (item, specifics) = (&items[index], self.policy.specifics);
         let is_frame = matches!(self.valuation.unit(index).kind, UnitKind::Label | UnitKind::Stamp);
         if is_frame || self.is_repeat(index) {
             return 0.0;
         }
         let (mut words, facts) = self.news(index);
-        let mut tokens = item.tokens + self.k[4];
+        let mut tokens = item.tokens + OVERHEAD;
         let ancestors = std::iter::successors(item.parent, |&parent| items[parent].parent);
         for parent in ancestors.take(ANCESTORS).take_while(|&parent| !self.taken[parent]) {
             words += self.news(parent).0;
@@ -183,11 +184,11 @@ impl<'r, 'a> Ranker<'r, 'a> {
         }
         // A fact cannot be had without its whole unit, so length counts less against it.
         let information =
-            item.standing.weight() * words / tokens + self.k[3] * (facts / tokens).sqrt();
+            item.standing.weight() * words / tokens + FACT * specifics * (facts / tokens).sqrt();
         let is_users =
             matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
         let relevance =
             self.relevance.get(index).map_or(0.0, |r| if is_users { 2.0 * r } else { *r });
-        item.weight * information + self.k[5] * relevance
+        item.weight * information + RELEVANCE * specifics.sqrt() * relevance
     }
 }

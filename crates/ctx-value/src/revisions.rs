@@ -27,6 +27,30 @@ fn claims(features: &[Feature]) -> impl Iterator<Item = Claim> + '_ {
     })
 }
 
+/// What earlier turns say, so that they need not be read again.
+#[derive(Debug, Default)]
+pub struct Known {
+    keys: FxHashSet<u32>,
+    claims: FxHashMap<u32, u32>,
+}
+
+impl Known {
+    pub(crate) fn learn(&mut self, features: &[Feature]) {
+        self.keys.extend(features.iter().map(|feature| feature.key));
+        self.claims.extend(claims(features).map(|claim| (claim.subject, claim.value)));
+    }
+
+    pub(crate) fn has(&self, key: u32) -> bool {
+        self.keys.contains(&key)
+    }
+
+    pub(crate) fn is_contradicted_by(&self, features: &[Feature]) -> bool {
+        let differs =
+            |claim: Claim| self.claims.get(&claim.subject).is_some_and(|&v| v != claim.value);
+        !self.claims.is_empty() && claims(features).any(differs)
+    }
+}
+
 /// For each item, the last sentence of a later turn that says otherwise, if any does.
 pub(crate) fn revisions(valuation: &Valuation<'_>) -> Vec<Option<usize>> {
     let sentences = || {

@@ -8,7 +8,7 @@ use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::cues::{self, Cues};
-use crate::{Form, Item, Policy, UnitKind, Valuation, ValuedPart, language, tune};
+use crate::{Form, Item, Policy, UnitKind, Valuation, ValuedPart, language};
 
 /// A unit's claim to stay. Each stage says which of these it [holds](crate::Policy::hold).
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +44,10 @@ impl Standing {
     pub(crate) fn weight(self) -> f32 {
         match self {
             Self::Ordinary | Self::Fresh | Self::Fixed => 1.0,
-            Self::Bullet | Self::Numbered | Self::Link => tune("WLEAD", 1.3),
-            Self::Code => tune("WCODE", 2.0),
-            Self::Request | Self::Statement | Self::Wish => tune("WUSER", 2.0),
-            Self::LastReply => tune("WLAST", 2.0),
+            Self::Bullet | Self::Numbered | Self::Link => 1.3,
+            Self::Code => 2.0,
+            Self::Request | Self::Statement | Self::Wish => 2.0,
+            Self::LastReply => 2.0,
             Self::Instruction => 4.0,
         }
     }
@@ -142,9 +142,9 @@ impl Cast {
             if unit.kind == UnitKind::Code { Cues::default() } else { cues::REPLY.find(text) };
         let factor = match cues {
             _ if cues.has(Cues::SIGN_OFF) => 0.4,
-            _ if cues.has(Cues::CAUTION) => tune("CAUTION", 1.8),
+            _ if cues.has(Cues::CAUTION) => 1.8,
             // A reply tends to give its answer first and its reasons after.
-            _ if index == 0 => tune("FIRST", 1.3),
+            _ if index == 0 => 1.3,
             _ => 1.0,
         };
         (standing, factor)
@@ -234,7 +234,7 @@ pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
                 recurring += if later.contains(&hash) { line.len() } else { 0 };
                 own.push(hash);
             }
-            if recurring as f32 >= all as f32 * tune("SUPER", 0.5) {
+            if recurring as f32 >= all as f32 * 0.5 {
                 for unit in draft {
                     let standing = &mut items[part.items.start + unit].standing;
                     if matches!(standing, Standing::Code | Standing::Numbered | Standing::Bullet) {

@@ -4,12 +4,13 @@
 use std::ops::Range;
 
 use ctx_core::{Role, Turn, View};
-use rustc_hash::FxHashSet;
 
-use crate::{Policy, Question, Standing, Valuation, language, tune};
+use crate::{Known, Policy, Question, Standing, Valuation, language};
 
 /// From this aggressiveness on, a look-up in a very long history may remove the user's own words.
 const FIRM: f32 = 0.7;
+/// The bar at aggressiveness 1. It is about 0.24 at 0.5, and 0.77 at 0.8.
+const BAR: f32 = 1.35;
 /// In tokens.
 const LONG_HISTORY: f32 = 3000.0;
 const VERY_MANY_TURNS: usize = 60;
@@ -19,7 +20,7 @@ const VERY_MANY_TURNS: usize = 60;
 struct Settled {
     /// The origin of the first turn that has not been thinned.
     next: usize,
-    said: FxHashSet<u32>,
+    said: Known,
 }
 
 /// What the latest request needs of the history.
@@ -85,8 +86,8 @@ impl<'a> Thinning<'a> {
         }
         let scene = Scene::new(view, request)?;
         let firm = aggressiveness >= FIRM;
-        let keeps_reply =
-            (scene.responds || (!firm && tune("MEDB", 0.0) == 0.0)) && tune("NOLAST", 0.0) == 0.0;
+        // In cache-stable mode, thinning a reply is free only before it is first sent.
+        let keeps_reply = scene.responds || !(firm || view.stable);
         // In cache-stable mode a turn is thinned once, so a reply that must stay whole has to wait.
         let waits = whole_exchanges || (keeps_reply && view.stable);
         let end = if waits { scene.prompt } else { request };
@@ -99,34 +100,26 @@ impl<'a> Thinning<'a> {
             (Standing::Wish, true),
             (Standing::LastReply, true),
             (Standing::Statement, !chatter),
-            (Standing::Link, !chatter && tune("HLINK", 1.0) > 0.0),
+            (Standing::Link, !chatter),
             (Standing::Request, !chatter && !whole_exchanges),
-            (Standing::Code, !firm && !scene.look_up && tune("HCODE", 1.0) > 0.0),
-            (
-                Standing::Numbered,
-                scene.by_position || (!whole_exchanges && tune("HNUM", 1.0) > 0.0),
-            ),
-            (
-                Standing::Bullet,
-                scene.by_position || (!whole_exchanges && !firm && tune("HBUL", 1.0) > 0.0),
-            ),
+            (Standing::Code, !firm && !scene.look_up),
+            (Standing::Numbered, scene.by_position || !whole_exchanges),
+            (Standing::Bullet, scene.by_position || (!whole_exchanges && !firm)),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
+        // Square roots, unlike other powers, are exact on every platform.
         let growth = (scene.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
         let focus = match scene {
-            Scene { look_up: true, .. } => 1.0 + tune("FOCUS", 1.0) * aggressiveness,
+            Scene { look_up: true, .. } => 1.0 + aggressiveness,
             Scene { broad: true, .. } => 0.8,
-            _ if view.stable => tune("STABLE", 1.0),
+
             _ => 1.0,
         };
-        let bar = tune("BAR", 1.3)
-            * aggressiveness
-            * aggressiveness
-            * aggressiveness.sqrt()
-            * growth
-            * focus;
+        let bar = BAR * aggressiveness * aggressiveness * aggressiveness.sqrt() * growth * focus;
         let policy = Policy {
-            turns: start..request + 1,
+            // In cache-stable mode the first copy of a text is the one to keep: it is already cached,
+            // and later copies can point to it.
+            turns: start..if view.stable { end } else { request + 1 },
             tools: false,
             hold: &hold,
             bar,
@@ -156,7 +149,7 @@ impl<'a> Thinning<'a> {
         settled.next = view.turns[self.aged.end].origin;
         let aged = self.valuation.parts.iter().filter(|part| self.aged.contains(&part.id.turn));
         for item in aged.flat_map(|part| part.items.clone()).filter(|&item| keep[item]) {
-            settled.said.extend(self.valuation.said(item));
+            settled.said.learn(self.valuation.features(item));
         }
     }
 }

@@ -2,11 +2,10 @@ use std::ops::Range;
 
 use ctx_core::{Edits, PartId, Role, Text, Turn, View};
 use ctx_text::terms::Language;
-use rustc_hash::FxHashSet;
 
-use crate::features::{Features, features};
+use crate::features::{Feature, Features, features};
 use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
-use crate::{Form, Question, Standing, Unit, UnitKind, rank, render, tune, units};
+use crate::{Form, Known, Question, Standing, Unit, UnitKind, rank, render, units};
 
 /// What to value, and what outranks value.
 #[derive(Clone, Debug, Default)]
@@ -25,8 +24,8 @@ pub struct Policy<'a> {
     pub repeats_first: bool,
     /// How much facts and relevance count against other words. At 1, a fact usually keeps its sentence.
     pub specifics: f32,
-    /// What text outside `turns` is known to say. See [`Valuation::said`].
-    pub known: Option<&'a FxHashSet<u32>>,
+    /// What the turns ahead of `turns` say.
+    pub known: Option<&'a Known>,
 }
 
 /// An editable part and its units.
@@ -164,10 +163,9 @@ impl<'a> Valuation<'a> {
         &part.units[item - part.items.start]
     }
 
-    /// What an item says, for a later [`Policy::known`].
-    pub fn said(&self, item: usize) -> impl Iterator<Item = u32> + '_ {
+    pub(crate) fn features(&self, item: usize) -> &'a [Feature] {
         let part = &self.parts[self.items[item].part];
-        part.features.of_unit(item - part.items.start).iter().map(|feature| feature.key)
+        part.features.of_unit(item - part.items.start)
     }
 
     /// A part's text with only the items that `keep` marks, or `None` if all are marked.
@@ -189,7 +187,7 @@ fn turn_weight(turns: &[Turn], at: usize, form: Form) -> f32 {
     let burden = (turn.fixed_tokens + call.map_or(0, |call| call.arguments.len() / 4)) as f32;
     let text = (turn.tokens() - turn.fixed_tokens) as f32 + 200.0;
     let recency = match form {
-        Form::Prose => 1.0 + tune("AGE", 2.0) / (age + 4.0),
+        Form::Prose => 1.0 + 2.0 / (age + 4.0),
         Form::Output | Form::File => 0.2 + 6.0 / (age + 6.0),
     };
     recency * text / (text + burden)
