@@ -62,7 +62,7 @@ fn a_fact_keeps_its_sentence_and_the_padding_around_it_goes() {
 
 #[test]
 fn the_reply_that_the_request_responds_to_stays_whole() {
-    let reply = padding(3);
+    let reply = padding(3).replace("trip", "voyage");
     for request in ["Translate that into Dutch.", "Why?", "Make the second sentence shorter."] {
         assert_keeps(&chat(&[], 6, &["And the boat?", &reply, request]), &[&reply]);
     }
