@@ -5,7 +5,14 @@ use std::ops::Range;
 use ctx_core::Text;
 use ctx_text::layout::{BlockKind, blocks, is_english, is_foreign, list_marker};
 
+use crate::is_among;
 use crate::spans::Spans;
+
+/// Words that make the words after them, or those before them, a label or an identifier.
+const NAMES_NEXT: &str = "word|words|phrase|term|expression|called|named|labelled|labeled|titled|\
+    spelled|says|reads|call|calling|invoke|type|click";
+const NAMES_PREVIOUS: &str = "means|mean|vs|versus|function|method|field|column|flag|parameter|\
+    variable|command|module|property|attribute|button";
 
 /// The bytes on each side of a place that decide its language, or hold the words around it.
 pub(crate) const REACH: usize = 120;
@@ -74,14 +81,20 @@ fn stands_free(before: &str, after: &str) -> bool {
 }
 
 fn is_mentioned(before: &str, after: &str) -> bool {
-    let naming = |word| {
-        matches!(word, "word" | "words" | "phrase" | "term" | "expression" | "called" | "named")
-            || matches!(word, "labelled" | "labeled" | "titled" | "spelled" | "says" | "reads")
-    };
     let line = before.rsplit('\n').next().unwrap_or(before);
-    previous_tokens(before.trim_end_matches([' ', ':'])).next().is_some_and(naming)
-        || matches!(next_token(after), "means" | "mean" | "vs" | "versus")
+    previous_tokens(before.trim_end_matches([' ', ':']))
+        .next()
+        .is_some_and(|word| is_among(word, NAMES_NEXT))
+        || is_among(next_token(after), NAMES_PREVIOUS)
         || ["rror:", "xception:", "arning:"].iter().any(|label| line.contains(label))
+}
+
+struct HasCode(bool);
+
+/// Whether the text shows code, so that any single word of its prose may be an identifier.
+pub(crate) fn has_code(text: &Text) -> bool {
+    let has_block = || blocks(text).iter().any(|block| block.kind == BlockKind::Code);
+    text.analysis(|string| HasCode(string.contains('`') || has_block())).0
 }
 
 struct English(bool);

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ctx_core::{Text, View};
 
-use crate::prose::{head, tail};
+use crate::prose::{has_code, head, tail};
 use crate::spans::Spans;
 use crate::{Dictionary, Entry, is_editable, next_token, starts_sentence};
 
@@ -93,6 +93,7 @@ impl<'a> Rewriter<'a> {
         dictionary.find(text, |range, entry| {
             if within.start <= range.start
                 && range.end <= within.end
+                && (entry.long.contains([' ', ',']) || !has_code(text))
                 && is_editable(text, &range)
                 && let Some((range, replacement)) = entry.swap(text, range)
             {
@@ -125,13 +126,7 @@ impl Entry {
         if self.short.is_empty() {
             return deletion(text, range, capital);
         }
-        let acronym = self.short.trim_end_matches('s');
-        let explained = || {
-            after.starts_with(" (")
-                || tail(before).contains(acronym)
-                || head(after).contains(acronym)
-        };
-        if self.is_acronym() && explained() {
+        if self.is_acronym() && is_explained(text, &range, self.short.trim_end_matches('s')) {
             return None;
         }
         let short = if capital && !self.is_acronym() {
@@ -150,6 +145,14 @@ impl Entry {
         }
         Some((stem.len()..range.end, format!("{} {short}", if self.takes_an() { "n" } else { "" })))
     }
+}
+
+/// Whether a long form stands beside its acronym, or beside a bracket that may hold another.
+fn is_explained(text: &str, range: &Range<usize>, acronym: &str) -> bool {
+    const NEARBY: usize = 48;
+    let start = text.floor_char_boundary(range.start.saturating_sub(NEARBY));
+    text[range.end..].starts_with(" (")
+        || text[start..text.floor_char_boundary(range.end + NEARBY)].contains(acronym)
 }
 
 /// Removes a phrase and the space after it, and hands its capital on to the next word.

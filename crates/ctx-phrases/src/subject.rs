@@ -11,20 +11,20 @@ use crate::{Dictionary, Entry};
 const LANGUAGE_WORK: &str = "proofread|proofreads|proofreading|proofreader|proof read|proof-read|\
     translate|translates|translating|translation|translator|grammar|grammatical|grammatically|\
     spelling|spellcheck|copyedit|copy-edit|copy editor|verbatim|word for word|word-for-word|\
-    exact words|exact wording|my english|british english|uk english|transcribe|\
-    abbreviations|acronyms|contractions";
+    exact words|exact wording|my english|british english|uk english|transcribe|abbreviations|\
+    acronyms|contractions";
 
 /// Requests about one text, which end with the reply to them.
 const TEXT_WORK: &str = "rewrite|re-write|rewritten|rephrase|reword|paraphrase|revise|edit this|\
     edit the|edit my|correct this|correct the|correct my|polish|improve this|improve my|shorten|\
-    simplify this|more concise|more formal|less formal|wordy|wording|phrasing|tone|typo|typos|spell|\
-    punctuation|synonym|synonyms|word count|how many words|how many letters|how many characters|\
-    how many times|count the|number of words|stand for|stands for|short for|abbreviation|acronym|\
-    repeat|quote|exactly as|as written|did i say|did i write|did you say|this sentence|this phrase|\
-    the sentence|the phrase|this paragraph|following text|following sentence|in french|in spanish|\
-    in german|in chinese|in japanese|into french|into spanish|into german|into chinese|\
-    into japanese|poem|poems|haiku|sonnet|lyrics|rhyme|slogan|draft|an email|an e-mail|a letter|\
-    cover letter|a reply|a response|a message|clause";
+    simplify this|more concise|more formal|less formal|wordy|wording|phrasing|tone|typo|typos|\
+    spell|punctuation|synonym|synonyms|word count|how many words|how many letters|\
+    how many characters|how many times|count the|number of words|stand for|stands for|short for|\
+    abbreviation|acronym|repeat|quote|exactly as|as written|did i say|did i write|did you say|\
+    this sentence|this phrase|the sentence|the phrase|this paragraph|following text|\
+    following sentence|in french|in spanish|in german|in chinese|in japanese|into french|\
+    into spanish|into german|into chinese|into japanese|poem|poems|haiku|sonnet|lyrics|rhyme|\
+    slogan|draft|an email|an e-mail|a letter|cover letter|a reply|a response|a message|clause";
 
 const LAYOUT_WORK: &str = "bold|bolded|boldface|markdown|formatting|asterisks|whitespace|\
     white space|indent|indented|indentation|ascii|trailing spaces|blank lines|monospace";

@@ -34,6 +34,16 @@ pub struct Args {
     command: Option<Command>,
 }
 
+impl Args {
+    /// The command that brings these dictionaries up to date.
+    fn fix(&self) -> String {
+        let folders = [("lists", &self.lists), ("out", &self.out)].into_iter();
+        let flags = folders
+            .filter_map(|(flag, folder)| Some(format!(" --{flag} {}", folder.as_ref()?.display())));
+        format!("cargo xtask dict{}", flags.collect::<String>())
+    }
+}
+
 #[derive(clap::Subcommand)]
 enum Command {
     /// Print WordNet synonyms that would save tokens on a corpus, best first
@@ -55,7 +65,7 @@ pub fn run(args: &Args) -> Result<()> {
             let mut content = header(&name, encoding, args.lists.is_none());
             let paying = entries.iter().filter(|entry| measure::pays(entry, encoding));
             content.extend(paying.map(|entry| format!("{entry}\n")).collect::<BTreeSet<_>>());
-            update_or_check(&path, &content, args.check, "cargo xtask dict")?;
+            update_or_check(&path, &content, args.check, &args.fix())?;
         }
     }
     Ok(())

@@ -58,7 +58,8 @@ pub fn run(args: &Args) -> Result<()> {
     Ok(io::stdout().write_all(list.as_bytes())?)
 }
 
-/// How often each lemma stands in the corpus's prose. Capitalised words may be names, and do not count.
+/// How often each lemma stands in the corpus's prose. Numbers do not count, nor capitalised words,
+/// which may be names.
 fn count_lemmas<'a>(corpus: &Path, wordnet: &'a WordNet) -> Result<BTreeMap<&'a str, usize>> {
     let files = if corpus.is_dir() { text_files(corpus)? } else { vec![corpus.to_owned()] };
     let mut uses = BTreeMap::new();
@@ -70,7 +71,9 @@ fn count_lemmas<'a>(corpus: &Path, wordnet: &'a WordNet) -> Result<BTreeMap<&'a 
             for (index, first) in ranges.iter().enumerate() {
                 for last in ranges[index..].iter().take(LONGEST_PHRASE) {
                     let known = wordnet.senses.get_key_value(&prose[first.start..last.end]);
-                    if let Some((lemma, _)) = known {
+                    if let Some((lemma, _)) =
+                        known.filter(|(lemma, _)| !lemma.contains(char::is_numeric))
+                    {
                         *uses.entry(lemma.as_str()).or_default() += 1;
                     }
                 }

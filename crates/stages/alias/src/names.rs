@@ -10,8 +10,8 @@ use rustc_hash::FxHashSet;
 const LENGTH: Range<usize> = 2..7;
 
 /// Words that have a capital only because they open a sentence.
-const OPENERS: &str = "the|a|an|this|that|our|your|my|in|on|at|for|to|by|with|from|as|if|when|while|\
-    and|but|is|are|was|does|do|did|can|use|using|ask|dear|hi|hey|thanks";
+const OPENERS: &str = "the|a|an|this|that|our|your|my|in|on|at|for|to|by|with|from|as|if|when|\
+    while|and|but|is|are|was|does|do|did|can|use|using|ask|dear|hi|hey|thanks";
 
 /// Runs of capitalised words, such as "Harbour Pilotage Board".
 pub fn names(text: &Text) -> impl Iterator<Item = Range<usize>> {

@@ -48,9 +48,10 @@ const TENS: [&str; 8] =
 
 /// Neighbours that make the words part of a larger number, a fraction, a range or a price.
 const JOINS_BEFORE: &str = "point|oh|zero|between|million|billion|trillion";
-const JOINS_AFTER: &str = "point|oh|zero|first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|\
-    half|halves|thirds|quarters|fourths|fifths|sixths|sevenths|eighths|ninths|tenths|hundredth|\
-    hundredths|thousandth|thousandths|dollar|pound|euro|cent|year|day|hour|minute|inch|foot|star";
+const JOINS_AFTER: &str = "point|oh|zero|first|second|third|fourth|fifth|sixth|seventh|eighth|\
+    ninth|half|halves|thirds|quarters|fourths|fifths|sixths|sevenths|eighths|ninths|tenths|\
+    hundredth|hundredths|thousandth|thousandths|dollar|pound|euro|cent|year|day|hour|minute|inch|\
+    foot|star";
 
 struct NumberNormalize;
 

@@ -6,11 +6,11 @@ use ctx_core::Text;
 use ctx_phrases::{has_phrase, opens_with};
 use ctx_text::layout::{BlockKind, blocks, list_marker, sentences};
 
-const IMPERATIVES: &str = "add|answer|avoid|be|change|check|continue|create|delete|describe|do|don't|\
-    explain|find|fix|give|include|keep|list|make|now|provide|remember|remove|reply|respond|return|run|\
-    send|show|stop|summarize|summarise|tell|try|update|use|write";
-const DEMANDS: &str =
-    "please|must|never|always|you should|i want|i need|i'd like|make sure|your task";
+const IMPERATIVES: &str = "add|answer|avoid|be|change|check|continue|create|delete|describe|do|\
+    don't|explain|find|fix|give|include|keep|list|make|now|provide|remember|remove|reply|respond|\
+    return|run|send|show|stop|summarize|summarise|tell|try|update|use|write";
+const DEMANDS: &str = "please|must|never|always|you should|i want|i need|i'd like|make sure|\
+    your task";
 
 #[derive(Clone)]
 pub struct Unit<'a> {

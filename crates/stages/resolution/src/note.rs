@@ -10,11 +10,11 @@ use ctx_text::terms::{Language, facts, is_negation, term_ids, words};
 
 const GAP: &str = "[…]";
 
-const PROPOSALS: &str = "suggest|recommend|propose|let's|let us|shall|should|how about|what about|go with|\
-    use|choose|pick|plan|best|i'd|i would|we could|we can|you can|try|done|fixed|added|changed|\
-    removed|updated|created|renamed";
-const REQUIREMENTS: &str = "must|need|needs|require|requires|required|will|i'll|we'll|have to|has to|only|\
-    always|if|unless|until|before|after|ensure|make sure|remember|keep|set|deadline";
+const PROPOSALS: &str = "suggest|recommend|propose|let's|let us|shall|should|how about|what about|\
+    go with|use|choose|pick|plan|best|i'd|i would|we could|we can|you can|try|done|fixed|added|\
+    changed|removed|updated|created|renamed";
+const REQUIREMENTS: &str = "must|need|needs|require|requires|required|will|i'll|we'll|have to|\
+    has to|only|always|if|unless|until|before|after|ensure|make sure|remember|keep|set|deadline";
 const BACK_REFERENCES: &str = "it|that|this|them|those|these|one";
 
 /// The reply under a `RESOLVED:` label, with a gap wherever it only deliberates.

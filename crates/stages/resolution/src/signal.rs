@@ -15,17 +15,17 @@ const AGREEMENTS: &str = "agreed|i agree|we agree|approved|i approve|confirmed|d
 const CHOICES: &str = "let's go with|we'll go with|i'll go with|we will go with|let's use|\
     we've decided on|we have decided on|we decided on";
 
-const PLEASANTRIES: &str = "yes|yeah|yep|ok|okay|alright|great|perfect|good|excellent|wonderful|thanks|\
-    thank you|then|to me|for me|please|noted|understood|got it|you're welcome|glad to hear it|\
-    glad it worked|happy to help";
+const PLEASANTRIES: &str = "yes|yeah|yep|ok|okay|alright|great|perfect|good|excellent|wonderful|\
+    thanks|thank you|then|to me|for me|please|noted|understood|got it|you're welcome|\
+    glad to hear it|glad it worked|happy to help";
 
-const DOUBTS: &str = "but|however|although|though|unless|except|instead|if|provided|assuming|once|until|\
-    only|wait|hold|maybe|perhaps|might|actually|rather|unsure|still|later|first|before|pending|\
-    kidding|wrong|broken|fails|failed|failing|error|revert|undo";
+const DOUBTS: &str = "but|however|although|though|unless|except|instead|if|provided|assuming|once|\
+    until|only|wait|hold|maybe|perhaps|might|actually|rather|unsure|still|later|first|before|\
+    pending|kidding|wrong|broken|fails|failed|failing|error|revert|undo";
 
-const RETRACTIONS: &str = "actually|wait|hold on|hold off|second thought|second thoughts|changed my mind|\
-    change of plan|change of plans|scratch that|never mind|instead|cancel|revert|undo|take that back|\
-    reconsider|no longer|didn't work|doesn't work|still|broke";
+const RETRACTIONS: &str = "actually|wait|hold on|hold off|second thought|second thoughts|\
+    changed my mind|change of plan|change of plans|scratch that|never mind|instead|cancel|revert|\
+    undo|take that back|reconsider|no longer|didn't work|doesn't work|still|broke";
 
 const COMPLETIONS: &str = "done|all done|task complete|task completed|the task is complete|\
     all tests pass|all tests passed|all tests now pass|the issue is fixed|the issue is resolved|\
