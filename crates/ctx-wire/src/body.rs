@@ -60,6 +60,22 @@ impl<'a> Body<'a> {
         self.fields.string(&["model", "modelId"])
     }
 
+    /// The system text that stands beside the message list. Blocks are given as JSON.
+    pub fn system(&self) -> Option<String> {
+        self.system_field().map(Json::text)
+    }
+
+    /// The request with only its first `messages` messages, and at least one.
+    pub fn first(&self, messages: usize) -> String {
+        let end = |message: &Json<'_>| message.span_in(self.source).end;
+        match (self.messages.get(messages.saturating_sub(1)), self.messages.last()) {
+            (Some(cut), Some(last)) => {
+                [&self.source[..end(cut)], &self.source[end(last)..]].concat()
+            }
+            _ => self.source.into(),
+        }
+    }
+
     /// Reads and counts the messages.
     ///
     /// # Errors
@@ -83,10 +99,14 @@ impl<'a> Body<'a> {
         })
     }
 
-    fn system_tokens(&self, reader: &mut Reader<'a, '_>) -> usize {
+    fn system_field(&self) -> Option<Json<'a>> {
         // Google's SDK keeps the system instruction and tools under `config`.
         let config = self.fields.child(&["config"]).unwrap_or_default();
-        let Some(system) = self.fields.any(&SYSTEM).or(config.any(&SYSTEM)) else { return 0 };
+        self.fields.any(&SYSTEM).or(config.any(&SYSTEM))
+    }
+
+    fn system_tokens(&self, reader: &mut Reader<'a, '_>) -> usize {
+        let Some(system) = self.system_field() else { return 0 };
         let content = system.object().get("parts").unwrap_or(system);
         let mut turn = Turn::empty(0, Role::System);
         reader.content(&mut turn, &mut Default::default(), content, None);
