@@ -2,6 +2,10 @@
 
 mod compress;
 mod dedup;
+#[cfg(feature = "report")]
+mod diff;
+#[cfg(feature = "report")]
+mod eval;
 mod inspect;
 mod io;
 mod lines;
@@ -47,6 +51,12 @@ enum Command {
     Compare(inspect::CompareArgs),
     /// Price a request before and after compression
     Cost(inspect::CostArgs),
+    /// Show what was removed or rewritten, and by which stage
+    #[cfg(feature = "report")]
+    Diff(diff::Args),
+    /// Measure what each preset saves and loses on your requests, one a line
+    #[cfg(feature = "report")]
+    Eval(eval::Args),
     /// Print a shell completion script
     Completions {
         /// The shell
@@ -85,6 +95,10 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
         Command::Stages(args) => inspect::stages(&args),
         Command::Compare(args) => inspect::compare(&args),
         Command::Cost(args) => inspect::cost(&args),
+        #[cfg(feature = "report")]
+        Command::Diff(args) => diff::run(&args),
+        #[cfg(feature = "report")]
+        Command::Eval(args) => eval::run(&args),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "ctxpress", &mut script);

@@ -23,7 +23,7 @@ const SPEED_UP: f64 = 1.7;
 /// Ten times the lines may take this many times the memory.
 const CONSTANT: f64 = 1.5;
 
-/// A preset, or `None` for low with a budget of half the request; and a cache mode.
+/// A preset, or `None` for low with a budget of a fifth of the request; and a cache mode.
 type Mode = (Option<&'static str>, &'static str);
 
 fn modes() -> impl Iterator<Item = (Mode, String)> {
@@ -37,7 +37,7 @@ fn time(runner: &Runner<'_>, input: &Input, (preset, cache): Mode) -> Result<Tim
         .is_none()
         .then(|| runner.tokens(input))
         .transpose()?
-        .map(|tokens| (tokens / 2).to_string());
+        .map(|tokens| (tokens / 5).to_string());
     let mut arguments =
         vec!["compress", "--quiet", "--preset", preset.unwrap_or("low"), "--cache", cache];
     arguments.extend(budget.iter().flat_map(|budget| ["--budget", budget]));
