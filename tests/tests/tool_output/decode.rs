@@ -79,7 +79,8 @@ fn parse(json: &str) -> Value {
         }
         b'"' => {
             let text: String = serde_json::from_str(json).unwrap();
-            let is_json = text.starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(&text).is_ok();
+            let is_json =
+                text.starts_with(['{', '[']) && serde_json::from_str::<&RawValue>(&text).is_ok();
             if is_json { Value::Nested(Box::new(parse(&text))) } else { Value::Text(text) }
         }
         _ => Value::Literal(json.trim().to_owned()),

@@ -8,6 +8,7 @@ mod observation;
 mod pasted;
 mod payload;
 mod read;
+mod repeats;
 mod shell;
 
 use std::sync::Arc;
@@ -16,9 +17,11 @@ use ctx_core::{Call, Role, ToolOutput, Turn};
 pub use errors::is_error_line;
 pub use gutter::{Numbered, numbered};
 pub use headings::{TEMPLATE, headings};
+pub use observation::carries_instructions;
 pub use pasted::{Found, rewrite_payloads};
 pub use payload::{Payload, classify, is_code_line, is_path, is_prose_line, payload};
 pub use read::runs_code;
+pub use repeats::{fold_repeats, write_repeat};
 
 /// Marks the user messages that are really observations, and the results that show a file.
 ///

@@ -1,5 +1,7 @@
 //! Agents without native tool calls write an action as text and get its result as a user message.
 
+use ctx_core::Part;
+
 use super::{Payload, classify, is_prose_line, read};
 
 /// Tags that harnesses wrap results in.
@@ -14,6 +16,13 @@ const LABELS: &str = "observation:,observation :,execution result,tool result,to
 
 /// Tags in which harnesses pass on what the user said.
 const USER_TAGS: [&str; 5] = ["<feedback>", "<user_message>", "<answer>", "<task>", "<user_query>"];
+
+/// Words with which harnesses pass on, inside a result, what the user said.
+const RELAYS: &str = "user said,user says,user has answered,user answered,user replied,\
+    user responded,user provided,user feedback,<feedback>,<user_message>";
+
+const INSTRUCTION_FILES: &str = "agents.md claude.md gemini.md skill.md copilot-instructions.md \
+    .cursorrules .clinerules";
 
 const CONVERSATIONAL: &str = "i i'm i've i'd me my we our you your please thanks thank yes ok okay \
     don't stop wait instead also actually let's why what how this that here here's now never always";
@@ -53,6 +62,17 @@ pub(super) fn is_observation(
         Some(action) => declared_agent && is_unlabelled_output(text, action),
     };
     found && !USER_TAGS.iter().any(|tag| text.contains(tag))
+}
+
+/// Whether a result passes on the user's words or a project's standing instructions, which must
+/// outlast the step that fetched them.
+pub fn carries_instructions(part: &Part) -> bool {
+    let Some(output) = &part.output else { return false };
+    let file = part.file().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default();
+    let opening = part.text[..part.text.floor_char_boundary(400)].to_ascii_lowercase();
+    INSTRUCTION_FILES.split(' ').any(|known| known.eq_ignore_ascii_case(file))
+        || output.call.as_ref().is_some_and(|call| read::asks_user(call))
+        || (output.file.is_none() && RELAYS.split(',').any(|sign| opening.contains(sign)))
 }
 
 /// Whether the text announces a result and holds none.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctx_core::{Edits, Role, Text, ToolOutput, View};
 
-use super::{Payload, classify, payload};
+use super::{Payload, classify, json, payload};
 use crate::layout::{BlockKind, blocks};
 
 /// Fence languages that hold data. Any other holds code.
@@ -15,6 +15,9 @@ const DATA_FENCES: [&str; 11] =
 const EXACT_WORDS: &str = "edit valid invalid format reformat pretty indent minif lint syntax pars \
     regex convert transform translat rewrit modif chang updat replac renam insert append delet \
     remov sort merg correct exact verbatim copy whitespace escap encod line column position";
+
+/// Parts of the keys under which results hold what a command printed or a server sent.
+const OUTPUT_KEYS: [&str; 6] = ["output", "stdout", "stderr", "log", "result", "html"];
 
 /// How much of the user's own words, at each end of a message, is searched for the request.
 const REQUEST_BYTES: usize = 600;
@@ -42,6 +45,7 @@ impl Found<'_> {
 
 /// Offers `rewrite` each editable result and each block of data that a user pasted.
 ///
+/// A JSON result that it leaves alone is offered again as the output that it encloses, if any.
 /// File reads and the model's own replies are never offered. Nor is text that the user wants
 /// edited, validated or converted.
 pub fn rewrite_payloads(
@@ -53,11 +57,47 @@ pub fn rewrite_payloads(
     view.rewrite(|turn, part| match &part.output {
         Some(output) => {
             let (text, output) = (&part.text, Some(output));
-            rewrite(Found { text, payload: payload(text), output, request: "" })
+            let found = Found { text, payload: payload(text), output, request: "" };
+            rewrite(found).or_else(|| {
+                let Enclosed(Some((range, inner, payload))) =
+                    text.analysis(|_| find_enclosed(text))
+                else {
+                    return None;
+                };
+                let new = serde_json::to_string(&rewrite(Found {
+                    text: inner,
+                    payload: *payload,
+                    ..found
+                })?)
+                .ok()?;
+                Some([&text[..range.start], &new, &text[range.end..]].concat())
+            })
         }
         None if turn.role == Role::User => rewrite_pasted(&part.text, system, &mut rewrite),
         None => None,
     })
+}
+
+/// The string that makes up most of a JSON result, as in `{"exit_code":1,"stdout":"…"}`.
+struct Enclosed(Option<(Range<usize>, String, Payload)>);
+
+fn find_enclosed(text: &Text) -> Enclosed {
+    let has_lines = || text.matches("\\n").nth(3).is_some();
+    let root = (payload(text) == Payload::Json && has_lines()).then(|| json::parse(text)).flatten();
+    let (mut key, mut node) = ("", root.as_ref());
+    while let Some(outer) = node.filter(|node| !node.raw.starts_with('"')) {
+        let members = outer.members().iter().map(|(key, value)| (json::name(key), value));
+        let mut inner = members.chain(outer.items().iter().map(|item| (key, item)));
+        let dominant = inner.find(|(_, value)| value.raw.len() * 3 > text.len() * 2);
+        (key, node) = (dominant.map_or("", |found| found.0), dominant.map(|found| found.1));
+    }
+    let key = key.to_ascii_lowercase();
+    let output = node.filter(|_| OUTPUT_KEYS.iter().any(|known| key.contains(known)));
+    Enclosed(output.and_then(|node| {
+        let inner = node.string()?.into_owned();
+        let payload = classify(&inner);
+        (payload != Payload::Json).then(|| (node.span_in(text), inner, payload))
+    }))
 }
 
 struct Pasted(Vec<(Range<usize>, Payload)>);
@@ -69,6 +109,11 @@ fn rewrite_pasted(
 ) -> Option<String> {
     let Pasted(pasted) = text.analysis(|_| find_pasted(text));
     let (before, after) = (&text[..pasted.first()?.0.start], &text[pasted.last()?.0.end..]);
+    let before = before
+        .trim_end()
+        .rsplit_once("```")
+        .filter(|(_, language)| !language.contains([' ', '\n']))
+        .map_or(before, |(words, _)| words);
     // A message that is only data gets its instructions from the system prompt.
     let bare = !before.contains(' ') && !after.contains(' ');
     let request = format!("{} {}", ends(if bare { system } else { before }), ends(after));

@@ -55,6 +55,11 @@ pub fn runs_code(call: &Call) -> bool {
     Request::of(call).runs_code
 }
 
+/// Whether the call puts a question to a person.
+pub(super) fn asks_user(call: &Call) -> bool {
+    has_word(&snake_case(&call.name), "ask human clarify clarification")
+}
+
 /// What a call's name and arguments ask for.
 #[derive(Default)]
 struct Request {

@@ -92,8 +92,8 @@ pub fn cut_rows(root: &Node<'_>, allowance: usize, known: &Known) -> Option<Stri
         }
         at += run.len();
     }
-    let start = list.raw.as_ptr().addr() - root.raw.as_ptr().addr();
-    let (before, after) = (&root.raw[..start], &root.raw[start + list.raw.len()..]);
+    let span = list.span_in(root.raw);
+    let (before, after) = (&root.raw[..span.start], &root.raw[span.end..]);
     keep.contains(&false).then(|| format!("{before}[{}]{after}", kept.join(",\n")))
 }
 

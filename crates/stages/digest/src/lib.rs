@@ -11,7 +11,7 @@ use ctx_core::{
     Descriptor, Edits, Kind, OptionKind, OptionSpec, Part, PartId, Phase, Role, Stage, StageError,
     Turn, View, inventory,
 };
-use ctx_text::tool::{Payload, json, payload};
+use ctx_text::tool::{Payload, carries_instructions, json, payload};
 
 use crate::known::Known;
 use crate::stale::LatestReads;
@@ -134,7 +134,11 @@ impl Digest {
         for (index, part) in turn.parts.iter().enumerate() {
             let may_cut =
                 if self.is_lossy() { acts || part.output.is_some() } else { part.file().is_some() };
-            if may_cut && part.text.len() >= MIN_BYTES && !part.locked {
+            if may_cut
+                && part.text.len() >= MIN_BYTES
+                && !part.locked
+                && !carries_instructions(part)
+            {
                 progress.waiting.push((turn.origin, index));
             } else if self.is_lossy() {
                 progress.known.learn(&part.text, turn.role == Role::User && part.output.is_none());

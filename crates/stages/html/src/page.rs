@@ -51,6 +51,8 @@ struct Page {
     navigation: usize,
     /// Cells so far in the current row, and whether all were headers.
     row: Option<(usize, bool)>,
+    /// The further columns that the open cell spans.
+    spanned: usize,
 }
 
 impl Page {
@@ -108,7 +110,8 @@ impl Page {
                 let (cells, headers) = self.row.get_or_insert((0, true));
                 let span = tag.number.unwrap_or(1).clamp(1, 32);
                 (*cells, *headers) = (*cells + span, *headers && tag.name == "th");
-                self.out.extend(std::iter::repeat_n('|', span));
+                let spanned = std::mem::replace(&mut self.spanned, span - 1);
+                self.out.extend(std::iter::repeat_n('|', spanned + 1));
                 self.space_pending = false;
             }
             "pre" => {
@@ -209,7 +212,7 @@ impl Page {
     fn end_row(&mut self) {
         self.end_link();
         if let Some((cells, headers)) = self.row.take().filter(|(cells, _)| *cells > 0) {
-            self.out.push_str("|\n");
+            self.out.extend([&"|".repeat(std::mem::take(&mut self.spanned)), "|\n"]);
             if headers {
                 self.out.extend([&"|-".repeat(cells), "|\n"]);
             }

@@ -1,6 +1,5 @@
 //! Writes JSON densely. The result is still JSON, and its `$` keys say how to read it.
 
-mod minify;
 mod python;
 mod table;
 
@@ -96,11 +95,11 @@ impl Json {
 
     fn document(&self, root: &Node<'_>, found: Found<'_>) -> String {
         let dense = may_reshape(found).then(|| self.reshape(root, found)).flatten();
-        dense.unwrap_or_else(|| minify::plain(root))
+        dense.unwrap_or_else(|| json::minify(root))
     }
 
     fn reshape(&self, root: &Node<'_>, found: Found<'_>) -> Option<String> {
-        let mut text = minify::unwrapped(root)?;
+        let mut text = json::minify_unwrapped(root)?;
         let mut tree = json::parse(&text)?;
         if found.output.is_some()
             && let Some(pruned) = self.without_boilerplate(&tree)

@@ -2,10 +2,7 @@
 
 use std::fmt::Write;
 
-use ctx_text::tool::{TEMPLATE, is_code_line, is_error_line};
-
-/// The longest block whose repeats are looked for.
-const MAX_PERIOD: usize = 8;
+use ctx_text::tool::{TEMPLATE, is_code_line, is_error_line, write_repeat};
 
 /// The longest block that may be a template.
 const MAX_TEMPLATE_LINES: usize = 4;
@@ -26,7 +23,7 @@ pub fn fold(lines: &[&str]) -> Option<String> {
     let mut templates_from = 0;
     while at < lines.len() {
         let rest = &lines[at..];
-        let mut taken = repeats(rest, &mut out);
+        let mut taken = write_repeat(rest, &mut out);
         if taken.is_none() && at >= templates_from {
             let mut tried = 0;
             taken = (1..=MAX_TEMPLATE_LINES).find_map(|period| {
@@ -44,28 +41,6 @@ pub fn fold(lines: &[&str]) -> Option<String> {
         at += taken.unwrap_or(1);
     }
     folded.then_some(out)
-}
-
-/// Writes a block that repeats once, with its count, and returns how many lines that covers.
-fn repeats(lines: &[&str], out: &mut String) -> Option<usize> {
-    (1..=MAX_PERIOD.min(lines.len() / 2)).find_map(|period| {
-        let block = &lines[..period];
-        if lines[period] != block[0] || block[0].trim().is_empty() {
-            return None;
-        }
-        // A traceback's frames repeat, code and all. Other code stays whole.
-        if is_code_line(block[0]) {
-            return None;
-        }
-        let times = lines.chunks_exact(period).take_while(|chunk| *chunk == block).count();
-        let bytes: usize = block.iter().map(|line| line.trim().len() + 2).sum();
-        (bytes * (times - 1) > MARKER_BYTES).then(|| {
-            out.extend(block.iter().flat_map(|line| [*line, "\n"]));
-            let subject = if period == 1 { "line".to_owned() } else { format!("{period} lines") };
-            let _ = writeln!(out, "[{subject} above: {times} times in all]");
-            times * period
-        })
-    })
 }
 
 /// The words that some lines share. A slot stands for a word that differs.

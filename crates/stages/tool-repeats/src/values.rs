@@ -64,10 +64,11 @@ impl<'a> Values<'a> {
 /// The first copy of a value in this result.
 struct First<'a> {
     raw: &'a str,
+    span: Range<usize>,
     key: &'a str,
     /// What stands for it, if an earlier result shows it.
     pointer: Option<String>,
-    copies: Vec<&'a str>,
+    copies: Vec<Range<usize>>,
 }
 
 struct Walk<'a, 'w> {
@@ -85,7 +86,7 @@ impl<'a> Walk<'a, '_> {
             return;
         }
         if let Some(first) = self.index.get(node.raw) {
-            return self.firsts[*first].copies.push(node.raw);
+            return self.firsts[*first].copies.push(node.span_in(self.text));
         }
         self.path.push(step);
         let pointer = self.pointer(node.raw);
@@ -95,7 +96,13 @@ impl<'a> Walk<'a, '_> {
             Step::Index(_) => None,
         });
         self.index.insert(node.raw, self.firsts.len());
-        self.firsts.push(First { raw: node.raw, key: key.unwrap_or(""), pointer, copies: vec![] });
+        self.firsts.push(First {
+            raw: node.raw,
+            span: node.span_in(self.text),
+            key: key.unwrap_or(""),
+            pointer,
+            copies: vec![],
+        });
         if descends {
             self.inside(node);
         }
@@ -169,14 +176,10 @@ impl<'a> Walk<'a, '_> {
     }
 
     fn splices(self) -> Vec<(Range<usize>, String)> {
-        let range = |raw: &str| {
-            let start = raw.as_ptr().addr() - self.text.as_ptr().addr();
-            start..start + raw.len()
-        };
         let mut splices = Vec::new();
         let mut labels = 0;
-        for First { raw, key, pointer, copies } in self.firsts {
-            let Range { start, end } = range(raw);
+        for First { raw, span, key, pointer, copies } in self.firsts {
+            let Range { start, end } = span;
             let is_object = raw.starts_with('{') && raw.contains(':');
             let cost = if is_object { LABEL_BYTES } else { 2 * LABEL_BYTES };
             let pays = copies.len() * (raw.len() - LABEL_BYTES) > cost;
@@ -186,7 +189,7 @@ impl<'a> Walk<'a, '_> {
                 let stem: String = key.chars().filter(char::is_ascii_alphabetic).take(12).collect();
                 let _ = write!(opening, "{}:\"{stem}{labels}\",", keys::LABEL);
                 let same = format!("{{{}:\"{stem}{labels}\"}}", keys::SAME_AS);
-                splices.extend(copies.iter().map(|copy| (range(copy), same.clone())));
+                splices.extend(copies.iter().map(|copy| (copy.clone(), same.clone())));
             }
             match pointer {
                 Some(to) => {

@@ -5,12 +5,15 @@
 
 mod fields;
 pub mod keys;
+mod minify;
 mod prune;
 mod scan;
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 pub use fields::{is_bookkeeping, is_link, is_link_template, is_related_link};
+pub use minify::{minify, minify_unwrapped};
 pub use prune::{Fate, prune};
 pub use scan::documents;
 
@@ -49,6 +52,12 @@ impl<'a> Node<'a> {
         } else {
             Some(Cow::Borrowed(body))
         }
+    }
+
+    /// Where it stands in the text that it was parsed from.
+    pub fn span_in(&self, text: &str) -> Range<usize> {
+        let start = self.raw.as_ptr().addr() - text.as_ptr().addr();
+        start..start + self.raw.len()
     }
 
     /// Its members, or none if it is no object.

@@ -1,19 +1,19 @@
 //! Removes white space and needless escapes.
 
-use ctx_text::tool::json::{self, Node, Shape, keys};
+use super::{Node, Shape, keys, name, parse};
 
 /// JSON in a string in JSON in a string is common. More levels than this are not.
 const MAX_UNWRAPS: usize = 4;
 
 /// The same JSON on one line.
-pub fn plain(root: &Node<'_>) -> String {
+pub fn minify(root: &Node<'_>) -> String {
     let mut minifier = Minifier::default();
     minifier.value("", root, 0);
     minifier.out
 }
 
-/// Like [`plain`], with nested JSON unwrapped. `None` if the document uses a reserved key.
-pub fn unwrapped(root: &Node<'_>) -> Option<String> {
+/// Like [`minify`], with nested JSON unwrapped. `None` if the document uses a reserved key.
+pub fn minify_unwrapped(root: &Node<'_>) -> Option<String> {
     let mut minifier = Minifier::default();
     minifier.value("", root, MAX_UNWRAPS);
     (!minifier.has_reserved_key).then_some(minifier.out)
@@ -50,7 +50,7 @@ impl Minifier {
                     self.string(key);
                     self.has_reserved_key |= keys::is_reserved(&self.out[start..]);
                     self.out.push(':');
-                    self.value(json::name(key), value, unwraps);
+                    self.value(name(key), value, unwraps);
                 }
                 self.out.push('}');
             }
@@ -62,7 +62,7 @@ impl Minifier {
         let text = likely.then(|| node.string())??;
         // Laid-out JSON under such a key is a file's text, which the agent may edit.
         let is_file = matches!(key, "content" | "contents" | "source") && text.contains('\n');
-        let inner = json::parse(&text).filter(|_| !is_file)?;
+        let inner = parse(&text).filter(|_| !is_file)?;
         self.out.extend(["{", keys::NESTED, ":"]);
         self.value("", &inner, unwraps - 1);
         self.out.push('}');

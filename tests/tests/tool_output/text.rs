@@ -1,0 +1,182 @@
+//! Logs, listings and web pages.
+
+use crate::{fresh, lines, pasted, results, shell};
+
+#[test]
+fn colours_and_redraws_go_but_nothing_else_that_was_drawn_over() {
+    let output = "\x1b[32mfetch\x1b[0m 10%\rfetch 60%\rfetch 100%\r\n\
+                  error: 1/2 mirrors down\r\x1b[Kusing the other mirror\rdone\n\x1b]0;never closed\nexit 1";
+    let shown = "fetch 100%\nerror: 1/2 mirrors down\nusing the other mirror\ndone\n\nexit 1";
+    assert_eq!(fresh("low", output), shown);
+}
+
+#[test]
+fn earlier_frames_of_a_display_go_at_high() {
+    let output = "\x1b[1mapi\x1b[0m 10%\ndb 20%\n\x1b[2Aapi 100%\ndb 100%\nup";
+    assert_eq!(fresh("low", output), "api 10%\napi 100%\ndb 20%\ndb 100%\nup");
+    assert_eq!(fresh("high", output), "api 100%\ndb 100%\nup");
+}
+
+#[test]
+fn repeats_and_templates_fold_around_failures() {
+    let passed = |n| format!("checking valve number {n} against its seal: ok");
+    let log = format!(
+        "{}{}checking valve number 6 against its seal: FAILED\n",
+        "waiting for the pump\n".repeat(9),
+        lines(6, passed)
+    );
+    let folded = "waiting for the pump\n[line above: 9 times in all]\n\
+        [6 lines in this pattern; each row after it fills the {}]\n\
+        checking valve number {} against its seal: ok\n 0\n 1\n 2\n 3\n 4\n 5\n\
+        checking valve number 6 against its seal: FAILED\n";
+    assert_eq!(fresh("low", &log), folded);
+    assert_eq!(fresh("low", &log.replace('\n', "\r\n")), folded);
+}
+
+/// Undoes the folds.
+fn unfold(folded: &str) -> Vec<String> {
+    let (mut out, mut lines) = (Vec::<String>::new(), folded.lines());
+    while let Some(line) = lines.next() {
+        let numbers: Vec<usize> =
+            line.split(['[', ' ']).filter_map(|word| word.parse().ok()).collect();
+        if line.ends_with("times in all]") {
+            let period = if numbers.len() == 2 { numbers[0] } else { 1 };
+            let block = out[out.len() - period..].to_vec();
+            (1..numbers[numbers.len() - 1]).for_each(|_| out.extend(block.clone()));
+        } else if line.ends_with("fills the {}]") {
+            let pattern: Vec<&str> = lines.by_ref().take(*numbers.get(1).unwrap_or(&1)).collect();
+            let pattern = pattern.join("\n");
+            for row in lines.by_ref().take(numbers[0]) {
+                let values = row[1..].splitn(pattern.matches("{}").count(), ' ');
+                let filled =
+                    values.fold(pattern.clone(), |text, value| text.replacen("{}", value, 1));
+                out.extend(filled.lines().map(str::to_owned));
+            }
+        } else {
+            out.push(line.to_owned());
+        }
+    }
+    out
+}
+
+#[test]
+fn folds_can_be_undone() {
+    use proptest::prelude::*;
+    let forms = [
+        "10:00:00 the pump at station # reported a steady flow of # litres",
+        "10:00:00 the pump at station # reported in",
+        "  unpacking the parts of valve-# into the store",
+        "error: valve # is stuck",
+        "nothing new to report from any of the stations",
+    ];
+    let block =
+        (prop::collection::vec(prop::sample::select(forms.to_vec()), 1..4), 1..9usize, 1..4usize);
+    let manager = ctx_tests::manager("low", |settings| settings.stages = Some(vec!["logs".into()]));
+    let folds = std::cell::Cell::new(0);
+    proptest!(ctx_tests::seeded(200), |(blocks in prop::collection::vec(block, 1..5))| {
+        let write = |(forms, times, values): &(Vec<&str>, usize, usize)| {
+            lines(*times, |n| forms.join("\n").replace('#', &(n % values).to_string()))
+        };
+        let log: String = blocks.iter().map(write).collect();
+        let output = ctx_tests::compress(&manager, &crate::tool_loop(&[shell("make it", &log)]));
+        let folded = output[2]["content"].as_str().unwrap();
+        folds.set(folds.get() + folded.matches("blocks of").count());
+        prop_assert_eq!(unfold(folded), log.lines().collect::<Vec<_>>(), "{}", folded);
+    });
+    assert!(folds.get() > 10);
+}
+
+#[test]
+fn high_keeps_failures_rare_lines_and_the_summary() {
+    let passing = |from: usize| lines(200, |n| format!("suite/part_{} ... ok", from + n));
+    let needed = "seals hold under load ... FAILED\n  Expected: 1740\n  Received: 1900\n";
+    let rare = "using the spare database\n";
+    let log =
+        format!("{}{needed}{}{rare}{}1 failed, 600 passed", passing(0), passing(200), passing(400));
+    let thinned = fresh("high", &log);
+    assert!(thinned.len() * 10 < log.len(), "{thinned}");
+    assert!(
+        thinned.contains(needed)
+            && thinned.contains(rare)
+            && thinned.ends_with("1 failed, 600 passed")
+    );
+    assert!(thinned.contains(" routine lines omitted]"));
+    assert!(fresh("medium", &log).contains("part_123"));
+}
+
+#[test]
+fn diffs_and_code_stay_whole() {
+    let repeated = "    retry_with_backoff(connection, attempts);\n".repeat(9);
+    let added: String = repeated.lines().map(|line| format!("+{line}\r\n")).collect();
+    let diff = format!("--- a/q.c\n+++ b/q.c\n@@ -1,2 +1,11 @@\n a \n{added}\n b\n");
+    for text in [diff, repeated] {
+        assert_eq!(fresh("high", &text), text);
+    }
+}
+
+#[test]
+fn pasted_logs_fold_and_other_pasted_lines_do_not() {
+    let message = |line: &str| format!("Why is it slow?\n```\n{}```", line.repeat(9));
+    assert!(
+        pasted("low", &message("10:00:01 INFO waiting for the lock\n"))
+            .contains("9 times in all]\n```")
+    );
+    let chorus = message("row, row, row your boat\n");
+    assert_eq!(pasted("low", &chorus), chorus);
+}
+
+#[test]
+fn matches_are_grouped_by_file() {
+    let found = "src/pump/valve.rs-3-    // opens\nsrc/pump/valve.rs:4:\topen();\nsrc/pump/valve.rs:9:  a::b\n\
+                 src/main.rs:1:mod pump;";
+    let grouped =
+        "src/pump/valve.rs:\n3-    // opens\n4:\topen();\n9:  a::b\n\nsrc/main.rs:1:mod pump;";
+    assert_eq!(fresh("low", found), grouped);
+}
+
+#[test]
+fn long_lists_of_paths_are_grouped_by_directory() {
+    let paths = lines(60, |n| format!("/srv/waterworks/station_{}/pump_{}.rs", n / 2, n % 2));
+    assert_eq!(fresh("low", &paths), paths);
+    let grouped = format!(
+        "/srv/waterworks/:\n{}",
+        lines(30, |n| format!("station_{n}/{{pump_0.rs,pump_1.rs}}"))
+    );
+    assert_eq!(fresh("medium", &paths), grouped);
+    let recursive = lines(30, |n| format!("/srv/waterworks/station_{n}:\npump_0.rs  pump_1.rs\n"));
+    assert_eq!(fresh("low", &recursive), grouped);
+}
+
+const PAGE: &str = "<!DOCTYPE html><html><head><title>Pumps</title><script>if (a<b) x('<p>')</script>\
+    <style>p { margin: 0 }</style></head><body><h2>Prices &amp; sizes</h2>\
+    <p>Now <del>90</del> 70 for 10<sup>3</sup> litres. See <a href=\"/terms\">the\n terms</a>.</p>\
+    <table><tr><th>Model<th>Flow<tr><td>A|1<td><tr><td colspan=2><p>Sold out</table>\
+    <ol start=3><li>Prime<ul><li>slowly</ul><li>Start</ol><pre>a\n  b</pre></body></html>";
+
+#[test]
+fn fetched_pages_become_text_at_medium() {
+    let text = "[Text of an HTML page; markup and scripts left out]\nPumps\n## Prices & sizes\n\
+        Now ~~90~~ 70 for 10^3 litres. See [the terms](/terms).\n\
+        |Model|Flow|\n|-|-|\n|A\\|1||\n|Sold out||\n3. Prime\n  - slowly\n4. Start\n```\na\n  b\n```";
+    assert_eq!(fresh("medium", PAGE), text);
+    assert_eq!(
+        fresh("medium", &format!("HTTP/2 404\n\n{PAGE}\nexit 22")),
+        format!("HTTP/2 404\n\n{text}\nexit 22")
+    );
+    assert_eq!(fresh("low", PAGE), PAGE);
+}
+
+#[test]
+fn markup_that_is_being_worked_on_stays() {
+    assert_eq!(results("high", &[shell("curl localhost:3000", PAGE)])[0], PAGE);
+    let message = |request: &str| format!("{request}\n```html\n{PAGE}\n```");
+    assert!(pasted("high", &message("Why is the table too wide?")).contains(PAGE));
+    assert!(pasted("medium", &message("Summarise this.")).contains("## Prices & sizes"));
+}
+
+#[test]
+fn a_log_inside_a_json_result_is_folded_too() {
+    let result = |stdout: &str| serde_json::json!({ "exit_code": 1, "stdout": stdout }).to_string();
+    let folded = result("waiting for the pump\n[line above: 9 times in all]\n");
+    assert_eq!(fresh("low", &result(&"\x1b[33mwaiting for the pump\n".repeat(9))), folded);
+}
