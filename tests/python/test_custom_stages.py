@@ -140,5 +140,5 @@ def test_a_plugin_stage_runs_and_pickles(tmp_path):
     source = plugins / "minimal-c/phone_footer.c"
     subprocess.run(["cc", "-shared", "-fPIC", "-I", plugins, "-o", library, source], check=True)
     manager = pickle.loads(pickle.dumps(ContextManager(plugins=[library])))
-    late = ["Running late.\n\nSent from my phone"]
+    late = ["Running late.\nSent from my phone"]
     assert manager.compress(late, stages=["phone_footer"]) == ["Running late."]

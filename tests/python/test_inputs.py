@@ -8,6 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from types import MappingProxyType, SimpleNamespace
 
+import pydantic.v1
 import pytest
 
 from ctxpress import ContextManager, RequestError
@@ -31,6 +32,25 @@ class Homemade:
         return self.content == other.content
 
 
+class Wrapper:
+    role = "user"
+
+    def __init__(self, content):
+        self.fields = {"content": content}
+
+    content = property(
+        lambda self: self.fields["content"], lambda self, text: self.fields.update(content=text)
+    )
+
+    def __eq__(self, other):
+        return self.fields == other.fields
+
+
+class OldModel(pydantic.v1.BaseModel):
+    role: str
+    content: str
+
+
 @pytest.mark.parametrize(
     "build",
     [
@@ -48,6 +68,8 @@ class Homemade:
         lambda text: [Frozen("user", text)],
         lambda text: [SimpleNamespace(type="human", content=text)],
         lambda text: [Homemade(text)],
+        lambda text: [Wrapper(text)],
+        lambda text: [OldModel(role="user", content=text)],
         lambda text: {"model": "gpt-4o", "input": text, "temperature": 0.1},
         lambda text: {"contents": [{"parts": [{"text": text}]}]},
     ],

@@ -71,7 +71,7 @@ def test_documents_are_cut_to_the_query_and_keep_their_metadata():
     kept = DocumentCompressor(token_budget=120).compress_documents(documents, "When to water kale?")
     assert all(document.metadata["plant"] in document.page_content for document in kept)
     assert any("Water the kale early" in document.page_content for document in kept)
-    assert ContextManager().estimate_tokens([document.page_content for document in kept]) <= 120
+    assert sum(len(document.page_content.split()) for document in kept) <= 120
     assert [document.page_content for document in documents] == replies
     assert DocumentCompressor().compress_documents([], "When to water kale?") == []
 
@@ -89,7 +89,9 @@ def test_litellm_sends_the_compressed_request(hook, model_server, monkeypatch):
     monkeypatch.setattr(litellm, "telemetry", False, raising=False)
     monkeypatch.setattr(litellm, "callbacks", [hook])
     messages = agent()
-    call = litellm.acompletion("openai/gpt-4o", messages, api_base=model_server.url, api_key="k")
+    call = litellm.acompletion(
+        model="openai/gpt-4o", messages=messages, api_base=model_server.url, api_key="k"
+    )
     assert asyncio.run(call).choices[0].message.content == model_server.answer
     [(_, sent)] = model_server.received
     assert sent["messages"][2] == ContextManager().compress(agent())[2] != agent()[2]

@@ -1,5 +1,6 @@
 import json
 import pickle
+from types import SimpleNamespace
 
 import pytest
 
@@ -56,6 +57,16 @@ def test_back_ends_use_the_callers_client(model_server):
         OllamaBackend(client=ollama.Client(url)),
     ]:
         assert_summary_is_used(backend, model_server)
+
+
+def test_a_generative_model_object_is_called():
+    def generate_content(contents, generation_config):
+        finished = SimpleNamespace(finish_reason=SimpleNamespace(name="STOP"))
+        text = f"{generation_config['max_output_tokens']}: {contents[1]}"
+        return SimpleNamespace(text=text, candidates=[finished])
+
+    backend = GeminiBackend(SimpleNamespace(generate_content=generate_content))
+    assert backend.summarize("Leeks.", 50).startswith("50: Leeks.")
 
 
 def test_another_server_never_gets_the_openai_key(model_server, monkeypatch):

@@ -22,7 +22,7 @@ PATIENCE = 300
 def python(*args, **options):
     command = [sys.executable, *args]
     done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE, **options)
-    assert done.returncode == 0, done.stderr
+    assert done.returncode == 0, done.stdout + done.stderr
     return done.stdout
 
 

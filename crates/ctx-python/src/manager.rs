@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use ctxpress::{Compressed, ContextManager, Error};
+use ctxpress::{Compressed, ContextManager, Error, Pruned};
 use pyo3::prelude::*;
+use pyo3::types::PyString;
 use rayon::prelude::*;
 
 use crate::convert::{self, Source};
@@ -127,6 +128,22 @@ impl Manager {
         presets: Vec<String>,
     ) -> PyResult<String> {
         self.ask(request, |json| self.tier1.recommend_among(json, budget, &presets))
+    }
+
+    fn prune_passages<'py>(
+        &self,
+        passages: Vec<Bound<'py, PyString>>,
+        query: &Bound<'py, PyString>,
+        budget: Option<usize>,
+    ) -> PyResult<Vec<(usize, Bound<'py, PyString>)>> {
+        let (py, query) = (query.py(), query.to_string_lossy());
+        let texts: Vec<_> = passages.iter().map(|passage| passage.to_string_lossy()).collect();
+        let kept = workers::detached(py, || Ok(self.tier1.prune_passages(&texts, &query, budget)))?;
+        let own = |Pruned { index, text }| match text == texts[index] {
+            true => (index, passages[index].clone()),
+            false => (index, PyString::new(py, &text)),
+        };
+        Ok(kept.into_iter().map(own).collect())
     }
 
     fn pipeline_toml(&self) -> String {

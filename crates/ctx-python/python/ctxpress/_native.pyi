@@ -4,6 +4,21 @@ from typing import Any, final
 from ctxpress._stages import CustomStage
 from ctxpress.llm.base import LLMBackend
 
+__all__ = [
+    "PRESETS",
+    "PRESET_ALIASES",
+    "VERSION",
+    "Backend",
+    "Manager",
+    "Stats",
+    "compare_cache_tradeoff",
+    "estimate_token_cost",
+    "inspect_context",
+    "kept_indices",
+    "run_command",
+    "similarity",
+]
+
 VERSION: str
 PRESETS: list[str]
 PRESET_ALIASES: list[tuple[str, str]]
@@ -24,6 +39,9 @@ class Manager:
     def estimate_cost(self, request: Any, provider: str, output_tokens: int) -> dict[str, Any]: ...
     def fits_budget(self, request: Any, budget: int) -> bool: ...
     def recommend_preset(self, request: Any, budget: int, presets: Sequence[str]) -> str: ...
+    def prune_passages(
+        self, passages: Sequence[str], query: str, budget: int | None
+    ) -> list[tuple[int, str]]: ...
     def pipeline_toml(self) -> str: ...
     def pipeline_stages(self) -> list[str]: ...
     def known_stages(self) -> list[tuple[str, str]]: ...

@@ -13,7 +13,7 @@ import os
 import uuid
 from collections import UserString
 from collections.abc import Callable, Mapping, Sequence
-from types import SimpleNamespace
+from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
 _MESSAGE_FIELDS = ("role", "type", "content", "parts", "name", "tool_calls", "tool_call_id")
@@ -85,11 +85,23 @@ def with_fields(original: Any, changes: dict[Any, Any]) -> Any:
         kind: Any = type(original)
         return kind({**original, **changes})
     duplicate = copy.copy(original)
+    # A shallow copy may share its attributes with the original, or what a property writes to.
+    shares = getattr(duplicate, "__dict__", None) is getattr(original, "__dict__", ())
+    if shares or not all(_is_stored_plainly(original, name) for name in changes):
+        duplicate = copy.deepcopy(original)
     # A frozen dataclass refuses `setattr`.
     assign = object.__setattr__ if dataclasses.is_dataclass(original) else setattr
     for name, value in changes.items():
-        assign(duplicate, name, value)
+        try:
+            assign(duplicate, name, value)
+        except AttributeError as error:
+            raise TypeError(f"cannot copy a {type(original).__name__} with a new {name}") from error
     return duplicate
+
+
+def _is_stored_plainly(value: Any, name: str) -> bool:
+    is_slot = isinstance(getattr(type(value), name, None), MemberDescriptorType)
+    return is_slot or name in getattr(value, "__dict__", ())
 
 
 def with_items(original: Any, items: list[Any]) -> Any:

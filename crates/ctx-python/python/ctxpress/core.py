@@ -10,9 +10,11 @@ from ctxpress.stats import CompressionResult, CompressionStats
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Iterable
-    from typing import Any
+    from typing import Any, Literal, TypeVar, overload
 
     from ctxpress.costs import CostEstimate
+
+    T = TypeVar("T")
 
 _PRESETS = tuple(_native.PRESETS)
 
@@ -36,6 +38,53 @@ class ContextManager(Setup):
         plugins: Plugin libraries.
         prices: A file of prices that override the built-in ones.
     """
+
+    if TYPE_CHECKING:
+
+        @overload
+        def compress(
+            self,
+            messages: T,
+            token_budget: int | None = ...,
+            *,
+            compression: str | None = ...,
+            stages: Iterable[str] | None = ...,
+            disable: Iterable[str] | None = ...,
+            return_stats: Literal[False] = ...,
+            dry_run: Literal[False] = ...,
+            cost_provider: str | None = ...,
+            output_tokens: int | None = ...,
+        ) -> T: ...
+
+        @overload
+        def compress(
+            self,
+            messages: Any,
+            token_budget: int | None = ...,
+            *,
+            compression: str | None = ...,
+            stages: Iterable[str] | None = ...,
+            disable: Iterable[str] | None = ...,
+            return_stats: Literal[True],
+            dry_run: bool = ...,
+            cost_provider: str | None = ...,
+            output_tokens: int | None = ...,
+        ) -> CompressionResult: ...
+
+        @overload
+        def compress(
+            self,
+            messages: Any,
+            token_budget: int | None = ...,
+            *,
+            compression: str | None = ...,
+            stages: Iterable[str] | None = ...,
+            disable: Iterable[str] | None = ...,
+            return_stats: bool = ...,
+            dry_run: bool = ...,
+            cost_provider: str | None = ...,
+            output_tokens: int | None = ...,
+        ) -> Any: ...
 
     def compress(
         self,
@@ -86,12 +135,25 @@ class ContextManager(Setup):
         ]
 
     async def compress_async(
-        self, messages: Any, token_budget: int | None = None, **options: Any
+        self,
+        messages: Any,
+        token_budget: int | None = None,
+        *,
+        compression: str | None = None,
+        stages: Iterable[str] | None = None,
+        disable: Iterable[str] | None = None,
+        return_stats: bool = False,
+        dry_run: bool = False,
+        cost_provider: str | None = None,
+        output_tokens: int | None = None,
     ) -> Any:
-        """`compress` on a worker thread, with the same arguments."""
-        import asyncio
+        """`compress`, on a worker thread."""
+        from asyncio import to_thread
 
-        return await asyncio.to_thread(self.compress, messages, token_budget, **options)
+        pipeline = self._pipeline(compression, stages, disable)
+        budget = _checks.budget(token_budget)
+        outcome = await to_thread(pipeline.compress, messages, budget, bool(dry_run))
+        return self._result(outcome, return_stats, dry_run, cost_provider, output_tokens)
 
     def preview(
         self,
@@ -137,6 +199,18 @@ class ContextManager(Setup):
         budget = _checks.count("token_budget", token_budget, 1)
         candidates = _checks.names("presets", presets)
         return self._pipeline().recommend_preset(messages, budget, candidates)
+
+    def prune_passages(
+        self,
+        passages: Iterable[str],
+        query: str,
+        token_budget: int | None = None,
+        *,
+        compression: str | None = None,
+    ) -> list[tuple[int, str]]:
+        """The position and remaining text of each retrieved passage that the query needs."""
+        texts, budget = _checks.names("passages", passages), _checks.budget(token_budget)
+        return self._pipeline(compression).prune_passages(texts, query, budget)
 
     def estimate_tokens(self, messages: Any, *, model: str | None = None) -> int:
         """The request's tokens, with its system text, tool schemas and images."""

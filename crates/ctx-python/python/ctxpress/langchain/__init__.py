@@ -31,18 +31,13 @@ class DocumentCompressor(BaseDocumentCompressor):
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
-    manager: ContextManager = Field(default_factory=lambda: ContextManager("rag_doc", cache="off"))
+    manager: ContextManager = Field(default_factory=lambda: ContextManager("rag_doc"))
     token_budget: int | None = Field(default=None, strict=True, gt=0)
-    """For the documents and the query together."""
+    """For the texts of all the documents together."""
 
     def compress_documents(
         self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
     ) -> Sequence[Document]:
-        texts = [*(document.page_content for document in documents), query]
-        messages = [{"role": "user", "content": text, "at": at} for at, text in enumerate(texts)]
-        # A later step may reorder or drop documents, so none may point to another.
-        kept = self.manager.compress(messages, self.token_budget, disable=["repetition", "alias"])
-        return [
-            documents[message["at"]].model_copy(update={"page_content": message["content"]})
-            for message in kept[:-1]
-        ]
+        texts = [document.page_content for document in documents]
+        kept = self.manager.prune_passages(texts, query, self.token_budget)
+        return [documents[at].model_copy(update={"page_content": text}) for at, text in kept]
