@@ -31,6 +31,11 @@ const COMPLETIONS: &str = "done|all done|task complete|task completed|the task i
     all tests pass|all tests passed|all tests now pass|the issue is fixed|the issue is resolved|\
     the issue has been fixed|the issue has been resolved|the bug is fixed|the fix is complete";
 
+const SUCCESSES: &str = "i've successfully|i have successfully|i successfully|been successfully";
+
+const LOOSE_ENDS: &str = "but|however|except|still|remaining|remains|pending|unable|couldn't|\
+    could not|fails|failed|failing|todo|not yet";
+
 /// Longer turns hold more than a verdict.
 const LONGEST_RESPONSE: usize = 600;
 
@@ -76,9 +81,14 @@ pub fn accepts(response: &str, proposal: &str) -> bool {
 
 /// Whether the reply opens by reporting its task as done, and neither side doubts it.
 pub fn completes(reply: &str, response: &str) -> bool {
-    opens_with(reply, COMPLETIONS).is_some_and(|rest| rest.starts_with(['.', '!']))
-        && !has_doubt(reply)
-        && !has_doubt(response)
+    let opening = after_assent(&reply[..reply.floor_char_boundary(LONGEST_RESPONSE)]).0;
+    let reports_success = sentences(opening).first().is_some_and(|range| {
+        let report = &opening[range.clone()];
+        let is_stock =
+            opens_with(report, COMPLETIONS).is_some_and(|rest| matches!(rest, "." | "!"));
+        is_stock || (has_phrase(report, SUCCESSES) && !has_doubt(report))
+    });
+    reports_success && !has_phrase(reply, LOOSE_ENDS) && !has_doubt(response)
 }
 
 /// Whether the user may be going back on what was settled.
