@@ -4,6 +4,7 @@ use ctx_core::{Part, Text, ToolOutput, Turn};
 
 use crate::json::{Json, Object};
 use crate::message::Reader;
+use crate::object::{WRAPPER_TOKENS, wrapped_text};
 use crate::request::{Layout, Signed};
 
 impl<'a> Reader<'a, '_> {
@@ -97,23 +98,14 @@ impl<'a> Reader<'a, '_> {
         json: Json<'a>,
         output: &ToolOutput,
     ) {
-        match &json.object().0[..] {
-            // The usual wrapper around plain text.
-            [(key, value)] if value.is_string() => {
-                turn.fixed_tokens += 2 + self.count(key);
-                let is_error = output.is_error || key == "error";
-                self.text(
-                    turn,
-                    layout,
-                    *value,
-                    Some(&ToolOutput { is_error, ..output.clone() }),
-                    false,
-                );
-            }
-            _ => {
-                let output = ToolOutput { object: true, ..output.clone() };
-                self.part(turn, layout, json, json.minified(), Some(output), false);
-            }
+        if let Some((key, value)) = wrapped_text(json) {
+            turn.fixed_tokens += WRAPPER_TOKENS + self.count(&key);
+            let output =
+                ToolOutput { is_error: output.is_error || key == "error", ..output.clone() };
+            self.text(turn, layout, value, Some(&output), false);
+        } else {
+            let output = ToolOutput { object: true, ..output.clone() };
+            self.part(turn, layout, json, json.minified(), Some(output), false);
         }
     }
 

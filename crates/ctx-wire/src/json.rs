@@ -161,3 +161,7 @@ fn outside_strings(source: &str) -> impl Iterator<Item = (usize, u8)> + '_ {
         Some((at - 1, bytes[at - 1]))
     })
 }
+
+pub fn quoted(text: &str) -> String {
+    serde_json::to_string(text).expect("a string always serialises")
+}

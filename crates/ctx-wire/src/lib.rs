@@ -9,11 +9,13 @@ mod block;
 mod body;
 mod json;
 mod message;
+mod object;
 mod opaque;
 mod request;
 
 pub use body::Body;
-pub use request::{Request, Signed, object_form};
+pub use object::object_form;
+pub use request::{Request, Signed};
 
 /// The largest request, in bytes. No provider accepts more.
 pub const MAX_BYTES: usize = 512 << 20;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctx_core::Turn;
 
-use crate::json::Json;
+use crate::json::quoted;
 
 /// How a turn's signed reasoning limits edits to the turns ahead of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -115,17 +115,4 @@ impl Request<'_> {
         }
         out + &self.source[from..]
     }
-}
-
-/// `text` as a JSON object on one line: itself if it is one, or else wrapped in one.
-pub fn object_form(text: &str) -> String {
-    let json = Json(text.trim());
-    match json.is_object() && json.try_object().is_ok() {
-        true => json.minified(),
-        false => format!("{{\"result\":{}}}", quoted(text)),
-    }
-}
-
-fn quoted(text: &str) -> String {
-    serde_json::to_string(text).expect("a string always serialises")
 }

@@ -130,7 +130,13 @@ impl Fold<'_, '_> {
     fn note_compaction(&mut self, mark: usize) {
         let state = &mut self.state;
         state.sent_tokens = total_tokens(&state.sent);
-        if let Some(first) = self.runner.records[mark..].iter().map(|(_, edit)| edit.origin).min() {
+        let edits = self.runner.records[mark..].iter().map(|(_, edit)| edit);
+        if let Some((first, stays)) = edits.map(|edit| (edit.origin, edit.after.is_some())).min() {
+            // The marker for a gap may go into the turn ahead of it.
+            let next = state.sent.partition_point(|turn| turn.origin < first);
+            let marks = !stays || state.sent.get(next).is_some_and(|turn| turn.gap.turns > 0);
+            let first =
+                state.sent[..next].last().filter(|_| marks).map_or(first, |turn| turn.origin);
             state.unchanged_below = state.unchanged_below.min(first);
             state.compactions += 1;
         }

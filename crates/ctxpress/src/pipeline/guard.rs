@@ -76,14 +76,16 @@ impl Guard<'_> {
             let turn = &mut turns[id.turn];
             let part = &mut turn.parts[id.part];
             let is_object = part.output.as_ref().is_some_and(|output| output.object);
-            let new = if is_object { ctx_wire::object_form(&new) } else { new };
-            let tokens = self.encoding.recount(&part.text, part.text.tokens(), &new);
-            let saved = part.text.tokens().cast_signed() - tokens.cast_signed();
+            let new = match is_object {
+                true => ctx_wire::object_form(&new, self.encoding),
+                false => edited(&part.text, new, self.encoding),
+            };
+            let saved = part.text.tokens().cast_signed() - new.tokens().cast_signed();
             if (saved <= 0 && !may_grow) || !self.patterns.survive(&part.text, &new) {
                 refused += 1;
                 continue;
             }
-            let before = std::mem::replace(&mut part.text, Text::new(new, tokens));
+            let before = std::mem::replace(&mut part.text, new);
             part.thinned |= self.phase == Phase::History;
             applied.push(Applied {
                 origin: turn.origin,
@@ -154,6 +156,12 @@ impl Guard<'_> {
         turns.retain(|_| dropped.next() == Some(false));
         refused.len()
     }
+}
+
+/// `new`, counted only where it differs from `old`.
+pub fn edited(old: &Text, new: String, encoding: Encoding) -> Text {
+    let tokens = encoding.recount(old, old.tokens(), &new);
+    Text::new(new, tokens)
 }
 
 /// Runs that touch are one run: each may be legal alone and their union not.

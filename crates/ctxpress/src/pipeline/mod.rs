@@ -18,6 +18,8 @@ use self::runner::Runner;
 use crate::config::{Config, Pipeline};
 use crate::{CacheMode, Compressed, Error, Settings};
 
+const SMALLEST_SIZE_TRIES: usize = 8;
+
 /// A request that has been read, with all that the settings and its own content decide.
 pub(crate) struct Job<'a> {
     pub request: Request<'a>,
@@ -59,9 +61,26 @@ impl<'a> Job<'a> {
     }
 
     pub fn compress(&self, llm: Option<&'a dyn Stage>) -> Result<Compressed, Error> {
+        let outcome = self.within(self.budget(), llm);
+        let Err(Error::Budget { budget, mut smallest, reason }) = outcome else { return outcome };
+        // Under a larger budget the earlier steps are cut less, so the size reached may not be
+        // reachable. The error must state one that is.
+        for _ in 0..SMALLEST_SIZE_TRIES {
+            match self.within(Some(smallest), None) {
+                Err(Error::Budget { smallest: larger, .. }) => smallest = larger,
+                _ => return Err(Error::Budget { budget, smallest, reason }),
+            }
+        }
+        Err(Error::Budget { budget, smallest: self.size(&self.request.turns), reason })
+    }
+
+    fn within(
+        &self,
+        budget: Option<usize>,
+        llm: Option<&'a dyn Stage>,
+    ) -> Result<Compressed, Error> {
         let mut turns = self.prepared_turns();
         let mut runner = Runner::new(self.pipeline, llm, self.model.encoding());
-        let budget = self.budget();
         let room =
             budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
         let first_signed = turns.iter().position(|turn| self.request.signed(turn.origin).is_some());
