@@ -10,7 +10,9 @@ use crate::generate::{Script, Step, Tool, script};
 use crate::{PRESETS, any_manager};
 
 fn stable(preset: usize, budget: Option<usize>) -> ContextManager {
-    let settings = |settings: &mut ctxpress::Settings| (settings.cache, settings.budget) = (Some(CacheMode::Stable), budget);
+    let settings = |settings: &mut ctxpress::Settings| {
+        (settings.cache, settings.budget) = (Some(CacheMode::Stable), budget)
+    };
     PRESETS[preset].with(settings).unwrap()
 }
 
@@ -20,7 +22,10 @@ fn replay(format: Format, script: &Script, manager: &ContextManager) -> Vec<(Vec
         Err(Error::Budget { .. }) => None,
         done => {
             let done = done.unwrap();
-            Some((format.messages(&serde_json::from_str(&done.request).unwrap()).to_vec(), done.stats))
+            Some((
+                format.messages(&serde_json::from_str(&done.request).unwrap()).to_vec(),
+                done.stats,
+            ))
         }
     };
     (0..=script.steps.len()).map_while(send).collect()
@@ -45,7 +50,11 @@ fn assert_bound(sent: &[(Vec<Value>, Stats)]) {
         for (at, message) in messages.iter().enumerate() {
             let Some(signature) = signatures(message).pop() else { continue };
             let step: usize = signature["sig-".len()..].parse().unwrap();
-            assert_eq!(without_thinking(&messages[..at]), without_thinking(&sent[step].0), "step {step}");
+            assert_eq!(
+                without_thinking(&messages[..at]),
+                without_thinking(&sent[step].0),
+                "step {step}"
+            );
             steps.push(step);
         }
         assert!(steps.iter().copied().eq(last - steps.len()..last), "a gap in {steps:?}");
@@ -107,16 +116,44 @@ proptest! {
 
 fn long_run(steps: usize) -> Script {
     let step = |n: usize| {
-        let line = |at: usize| format!("the {} crew walked {} the yard and found it quiet\n", ["day", "night", "relief"][(at + n) % 3], "around ".repeat(1 + (at * 7 + n) % 11));
-        let result = format!("report {n}\n{}", (0..40).map(|at| format!("{}{}", "abcdefghij".chars().cycle().skip(at + n).take(3 + at % 5).collect::<String>(), line(at))).collect::<String>());
-        Step::Calls { narration: "Next.".into(), tools: vec![Tool { name: "patrol", arguments: serde_json::json!({"round": n}), result }] }
+        let line = |at: usize| {
+            format!(
+                "the {} crew walked {} the yard and found it quiet\n",
+                ["day", "night", "relief"][(at + n) % 3],
+                "around ".repeat(1 + (at * 7 + n) % 11)
+            )
+        };
+        let result = format!(
+            "report {n}\n{}",
+            (0..40)
+                .map(|at| format!(
+                    "{}{}",
+                    "abcdefghij".chars().cycle().skip(at + n).take(3 + at % 5).collect::<String>(),
+                    line(at)
+                ))
+                .collect::<String>()
+        );
+        Step::Calls {
+            narration: "Next.".into(),
+            tools: vec![Tool {
+                name: "patrol",
+                arguments: serde_json::json!({"round": n}),
+                result,
+            }],
+        }
     };
-    Script { task: "Patrol the yard.".into(), steps: (0..steps).map(step).collect(), signed_from: usize::MAX }
+    Script {
+        task: "Patrol the yard.".into(),
+        steps: (0..steps).map(step).collect(),
+        signed_from: usize::MAX,
+    }
 }
 
 #[test]
 fn a_budget_compacts_well_below_itself_so_that_the_prefix_does_not_slide() {
-    let manager = stable(0, Some(12_000)).with(|settings| settings.stages = Some(vec!["budget".into()])).unwrap();
+    let manager = stable(0, Some(12_000))
+        .with(|settings| settings.stages = Some(vec!["budget".into()]))
+        .unwrap();
     let sent = replay(Format::Chat, &long_run(60), &manager);
     let last = &sent[60].1;
     assert!(last.tokens_before > 3 * 12_000 && (2..=12).contains(&last.compactions), "{last:?}");
@@ -126,12 +163,24 @@ fn a_budget_compacts_well_below_itself_so_that_the_prefix_does_not_slide() {
 fn compaction_lowers_the_bill() {
     let bill = |manager: ContextManager| -> (f64, usize) {
         let sent = replay(Format::Anthropic, &long_run(40), &manager);
-        let cost = |stats: &Stats| 0.1 * stats.prefix_tokens_kept as f64 + 1.25 * (stats.tokens_after - stats.prefix_tokens_kept) as f64;
+        let cost = |stats: &Stats| {
+            0.1 * stats.prefix_tokens_kept as f64
+                + 1.25 * (stats.tokens_after - stats.prefix_tokens_kept) as f64
+        };
         (sent.iter().map(|(_, stats)| cost(stats)).sum(), sent[40].1.compactions)
     };
-    let with = |stages: &[&str]| stable(2, None).with(|settings| settings.stages = Some(stages.iter().map(|name| (*name).into()).collect())).unwrap();
+    let with = |stages: &[&str]| {
+        stable(2, None)
+            .with(|settings| {
+                settings.stages = Some(stages.iter().map(|name| (*name).into()).collect())
+            })
+            .unwrap()
+    };
     let ((compacted, compactions), (appended, _)) = (bill(with(&["digest"])), bill(with(&[])));
-    assert!(compactions > 0 && compacted < appended, "{compacted} against {appended}, in {compactions} compactions");
+    assert!(
+        compactions > 0 && compacted < appended,
+        "{compacted} against {appended}, in {compactions} compactions"
+    );
 }
 
 #[test]

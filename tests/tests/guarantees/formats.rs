@@ -5,7 +5,8 @@ use serde_json::{Value, json};
 
 use crate::generate::{Script, Step, Tool};
 
-pub const SYSTEM: &str = "You run the plant.   In order to be safe, never guess.\n\n\n\nI hope this helps!";
+pub const SYSTEM: &str =
+    "You run the plant.   In order to be safe, never guess.\n\n\n\nI hope this helps!";
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Format {
@@ -22,7 +23,9 @@ pub enum Format {
 use Format::*;
 
 pub fn format() -> impl Strategy<Value = Format> {
-    prop::sample::select(&[Chat, Responses, Anthropic, Gemini, GeminiSnake, Converse, Ollama, LangChain][..])
+    prop::sample::select(
+        &[Chat, Responses, Anthropic, Gemini, GeminiSnake, Converse, Ollama, LangChain][..],
+    )
 }
 
 impl Format {
@@ -31,8 +34,12 @@ impl Format {
             Chat | Ollama | Responses => json!({"role": role, "content": text}),
             Anthropic => json!({"role": role, "content": [{"type": "text", "text": text}]}),
             Converse => json!({"role": role, "content": [{"text": text}]}),
-            Gemini | GeminiSnake => json!({"role": role.replace("assistant", "model"), "parts": [{"text": text}]}),
-            LangChain => json!({"type": role.replace("assistant", "ai").replace("user", "human"), "data": {"content": text}}),
+            Gemini | GeminiSnake => {
+                json!({"role": role.replace("assistant", "model"), "parts": [{"text": text}]})
+            }
+            LangChain => {
+                json!({"type": role.replace("assistant", "ai").replace("user", "human"), "data": {"content": text}})
+            }
         }
     }
 
@@ -78,20 +85,30 @@ impl Format {
     fn step(self, number: usize, step: &Step, signed: bool, out: &mut Vec<Value>) {
         let (Step::Talk { reply: text, .. } | Step::Calls { narration: text, .. }) = step;
         let mut reply = self.said("assistant", text);
-        let (signature, thought) = (format!("sig-{number}"), "So  I should, in order to be sure, look.");
+        let (signature, thought) =
+            (format!("sig-{number}"), "So  I should, in order to be sure, look.");
         let mut lead = |block| reply["content"].as_array_mut().unwrap().insert(0, block);
         match self {
-            Anthropic if signed => lead(json!({"type": "thinking", "thinking": thought, "signature": signature})),
-            Converse if signed => lead(json!({"reasoningContent": {"reasoningText": {"text": thought, "signature": signature}}})),
-            Responses if signed => out.push(json!({"type": "reasoning", "summary": [], "encrypted_content": signature})),
-            Gemini | GeminiSnake if signed => reply["parts"][0][self.key("thoughtSignature", "thought_signature")] = signature.into(),
+            Anthropic if signed => {
+                lead(json!({"type": "thinking", "thinking": thought, "signature": signature}))
+            }
+            Converse if signed => lead(
+                json!({"reasoningContent": {"reasoningText": {"text": thought, "signature": signature}}}),
+            ),
+            Responses if signed => out
+                .push(json!({"type": "reasoning", "summary": [], "encrypted_content": signature})),
+            Gemini | GeminiSnake if signed => {
+                reply["parts"][0][self.key("thoughtSignature", "thought_signature")] =
+                    signature.into()
+            }
             _ => {}
         }
         let tools = match step {
             Step::Talk { next, .. } => return out.extend([reply, self.said("user", next)]),
             Step::Calls { tools, .. } => tools.iter().enumerate(),
         };
-        let (calls, results): (Vec<_>, Vec<_>) = tools.map(|(n, tool)| self.exchange(&format!("call-{number}-{n}"), tool)).unzip();
+        let (calls, results): (Vec<_>, Vec<_>) =
+            tools.map(|(n, tool)| self.exchange(&format!("call-{number}-{n}"), tool)).unzip();
         match self {
             Chat | Ollama => reply["tool_calls"] = calls.into(),
             LangChain => reply["data"]["tool_calls"] = calls.into(),
@@ -121,7 +138,10 @@ impl Format {
             Responses => body["instructions"] = SYSTEM.into(),
             Anthropic => body["system"] = SYSTEM.into(),
             Converse => body["system"] = json!([{"text": SYSTEM}]),
-            Gemini | GeminiSnake => body[self.key("systemInstruction", "system_instruction")] = json!({"parts": [{"text": SYSTEM}]}),
+            Gemini | GeminiSnake => {
+                body[self.key("systemInstruction", "system_instruction")] =
+                    json!({"parts": [{"text": SYSTEM}]})
+            }
         }
         messages.push(self.said("user", &script.task));
         for (number, step) in script.steps.iter().enumerate() {
@@ -136,7 +156,10 @@ impl Format {
         let last = body[self.list()].as_array_mut().unwrap().last_mut().unwrap();
         match self {
             Anthropic => last["content"][0]["cache_control"] = json!({"type": "ephemeral"}),
-            Converse => last["content"].as_array_mut().unwrap().push(json!({"cachePoint": {"type": "default"}})),
+            Converse => last["content"]
+                .as_array_mut()
+                .unwrap()
+                .push(json!({"cachePoint": {"type": "default"}})),
             Chat => last["prompt_cache_breakpoint"] = json!({"mode": "explicit"}),
             _ => {}
         }
@@ -160,7 +183,9 @@ impl Format {
                 _ => "result",
             };
             let legal = match (previous, side) {
-                ("system", "system" | "user") | ("user", "reply") | ("reply" | "result", "result") => true,
+                ("system", "system" | "user")
+                | ("user", "reply")
+                | ("reply" | "result", "result") => true,
                 ("reply", "reply") => self == Responses,
                 ("reply", "user") | ("result", "reply") => waiting.is_empty(),
                 _ => false,
@@ -171,8 +196,14 @@ impl Format {
             } else {
                 waiting.extend(ids);
             }
-            assert!(found(message, &|_, text| text.trim().is_empty()).is_empty(), "blank text in {message}");
-            assert!(found(message, &|key, _| ["response", "json"].contains(&key)).is_empty(), "no object in {message}");
+            assert!(
+                found(message, &|_, text| text.trim().is_empty()).is_empty(),
+                "blank text in {message}"
+            );
+            assert!(
+                found(message, &|key, _| ["response", "json"].contains(&key)).is_empty(),
+                "no object in {message}"
+            );
             previous = side;
         }
         assert!(waiting.is_empty() && previous != "reply", "{body}");

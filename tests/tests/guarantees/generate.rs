@@ -3,7 +3,8 @@
 use proptest::prelude::*;
 use serde_json::json;
 
-const SUBJECTS: [&str; 8] = ["pump", "ferry", "ledger", "orchard", "boiler", "archive", "kiln", "bridge"];
+const SUBJECTS: [&str; 8] =
+    ["pump", "ferry", "ledger", "orchard", "boiler", "archive", "kiln", "bridge"];
 const REMARKS: [&str; 8] = [
     "was inspected in order to find the leak",
     "is not allowed to run after dark",
@@ -43,7 +44,8 @@ pub fn sentence() -> impl Strategy<Value = String> {
     })
 }
 
-pub const CODE: &str = "```python\ndef drain(tank):\n    if tank.level:\n        tank.open()  # in order to vent\n```";
+pub const CODE: &str =
+    "```python\ndef drain(tank):\n    if tank.level:\n        tank.open()  # in order to vent\n```";
 
 fn prose() -> impl Strategy<Value = String> {
     let block = prop_oneof![
@@ -58,7 +60,8 @@ fn prose() -> impl Strategy<Value = String> {
 }
 
 fn request() -> impl Strategy<Value = String> {
-    (0..8usize, 0..40u32).prop_map(|(subject, site)| format!("What about the {} at site {site}?", SUBJECTS[subject]))
+    (0..8usize, 0..40u32)
+        .prop_map(|(subject, site)| format!("What about the {} at site {site}?", SUBJECTS[subject]))
 }
 
 pub const ERROR: &str = "error: linker `cc` failed on valve_driver.o";
@@ -70,7 +73,9 @@ fn tool() -> impl Strategy<Value = Tool> {
         Tool { name: "list_sites", arguments: json!({"page": page}), result: result.unwrap() }
     });
     let log = (3..60usize, any::<bool>()).prop_map(|(count, fails)| {
-        let mut lines: Vec<String> = (0..count).map(|n| format!("\x1b[32mok\x1b[0m compiled unit {n} of the plant in {}ms", 7 * n)).collect();
+        let mut lines: Vec<String> = (0..count)
+            .map(|n| format!("\x1b[32mok\x1b[0m compiled unit {n} of the plant in {}ms", 7 * n))
+            .collect();
         lines.extend(fails.then(|| ERROR.to_owned()));
         Tool { name: "shell", arguments: json!({"cmd": "make"}), result: lines.join("\n") }
     });
@@ -86,13 +91,17 @@ fn tool() -> impl Strategy<Value = Tool> {
 /// `calls` and `signed` are how often, in ten, a step calls tools and a script has signed reasoning.
 pub fn script(calls: u32, signed: u32) -> impl Strategy<Value = Script> {
     let talk = (prose(), request()).prop_map(|(reply, next)| Step::Talk { reply, next });
-    let calling = (sentence(), prop::collection::vec(tool(), 1..3)).prop_map(|(narration, tools)| Step::Calls { narration, tools });
-    let step = (0..10u32, talk, calling).prop_map(move |(roll, talk, calling)| if roll < calls { calling } else { talk });
-    (request(), prop::collection::vec(step, 1..14), 0..10u32, 0..6usize).prop_map(move |(task, steps, roll, from)| Script {
-        task,
-        steps,
-        signed_from: if roll < signed { from } else { usize::MAX },
-    })
+    let calling = (sentence(), prop::collection::vec(tool(), 1..3))
+        .prop_map(|(narration, tools)| Step::Calls { narration, tools });
+    let step = (0..10u32, talk, calling)
+        .prop_map(move |(roll, talk, calling)| if roll < calls { calling } else { talk });
+    (request(), prop::collection::vec(step, 1..14), 0..10u32, 0..6usize).prop_map(
+        move |(task, steps, roll, from)| Script {
+            task,
+            steps,
+            signed_from: if roll < signed { from } else { usize::MAX },
+        },
+    )
 }
 
 impl Script {

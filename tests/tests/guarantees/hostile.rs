@@ -20,9 +20,16 @@ struct Vandal {
 impl Stage for Vandal {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
         let replace = view.parts().zip(self.texts.iter().cycle());
-        let replace = replace.filter(|(_, text)| **text != "keep").map(|((id, _, part), text)| (id, text.replace("twice", &part.text.repeat(2))));
+        let replace = replace
+            .filter(|(_, text)| **text != "keep")
+            .map(|((id, _, part), text)| (id, text.replace("twice", &part.text.repeat(2))));
         let drop = self.drops.iter().map(|&(start, length)| start..start + length);
-        Ok(Edits { replace: replace.collect(), drop: drop.collect(), together: self.together, ..Edits::default() })
+        Ok(Edits {
+            replace: replace.collect(),
+            drop: drop.collect(),
+            together: self.together,
+            ..Edits::default()
+        })
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {

@@ -20,7 +20,9 @@ static PRESETS: LazyLock<[ContextManager; 3]> =
 
 fn any_manager(presets: std::ops::Range<usize>) -> impl Strategy<Value = ContextManager> {
     let cache = prop::sample::select(&[CacheMode::Stable, CacheMode::Off][..]);
-    (presets, cache).prop_map(|(preset, cache)| PRESETS[preset].with(|settings| settings.cache = Some(cache)).unwrap())
+    (presets, cache).prop_map(|(preset, cache)| {
+        PRESETS[preset].with(|settings| settings.cache = Some(cache)).unwrap()
+    })
 }
 
 /// Guarantees 1, 2, 3, 6 and 7, which hold whatever the stages do.
@@ -36,12 +38,29 @@ fn assert_sound(format: Format, script: &Script, manager: &ContextManager) -> Re
     let (before, after) = (format.messages(&input), format.messages(&output));
     assert_eq!(done.kept_messages.len(), after.len());
     for (kept, at) in after.iter().zip(&done.kept_messages) {
-        let fixed = |message| found(message, &|key, _| ["role", "name", "arguments", "path", "cmd", "encrypted_content", "thoughtSignature"].contains(&key));
+        let fixed = |message| {
+            found(message, &|key, _| {
+                [
+                    "role",
+                    "name",
+                    "arguments",
+                    "path",
+                    "cmd",
+                    "encrypted_content",
+                    "thoughtSignature",
+                ]
+                .contains(&key)
+            })
+        };
         assert_eq!(fixed(kept), fixed(&before[*at]));
     }
     if let Some(Step::Calls { tools, .. }) = script.steps.last() {
         for read in tools.iter().filter(|tool| tool.name == "fetch_source") {
-            assert!(!found(&output, &|_, text| text == read.result).is_empty(), "{}: {output}", read.arguments);
+            assert!(
+                !found(&output, &|_, text| text == read.result).is_empty(),
+                "{}: {output}",
+                read.arguments
+            );
         }
     }
     let size = manager.estimate_tokens(&done.request).unwrap();
