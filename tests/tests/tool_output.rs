@@ -97,6 +97,21 @@ fn observations_sent_as_user_messages_are_treated_as_results() {
 }
 
 #[test]
+fn the_examples_in_the_stage_reference_are_true() {
+    for name in ["json", "logs", "html", "listing", "tool_repeats", "digest"] {
+        let descriptor = ctx_core::registered().into_iter().find(|stage| stage.name == name);
+        let (before, after) = descriptor.unwrap().example;
+        let manager = manager(if name == "html" { "medium" } else { "low" }, |settings| {
+            settings.stages = Some(vec![name.into()]);
+            settings.cache = Some(CacheMode::Off);
+        });
+        let output =
+            compress(&manager, &tool_loop(&[shell("make a", before), shell("make b", before)]));
+        assert_eq!(output[if name == "tool_repeats" { 4 } else { 2 }]["content"], after, "{name}");
+    }
+}
+
+#[test]
 fn no_text_makes_a_stage_panic() {
     use proptest::prelude::*;
     let pieces = [

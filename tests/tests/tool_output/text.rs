@@ -180,3 +180,15 @@ fn a_log_inside_a_json_result_is_folded_too() {
     let folded = result("waiting for the pump\n[line above: 9 times in all]\n");
     assert_eq!(fresh("low", &result(&"\x1b[33mwaiting for the pump\n".repeat(9))), folded);
 }
+
+#[test]
+fn an_empty_cell_keeps_its_place() {
+    let row = |n| {
+        format!(
+            "station-{n}   waterworks/pump:latest   Up since Friday   {:6}   pump-{n}",
+            ["", "80/tcp"][n % 2]
+        )
+    };
+    assert_eq!(fresh("low", &lines(12, row)).matches("pump-").count(), 12);
+    assert!(fresh("low", &lines(12, row)).contains("Friday            pump-0"));
+}

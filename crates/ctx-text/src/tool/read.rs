@@ -28,8 +28,12 @@ pub(super) fn file_shown(call: Option<&Call>, result: &Text) -> Option<String> {
         return Some(request.path());
     }
     let named_to_read = request.named(READ_VERBS);
-    let acts_otherwise = request.writes || request.searches || request.named(OTHER_VERBS);
-    if acts_otherwise && (request.writes || !named_to_read) {
+    let acts_otherwise = request.writes || request.searches || request.runs_code;
+    let does_other_work = match (named_to_read, request.named(OTHER_VERBS)) {
+        (true, named_otherwise) => named_otherwise && request.writes,
+        (false, named_otherwise) => named_otherwise || acts_otherwise,
+    };
+    if does_other_work {
         return None;
     }
     let is_read = match request.paths.first() {

@@ -100,6 +100,9 @@ fn follow<'a>(stage: &[&'a str], printed: &mut Vec<&'a str>) {
         if has_flag(&['A', 'B', 'C']) && !has_flag(&['r', 'R']) && files.len() == 1 {
             printed.extend(files.into_iter().filter(|file| file.contains('.') && file.len() > 1));
         }
+    } else if (name == "jq" && arguments.contains(&".")) || arguments.contains(&"json.tool") {
+        // A whole file, laid out as it most likely is on disk.
+        printed.extend(operands.filter(|word| !matches!(*word, "." | "json.tool")));
     } else if name == "git" && (arguments.contains(&"show") || arguments.contains(&"cat-file")) {
         printed.extend(operands.filter(|word| word.contains(':')));
     } else if !matches!(name.as_str(), "tee" | "cut" | "tr" | "expand" | "select-object") {

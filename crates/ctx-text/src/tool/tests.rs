@@ -32,6 +32,8 @@ fn shell_commands_that_print_a_file_are_reads() {
         "sudo /bin/cat \"a.json\" 2>&1",
         "bash -lc 'tail -5 a.json'",
         "docker exec web cat a.json",
+        "jq . a.json",
+        "cat a.json | python3 -m json.tool",
         "grep -n -A 9 name a.json",
         "cat > b.txt <<'EOF'\ncat c.txt\nEOF\ncat a.json",
     ] {
@@ -64,6 +66,8 @@ fn arguments_and_content_decide_whatever_the_name() {
     assert_eq!(file("t", r#"{"x":"conf/a.json"}"#, "{}").as_deref(), Some("conf/a.json"));
     assert_eq!(file("t", r#"{"path":"Makefile"}"#, "all:\n\tcc").as_deref(), Some("Makefile"));
     assert_eq!(file("t", "{}", " 7\ta\n 8\tb\n 9\tc").as_deref(), Some(""));
+    assert!(file("read", r#"{"path":"a.json","content_type":"raw"}"#, "{}").is_some());
+    assert_eq!(file("t", r#"{"command":["python","a.py"]}"#, "{}"), None);
     assert_eq!(file("view", r#"{"path":"/w/src"}"#, "/w/src/a.rs\n/w/src/b.rs"), None);
     assert_eq!(file("t", r#"{"path":"a.py","pattern":"x"}"#, "a.py:1:x"), None);
     assert_eq!(file("t", r#"{"path":"a.py","content":"x"}"#, "{\"ok\": 1}"), None);

@@ -20,8 +20,13 @@ inventory::submit!(Descriptor {
     name: "digest",
     summary: "Cuts old tool results to their errors and the lines that bring new names.",
     example: (
-        "     1\tdef area(r):\n     2\t    return PI * r * r\n     3\t\n     4\tprint(area(2))",
-        "[lines 1-4]\ndef area(r):\n    return PI * r * r\n\nprint(area(2))",
+        "     1\tdef drain(tank, litres):\n     2\t    if litres > tank.level:\n     \
+         3\t        raise ValueError(\"the tank holds less than that\")\n     \
+         4\t    tank.valve.open()\n     5\t    tank.wait_for(tank.level - litres)\n     \
+         6\t    tank.valve.close()\n     7\t    return tank.level",
+        "[lines 1-7]\ndef drain(tank, litres):\n    if litres > tank.level:\n        \
+         raise ValueError(\"the tank holds less than that\")\n    tank.valve.open()\n    \
+         tank.wait_for(tank.level - litres)\n    tank.valve.close()\n    return tank.level",
     ),
     keeps: "Files just read, short results, error lines, tool calls and the user's words.",
     loses: "At aggressiveness 0, nothing: an old file's line numbers are stated as ranges. Above \

@@ -129,7 +129,7 @@ impl<'a> Template<'a> {
                         return true;
                     }
                     let varied_before = pattern.slots() > 0;
-                    pattern.cover(line, period == 1)
+                    pattern.cover(line, period == 1 && !is_aligned(line) && !is_aligned(first))
                         && (pattern.shared_bytes() * 5 > line.len()
                             || period > 1 && pattern.shared_bytes() > 8)
                         && may_vary(line)
@@ -188,9 +188,18 @@ fn slots(patterns: &[Pattern<'_>]) -> usize {
     patterns.iter().map(Pattern::slots).sum()
 }
 
+/// In aligned columns a line with fewer words has an empty cell, which only the padding places.
+fn is_aligned(line: &str) -> bool {
+    line.trim_ascii().contains("   ")
+}
+
 /// Code and failures are never taken apart, so that neither can be misread among its neighbours.
+/// Nor are cells that tabs divide, which may hold spaces.
 fn may_vary(line: &str) -> bool {
-    line.len() <= MAX_LINE_BYTES && !is_code_line(line) && !is_error_line(line)
+    line.len() <= MAX_LINE_BYTES
+        && !line.trim_ascii().contains('\t')
+        && !is_code_line(line)
+        && !is_error_line(line)
 }
 
 /// A cheap test that two lines may share a template: an early or a late word is the same.

@@ -15,10 +15,12 @@ use crate::values::Values;
 
 inventory::submit!(Descriptor {
     name: "tool_repeats",
-    summary: "Points repeated results, runs of lines and JSON values to the copy still present.",
+    summary: "Points repeated results, runs of lines and JSON values to an earlier copy.",
     example: (
-        "(the text of a file that was read just before)",
-        "[Identical to the previous result]"
+        "On branch main\nYour branch is up to date with origin/main.\n\
+         Changes not staged for commit:\n  modified: src/tank.rs\n  modified: src/valve.rs\n\
+         Untracked files:\n  docs/draining.md",
+        "[Identical to the previous result]",
     ),
     keeps: "The first copy, error lines, diffs, and file reads that differ in any byte.",
     loses: "Nothing.",
