@@ -16,6 +16,7 @@
 //! ```
 
 mod ascii;
+mod batch;
 mod counter;
 mod encoding;
 mod image;

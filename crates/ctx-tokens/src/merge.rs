@@ -5,54 +5,122 @@
 
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::hint::select_unpredictable;
+use std::ops::Range;
 
-use crate::layout::NO_RANK;
-use crate::vocabulary::Vocabulary;
+use crate::layout::{INLINE, NO_RANK};
+use crate::vocabulary::{GROUP, Vocabulary, key};
 
-/// The number of tokens that `text[start..end]` merges into.
-pub(crate) fn count(vocabulary: &Vocabulary, text: &[u8], start: usize, end: usize) -> usize {
-    match end - start {
-        len @ 0..8 => by_scan::<8>(vocabulary, &text[start..], len),
-        len @ 8..16 => by_scan::<16>(vocabulary, &text[start..], len),
-        len @ 16..32 => by_scan::<32>(vocabulary, &text[start..], len),
-        len @ 32..64 => by_scan::<64>(vocabulary, &text[start..], len),
-        _ => by_windows(vocabulary, &text[start..end])
-            .unwrap_or_else(|| by_heap(vocabulary, &text[start..end]).len()),
+/// The number of tokens in one piece of any length.
+pub(crate) fn count(vocabulary: &Vocabulary, text: &[u8], piece: Range<usize>) -> usize {
+    if piece.len() >= 64 {
+        let bytes = &text[piece];
+        return by_windows(vocabulary, bytes).unwrap_or_else(|| by_heap(vocabulary, bytes).len());
+    }
+    let mut scan = Scan::<64>::new(vocabulary, text, piece);
+    while scan.choose() {
+        let unions = scan.join();
+        scan.offer(unions.map(|[start, end]| vocabulary.rank(text, start, end)));
+    }
+    scan.parts()
+}
+
+/// Finishes the scans, one merge of each in turn, so that their ranks are looked up together.
+pub(crate) fn finish<const N: usize>(vocabulary: &Vocabulary, text: &[u8], scans: &mut [Scan<N>]) {
+    for scans in scans.chunks_mut(GROUP / 2) {
+        let mut active: [usize; GROUP / 2] = std::array::from_fn(|lane| lane);
+        let (mut keys, mut count) = ([[0; 2]; GROUP / 2], scans.len());
+        while count > 0 {
+            for index in 0..std::mem::take(&mut count) {
+                let lane = active[index];
+                active[count] = lane;
+                count += usize::from(scans[lane].choose());
+            }
+            for (keys, &lane) in keys.iter_mut().zip(&active[..count]) {
+                let [left, right] = scans[lane].join();
+                *keys = [key(text, left[0], left[1]), key(text, right[0], right[1])];
+            }
+            let ranks = vocabulary.ranks(keys[..count].as_flattened());
+            for (mut ranks, &lane) in ranks.as_chunks().0.iter().copied().zip(&active[..count]) {
+                for (rank, [start, end]) in ranks.iter_mut().zip(scans[lane].unions()) {
+                    if N > INLINE + 1 && end - start > INLINE {
+                        *rank = vocabulary.long_rank(&text[start..end]);
+                    }
+                }
+                scans[lane].offer(ranks);
+            }
+        }
     }
 }
 
-/// Finds each merge by scanning all `N` candidates, which takes no branch. Needs `len < N <= 64`.
-fn by_scan<const N: usize>(vocabulary: &Vocabulary, text: &[u8], len: usize) -> usize {
-    let candidate = |rank: u32, at: usize| (rank << 8 | at as u32) as i32;
-    let none = candidate(NO_RANK, 0);
-    let mut candidates = [none; N];
-    for (at, pair) in text[..len].windows(2).enumerate() {
-        candidates[at] = candidate(vocabulary.pair_rank(pair[0], pair[1]), at);
+/// A piece of fewer than `N` bytes, at most 64, whose next merge is found by scanning.
+pub(crate) struct Scan<const N: usize> {
+    candidates: [i32; N],
+    /// A bit for the start of each part, and one for the end of the last.
+    bounds: u64,
+    /// For the merge in hand: where the part before it starts, its own start and end, and where the
+    /// part after it ends.
+    around: [usize; 4],
+    pub(crate) piece: Range<usize>,
+}
+
+const fn candidate(rank: u32, at: usize) -> i32 {
+    (rank << 8 | at as u32) as i32
+}
+
+const NONE: i32 = candidate(NO_RANK, 0);
+
+impl<const N: usize> Scan<N> {
+    #[inline(always)]
+    pub(crate) fn new(vocabulary: &Vocabulary, text: &[u8], piece: Range<usize>) -> Self {
+        let mut candidates = [NONE; N];
+        for (at, &[first, second]) in text[piece.clone()].array_windows().enumerate() {
+            candidates[at] = candidate(vocabulary.pair_rank(first, second), at);
+        }
+        Self { candidates, bounds: u64::MAX >> (63 - piece.len()), around: [0; 4], piece }
     }
-    // A bit for the start of each part, and one for the end of the last.
-    let mut bounds = u64::MAX >> (63 - len);
-    let after = |bounds: u64, at: usize| at + 1 + (bounds >> at >> 1).trailing_zeros() as usize;
-    let mut parts = len;
-    loop {
-        let best = candidates.iter().fold(none, |best, &other| best.min(other));
-        if best == none {
-            return parts;
-        }
-        let left = best as usize % N;
-        let right = after(bounds, left);
-        let end = after(bounds, right);
-        bounds ^= 1 << right;
-        parts -= 1;
-        candidates[right] = none;
-        candidates[left] = if end < len {
-            candidate(vocabulary.rank(text, left, after(bounds, end)), left)
-        } else {
-            none
-        };
-        if let Some(before) = (bounds & ((1 << left) - 1)).checked_ilog2() {
-            let before = before as usize;
-            candidates[before] = candidate(vocabulary.rank(text, before, end), before);
-        }
+
+    pub(crate) fn parts(&self) -> usize {
+        self.bounds.count_ones() as usize - 1
+    }
+
+    /// Picks the next merge, and tells whether there is one.
+    #[inline(always)]
+    fn choose(&mut self) -> bool {
+        let best = self.candidates.iter().fold(NONE, |best, &other| best.min(other));
+        self.around[1] = best as usize % N;
+        best != NONE
+    }
+
+    /// Makes the chosen merge, and returns its [`Scan::unions`].
+    #[inline(always)]
+    fn join(&mut self) -> [[usize; 2]; 2] {
+        let (bounds, start) = (self.bounds, self.around[1]);
+        let after = |at: usize| at + 1 + (bounds >> at >> 1).trailing_zeros() as usize;
+        let middle = after(start);
+        let end = after(middle);
+        let before = (bounds & ((1 << start) - 1) | 1).ilog2() as usize;
+        self.bounds ^= 1 << middle;
+        self.candidates[middle % N] = NONE;
+        self.around = [before, start, end, after(end).min(self.piece.len())];
+        self.unions()
+    }
+
+    /// The new part with its left and with its right neighbour. At either end of the piece, a
+    /// lookup that is thrown away costs less than a branch.
+    #[inline(always)]
+    fn unions(&self) -> [[usize; 2]; 2] {
+        let ([before, start, end, after], at) = (self.around, self.piece.start);
+        [[at + before, at + end], [at + start, at + after]]
+    }
+
+    /// Takes the ranks of the two unions.
+    #[inline(always)]
+    fn offer(&mut self, [left, right]: [u32; 2]) {
+        let [before, start, end, after] = self.around;
+        self.candidates[before % N] = candidate(left, before);
+        self.candidates[start % N] =
+            select_unpredictable(end < after, candidate(right, start), NONE);
     }
 }
 

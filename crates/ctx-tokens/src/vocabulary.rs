@@ -1,6 +1,6 @@
 //! Rank lookups in the embedded tables.
 
-use std::hint::{cold_path, select_unpredictable};
+use std::hint::select_unpredictable;
 
 use crate::layout::{self, BUCKETS, INLINE, JOINT_WORDS, LENGTH_SHIFT, NO_RANK, SLOTS};
 
@@ -31,8 +31,8 @@ macro_rules! embed {
     };
 }
 
-pub(crate) static O200K: Vocabulary = embed!("o200k");
-pub(crate) static CL100K: Vocabulary = embed!("cl100k");
+static O200K: Vocabulary = embed!("o200k");
+static CL100K: Vocabulary = embed!("cl100k");
 
 /// `MASKS[n]` keeps the low `n` bytes.
 static MASKS: [u128; 17] = {
@@ -54,25 +54,50 @@ pub(crate) fn load(text: &[u8], start: usize, len: usize) -> u128 {
     }
 }
 
+/// The most strings that [`Vocabulary::ranks`] takes.
+pub(crate) const GROUP: usize = 64;
+
+/// `text[start..end]` as tokens are listed. A string longer than `INLINE` gets a key of no token.
+#[inline(always)]
+pub(crate) fn key(text: &[u8], start: usize, end: usize) -> u128 {
+    let len = select_unpredictable(end - start > INLINE, 0, end - start);
+    load(text, start, len) | (len as u128) << LENGTH_SHIFT
+}
+
 impl Vocabulary {
+    #[inline(always)]
+    pub(crate) fn of(is_o200k: bool) -> &'static Self {
+        if is_o200k { &O200K } else { &CL100K }
+    }
+
     /// The rank of `text[start..end]`, or `NO_RANK`.
     #[inline(always)]
     pub(crate) fn rank(&self, text: &[u8], start: usize, end: usize) -> u32 {
-        let len = end - start;
-        if len > INLINE {
+        if end - start > INLINE {
             return self.long_rank(&text[start..end]);
         }
-        let key = load(text, start, len) | (len as u128) << LENGTH_SHIFT;
-        let slot = self.slot(layout::hash(key));
-        // Whether a string is a token cannot be predicted, but that a fingerprint tells the truth
-        // can. So the processor goes on with the rank while the token is still being fetched.
-        let difference = self.token(select_unpredictable(slot < NO_RANK, slot, 0)) ^ key;
-        let difference = difference as u64 | (difference >> 64) as u64;
-        if difference & (u64::from(slot).wrapping_sub(NO_RANK.into()) as i64 >> 63) as u64 != 0 {
-            cold_path();
-            return NO_RANK;
+        let key = key(text, start, end);
+        let rank = self.candidate(self.place(layout::hash(key)));
+        select_unpredictable(self.token(rank) == key, rank, NO_RANK)
+    }
+
+    /// The rank of each key, or `NO_RANK`.
+    ///
+    /// The tables do not fit the processor's nearer caches. With a short loop for each table, it
+    /// waits for dozens of reads at once instead of one after another.
+    #[inline(never)]
+    pub(crate) fn ranks(&self, keys: &[u128]) -> [u32; GROUP] {
+        let (mut places, mut ranks) = ([(0, 0); GROUP], [0; GROUP]);
+        for (place, &key) in places.iter_mut().zip(keys) {
+            *place = self.place(layout::hash(key));
         }
-        slot.min(NO_RANK)
+        for (rank, &place) in ranks.iter_mut().zip(&places[..keys.len()]) {
+            *rank = self.candidate(place);
+        }
+        for (rank, &key) in ranks.iter_mut().zip(keys) {
+            *rank |= NO_RANK * u32::from(self.token(*rank) != key);
+        }
+        ranks
     }
 
     #[inline(always)]
@@ -88,23 +113,31 @@ impl Vocabulary {
         u32::from_le_bytes(self.joints.0.as_chunks().0[word]) & bits == bits
     }
 
+    /// The rank of a string longer than `INLINE`, or `NO_RANK`.
     #[inline(never)]
-    fn long_rank(&self, bytes: &[u8]) -> u32 {
+    pub(crate) fn long_rank(&self, bytes: &[u8]) -> u32 {
         let Ok(len) = u8::try_from(bytes.len()) else { return NO_RANK };
-        let slot = self.slot(layout::hash_long(bytes));
-        let is_token = |token: u128| {
-            (token >> LENGTH_SHIFT) as u8 == len
-                && self.overflow.0[token as u32 as usize..].starts_with(bytes)
-        };
-        if slot < NO_RANK && is_token(self.token(slot)) { slot } else { NO_RANK }
+        let rank = self.candidate(self.place(layout::hash_long(bytes)));
+        let token = self.token(rank);
+        let found = (token >> LENGTH_SHIFT) as u8 == len
+            && self.overflow.0[token as u32 as usize..].starts_with(bytes);
+        if found { rank } else { NO_RANK }
     }
 
-    /// A rank if the fingerprint matches, and a number above `NO_RANK` if not.
+    /// A hash's slot and fingerprint.
     #[inline(always)]
-    fn slot(&self, hash: u64) -> u32 {
+    fn place(&self, hash: u64) -> (u32, u32) {
         let pilot = u16::from_le_bytes(self.pilots.0.as_chunks().0[layout::bucket(hash)]);
-        u32::from_le_bytes(self.slots.0.as_chunks().0[layout::slot(hash, pilot)])
-            ^ layout::fingerprint(hash)
+        (layout::slot(hash, pilot) as u32, layout::fingerprint(hash))
+    }
+
+    /// The only rank that the string can have. If the fingerprint already rules it out, this is 0,
+    /// whose token is always at hand.
+    #[inline(always)]
+    fn candidate(&self, (slot, fingerprint): (u32, u32)) -> u32 {
+        let rank =
+            u32::from_le_bytes(self.slots.0.as_chunks().0[slot as usize % SLOTS]) ^ fingerprint;
+        select_unpredictable(rank < NO_RANK, rank, 0)
     }
 
     #[inline(always)]
