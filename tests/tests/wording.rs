@@ -143,6 +143,26 @@ fn tool_output_and_a_reply_to_continue_are_not_reworded() {
 }
 
 #[test]
+fn structure_alone_minifies_json_and_folds_a_log() {
+    let result = |text: &str| {
+        let call =
+            json!({"id": "1", "type": "function", "function": {"name": "f", "arguments": "{}"}});
+        let request = json!([
+            {"role": "user", "content": "Why?"},
+            {"role": "assistant", "content": null, "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "1", "content": text},
+        ]);
+        compress(&pipeline("structure", CacheMode::Off), &request)[2]["content"].clone()
+    };
+    assert_eq!(
+        result("{\n  \"price\": 20.50,\n  \"a b\": [1, 2]\n}"),
+        r#"{"price":20.50,"a b":[1,2]}"#
+    );
+    let line = "WARN retrying the connection to db-1\n";
+    assert_eq!(result(&line.repeat(9)), format!("{line}[line above: 9 times in all]\n"));
+}
+
+#[test]
 fn courtesies_go_but_answers_and_commitments_stay() {
     assert_eq!(
         replied(

@@ -1,5 +1,6 @@
-//! Tightens the layout of prose. Code keeps every byte, and tool output has stages of its own.
+//! Tightens the layout of prose, JSON and logs. Code keeps every byte.
 
+mod data;
 mod markdown;
 mod table;
 
@@ -8,15 +9,17 @@ use std::ops::Range;
 use ctx_core::{Descriptor, Edits, Role, Stage, StageError, Text, View, inventory};
 use ctx_phrases::{Authored, Rewriter, authored, is_verbatim};
 use ctx_text::layout::{BlockKind, blocks, lines};
+use ctx_text::tool::rewrite_payloads;
 
 inventory::submit!(Descriptor {
     name: "structure",
-    summary: "Removes spare white space, table padding, and the bold of labels in replies.",
+    summary: "Removes spare white space, table padding and the bold of labels in replies, minifies \
+              JSON and folds identical log lines.",
     example: (
         "| Part   | Price |\n|--------|-------|\n| Washer |     2 |",
         "| Part | Price |\n|-|-|\n| Washer | 2 |"
     ),
-    keeps: "Code, quotations, emphasis within a sentence, list numbers and nesting, tool output, \
+    keeps: "Code, quotations, emphasis within a sentence, list numbers and nesting, file reads, \
             and everything once formatting is the subject.",
     loses: "Alignment, and how the Markdown would render.",
     options: &[],
@@ -31,8 +34,13 @@ impl Stage for Structure {
             let is_reply = text.turn.role == Role::Assistant;
             !text.subject.is_layout() && if is_reply { text.is_open } else { text.may_reword() }
         };
+        let mut edits = rewrite_payloads(view, data::tighten);
+        // A part takes one replacement, and its data is worth more than its prose.
+        let with_data: Vec<_> = edits.replace.iter().map(|(id, _)| *id).collect();
         let texts = authored(view).into_iter().filter(may_tighten);
-        Ok(texts.filter_map(|text| Some((text.id, tighten(view, &text)?))).collect())
+        let prose = texts.filter(|text| with_data.binary_search(&text.id).is_err());
+        edits.replace.extend(prose.filter_map(|text| Some((text.id, tighten(view, &text)?))));
+        Ok(edits)
     }
 }
 

@@ -1,0 +1,28 @@
+//! The plainest part of what the `json` and `logs` stages do, for pipelines that list only this stage.
+
+use ctx_phrases::splice;
+use ctx_text::tool::{Found, Payload, fold_repeats, json};
+
+/// Minifies indented JSON, and folds a log's runs of identical lines.
+pub fn tighten(found: Found<'_>) -> Option<String> {
+    let text = found.text;
+    if matches!(found.payload, Payload::Diff | Payload::Html | Payload::Code) {
+        return None;
+    }
+    let documents = if is_indented(text) { json::documents(text) } else { Vec::new() };
+    let indented = documents.into_iter().filter(|(_, root)| is_indented(root.raw));
+    let swaps: Vec<_> = indented.map(|(range, root)| (range, json::minify(&root))).collect();
+    if !swaps.is_empty() {
+        return Some(splice(text, &swaps));
+    }
+    (found.payload == Payload::Log && found.output.is_some()).then(|| fold_repeats(text))?
+}
+
+/// The `json` stage never indents, so its output is passed over at once.
+fn is_indented(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    memchr::memchr_iter(b'\n', bytes).any(|at| {
+        let opens = matches!(bytes[..at], [.., b'{' | b'['] | [.., b'{' | b'[', b'\r']);
+        opens && matches!(bytes.get(at + 1), Some(b' ' | b'\t'))
+    })
+}
