@@ -4,6 +4,7 @@
 mod bench;
 mod dict;
 mod generated;
+mod stage_reference;
 
 use std::path::Path;
 
@@ -17,6 +18,12 @@ enum Task {
     Bench(bench::Args),
     /// Generate the built-in dictionaries from their source lists
     Dict(dict::Args),
+    /// Generate the stage reference from the registry
+    Docs {
+        /// Write nothing, and fail if it is out of date
+        #[arg(long)]
+        check: bool,
+    },
 }
 
 /// The workspace's root folder.
@@ -29,5 +36,6 @@ fn main() -> anyhow::Result<()> {
         #[cfg(unix)]
         Task::Bench(args) => bench::run(&args),
         Task::Dict(args) => dict::run(&args),
+        Task::Docs { check } => stage_reference::run(check),
     }
 }
