@@ -54,7 +54,7 @@ pub fn wait_for(program: &OsString, arguments: &[OsString], timeout: u64) -> Res
         timed_out: status.is_none(),
         message: String::new(),
     };
-    println!("{}", serde_json::to_string(&usage)?);
+    say!("{}", serde_json::to_string(&usage)?)?;
     Ok(())
 }
 

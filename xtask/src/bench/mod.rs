@@ -1,5 +1,12 @@
 //! `cargo xtask bench`: times every feature through every interface, on generated input.
 
+/// `println!`, but a closed pipe is an error and no panic.
+macro_rules! say {
+    ($($format:tt)*) => {
+        std::io::Write::write_fmt(&mut std::io::stdout(), format_args!("{}\n", format_args!($($format)*)))
+    };
+}
+
 mod meter;
 mod runner;
 mod scale;
@@ -93,7 +100,7 @@ pub fn run(args: &Args) -> Result<()> {
     for section in sections {
         // One section's trouble should not cost the figures of the others.
         if let Err(error) = run_section(&runner, *section) {
-            println!("FAILED: {error:#}");
+            say!("FAILED: {error:#}")?;
             runner.failed.update(|failed| failed + 1);
         }
     }
@@ -120,13 +127,13 @@ fn run_section(runner: &Runner<'_>, section: Section) -> Result<()> {
         Section::Million => scale::million(runner),
         Section::Stream => scale::stream(runner),
         Section::Python => {
-            println!("\nPython");
+            say!("\nPython")?;
             let script = crate::root().join("crates/ctx-python/bench.py");
-            delegate(runner, Command::new(&runner.args.python).arg(script))
+            delegate(runner, Command::new(&runner.args.python).arg(script).args(&runner.args.input))
                 .context("is ctxpress installed in the Python that --python names?")
         }
         Section::Proxy => {
-            println!("\nThe proxy");
+            say!("\nThe proxy")?;
             let example = build(&["-p", "ctx-proxy", "--example", "bench"], "bench")?;
             delegate(runner, &mut Command::new(example))
         }

@@ -56,11 +56,19 @@ impl Input {
     }
 }
 
+/// What the stats say.
+#[derive(Clone, Copy)]
+pub struct Library {
+    /// Wall time inside the library.
+    pub ms: f64,
+    /// Shows whether the input gave the feature any work.
+    pub saved_pct: f64,
+}
+
 /// The best of several runs.
 pub struct Timing {
     pub usage: Usage,
-    /// Time inside the library, from the stats.
-    pub library_ms: Option<f64>,
+    pub library: Option<Library>,
     /// Why it did not finish.
     pub trouble: Option<String>,
 }
@@ -108,7 +116,7 @@ impl Runner<'_> {
         if timing.trouble.is_none() {
             // A run of its own, since writing stats costs time that users do not pay.
             self.time(input, &[&verb, flags, &["--stats", stats_path]].concat(), 1)?;
-            timing.library_ms = Some(library_ms(&stats, stage)?);
+            timing.library = Some(Library::read(&stats, stage)?);
         }
         Ok(timing)
     }
@@ -139,7 +147,7 @@ impl Runner<'_> {
                 ))
             }
         };
-        Ok(Timing { usage: best, library_ms: None, trouble })
+        Ok(Timing { usage: best, library: None, trouble })
     }
 
     /// The word for a target, which is counted if it was missed.
@@ -149,11 +157,18 @@ impl Runner<'_> {
     }
 }
 
-fn library_ms(stats: &Path, stage: Option<&str>) -> Result<f64> {
-    let times = BufReader::new(File::open(stats)?).lines().map(|line| {
-        let stats: Value = serde_json::from_str(&line?)?;
-        let time = stage.map_or(&stats["elapsed_ms"], |stage| &stats["elapsed_ms_by_stage"][stage]);
-        Ok(time.as_f64().unwrap_or(0.0))
-    });
-    times.sum()
+impl Library {
+    fn read(stats: &Path, stage: Option<&str>) -> Result<Self> {
+        let (mut ms, mut before, mut saved) = (0.0, 0.0, 0.0);
+        let number = |value: &Value| value.as_f64().unwrap_or(0.0);
+        for line in BufReader::new(File::open(stats)?).lines() {
+            let stats: Value = serde_json::from_str(&line?)?;
+            ms += number(
+                stage.map_or(&stats["elapsed_ms"], |stage| &stats["elapsed_ms_by_stage"][stage]),
+            );
+            before += number(&stats["tokens_before"]);
+            saved += number(&stats["tokens_saved"]);
+        }
+        Ok(Self { ms, saved_pct: 100.0 * saved / before })
+    }
 }

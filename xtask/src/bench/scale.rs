@@ -45,11 +45,18 @@ fn time(runner: &Runner<'_>, input: &Input, (preset, cache): Mode) -> Result<Tim
 }
 
 pub fn growth(runner: &Runner<'_>) -> Result<()> {
-    println!("\nTen times the input: time and memory may grow {LINEAR} times");
-    println!(
+    say!("\nTen times the input: time and memory may grow {LINEAR} times")?;
+    say!(
         "{:24}{:32}{:>10}{:>10}{:>8}{:>9}{:>9}{:>8}",
-        "", "usual size", "CPU ms", "at 10x", "growth", "peak MB", "at 10x", "growth"
-    );
+        "",
+        "usual size",
+        "CPU ms",
+        "at 10x",
+        "growth",
+        "peak MB",
+        "at 10x",
+        "growth"
+    )?;
     for (shape, usual) in USUAL_SIZES {
         let usual = runner.sized(usual);
         let rows = modes().map(|(mode, name)| {
@@ -65,14 +72,14 @@ pub fn growth(runner: &Runner<'_>) -> Result<()> {
             let trouble = large.trouble.or(small.trouble).unwrap_or_default();
             let (small, large) = (small.usage, large.usage);
             let (time, memory) = (large.cpu_ms / small.cpu_ms, large.peak_mb / small.peak_mb);
-            println!(
+            say!(
                 "{label}{:>10.0}{:>10.0}{time:>8.1}{:>9.0}{:>9.0}{memory:>8.1}  {} {trouble}",
                 small.cpu_ms,
                 large.cpu_ms,
                 small.peak_mb,
                 large.peak_mb,
                 runner.verdict(time.max(memory) <= LINEAR && !large.timed_out),
-            );
+            )?;
         }
     }
     Ok(())
@@ -81,10 +88,8 @@ pub fn growth(runner: &Runner<'_>) -> Result<()> {
 pub fn million(runner: &Runner<'_>) -> Result<()> {
     const SAMPLE: usize = 1000;
     let wanted = runner.sized(1_000_000);
-    println!(
-        "\nA request of {wanted} tokens: a million may take {MILLION_MS} ms and {MILLION_MB} MB"
-    );
-    println!("{:24}{:32}{:>10}{:>10}{:>9}", "", "input", "tokens", "CPU ms", "peak MB");
+    say!("\nA request of {wanted} tokens: a million may take {MILLION_MS} ms and {MILLION_MB} MB")?;
+    say!("{:24}{:32}{:>10}{:>10}{:>9}", "", "input", "tokens", "CPU ms", "peak MB")?;
     for shape in [Shape::Chat, Shape::Agent, Shape::Passages, Shape::Rows] {
         let sample = runner.tokens(&runner.generate(shape, SAMPLE, 1)?)?;
         let input = runner.generate(shape, (wanted * SAMPLE).div_ceil(sample), 1)?;
@@ -96,10 +101,11 @@ pub fn million(runner: &Runner<'_>) -> Result<()> {
                 let met =
                     usage.cpu_ms < MILLION_MS * runner.args.size && usage.peak_mb < MILLION_MB;
                 let (verdict, trouble) = (runner.verdict(met), trouble.unwrap_or_default());
-                println!(
+                say!(
                     "{label}{tokens:>10}{:>10.0}{:>9.0}  {verdict} {trouble}",
-                    usage.cpu_ms, usage.peak_mb
-                );
+                    usage.cpu_ms,
+                    usage.peak_mb
+                )?;
             }
         }
     }
@@ -107,8 +113,8 @@ pub fn million(runner: &Runner<'_>) -> Result<()> {
 }
 
 pub fn stream(runner: &Runner<'_>) -> Result<()> {
-    println!("\nStreaming with --jsonl, at medium");
-    println!("{:>9}{:>9}{:>11}{:>11}{:>9}", "MB", "threads", "wall ms", "CPU ms", "peak MB");
+    say!("\nStreaming with --jsonl, at medium")?;
+    say!("{:>9}{:>9}{:>11}{:>11}{:>9}", "MB", "threads", "wall ms", "CPU ms", "peak MB")?;
     // Requests are compressed apart from each other, so repeating a pool of them saves no work.
     let mut writer = Writer::new(runner.args.seed);
     let pool =
@@ -126,10 +132,12 @@ pub fn stream(runner: &Runner<'_>) -> Result<()> {
         let Timing { usage, trouble, .. } =
             runner.time(input, &["compress", "--jsonl", "--quiet", "--threads", threads], 1)?;
         let (size, trouble) = (input.bytes as f64 / 1e6, trouble.unwrap_or_default());
-        println!(
+        say!(
             "{size:>9.0}{threads:>9}{:>11.0}{:>11.0}{:>9.0}  {trouble}",
-            usage.wall_ms, usage.cpu_ms, usage.peak_mb
-        );
+            usage.wall_ms,
+            usage.cpu_ms,
+            usage.peak_mb
+        )?;
         anyhow::Ok(usage)
     };
     let bytes = runner.args.stream_mb.get() * 1_000_000;
@@ -137,13 +145,13 @@ pub fn stream(runner: &Runner<'_>) -> Result<()> {
     let whole = file(bytes)?;
     let (one, two) = (run(&whole, "1")?, run(&whole, "2")?);
     let (memory, speed_up) = (two.peak_mb / tenth.peak_mb, one.wall_ms / two.wall_ms);
-    println!(
+    say!(
         "ten times the lines take {memory:.2} times the memory, of {CONSTANT} allowed: {}",
         runner.verdict(memory <= CONSTANT)
-    );
-    println!(
+    )?;
+    say!(
         "two threads are {speed_up:.2} times as fast, of {SPEED_UP} wanted: {}",
         runner.verdict(speed_up >= SPEED_UP)
-    );
+    )?;
     Ok(())
 }

@@ -140,3 +140,26 @@ fn thread(writer: &mut Writer, mails: usize) -> Vec<Value> {
     });
     mails.collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_seed_alone_decides_a_request_and_its_length_follows_the_size() {
+        let sizes = [
+            (Shape::Chat, 100),
+            (Shape::Agent, 100),
+            (Shape::Passages, 100),
+            (Shape::Rows, 100),
+            (Shape::Message, 50_000),
+            (Shape::Unbroken, 50_000),
+        ];
+        for (shape, size) in sizes {
+            let request = |seed, size| shape.request(&mut Writer::new(seed), size);
+            assert!(request(1, size) == request(1, size) && request(1, size) != request(2, size));
+            let growth = request(1, 10 * size).len() / request(1, size).len();
+            assert!((8..12).contains(&growth), "{}: {growth}", shape.name());
+        }
+    }
+}

@@ -17,7 +17,7 @@ const SMALL_COUNT: usize = 200;
 const LARGE_COUNT: usize = 2;
 
 pub fn presets(runner: &Runner<'_>) -> Result<()> {
-    heading("Presets and cache modes");
+    heading("Presets and cache modes")?;
     let alone = runner.generate(Shape::Chat, SIZES[0].1, 1)?;
     for input in [alone].into_iter().chain(inputs(runner)?) {
         for (preset, cache) in
@@ -35,7 +35,7 @@ pub fn presets(runner: &Runner<'_>) -> Result<()> {
 pub fn stages(runner: &Runner<'_>) -> Result<()> {
     heading(
         "Each stage alone, at high: the library's time is the stage's, and the CLI's includes reading",
-    );
+    )?;
     let (listing, inputs) = (runner.ask(&["stages".as_ref()])?, inputs(runner)?);
     let names = listing.lines().filter_map(|line| line.split_whitespace().next());
     for stage in names.filter(|stage| *stage != "budget") {
@@ -48,7 +48,7 @@ pub fn stages(runner: &Runner<'_>) -> Result<()> {
 }
 
 pub fn budget(runner: &Runner<'_>) -> Result<()> {
-    heading("A budget of half the first request, at low");
+    heading("A budget of half the first request, at low")?;
     for input in inputs(runner)? {
         let budget = (runner.tokens(&input)? / 2).to_string();
         for cache in CACHE_MODES {
@@ -62,7 +62,7 @@ pub fn budget(runner: &Runner<'_>) -> Result<()> {
 }
 
 pub fn dedup(runner: &Runner<'_>) -> Result<()> {
-    heading("The dedup command");
+    heading("The dedup command")?;
     for count in [100, runner.sized(100_000)] {
         let chunks = chunks(&mut Writer::new(runner.args.seed), count);
         let lines = chunks.iter().map(|text| json!({"text": text}).to_string());
@@ -75,7 +75,7 @@ pub fn dedup(runner: &Runner<'_>) -> Result<()> {
 }
 
 pub fn plugin(runner: &Runner<'_>, library: &Path) -> Result<()> {
-    heading("The quoted-reply plugin alone");
+    heading("The quoted-reply plugin alone")?;
     let flags = ["--plugin", &library.to_string_lossy(), "--stages", "quoted_reply"];
     for (mails, count) in [(8, runner.sized(SMALL_COUNT)), (60, LARGE_COUNT)] {
         let input = runner.generate(Shape::Mail, mails, count)?;
@@ -87,7 +87,7 @@ pub fn plugin(runner: &Runner<'_>, library: &Path) -> Result<()> {
 }
 
 pub fn reports(runner: &Runner<'_>) -> Result<()> {
-    heading("diff and eval, at medium");
+    heading("diff and eval, at medium")?;
     for (shape, small, large) in SIZES {
         for size in [small, runner.sized(large)] {
             let input = runner.generate(shape, size, 1)?;
@@ -117,12 +117,20 @@ fn verb(runner: &Runner<'_>, input: &Input, named: &[&str], flags: &[&str]) -> R
     })
 }
 
-fn heading(title: &str) {
-    println!("\n{title}");
-    println!(
-        "{:24}{:26}{:>7}{:>12}{:>9}{:>12}{:>9}{:>9}",
-        "", "input", "MB", "library ms", "ns/byte", "CLI CPU ms", "ns/byte", "peak MB"
-    );
+fn heading(title: &str) -> std::io::Result<()> {
+    say!("\n{title}")?;
+    say!(
+        "{:24}{:26}{:>7}{:>12}{:>9}{:>12}{:>9}{:>9}{:>8}",
+        "",
+        "input",
+        "MB",
+        "library ms",
+        "ns/byte",
+        "CLI CPU ms",
+        "ns/byte",
+        "peak MB",
+        "saved"
+    )
 }
 
 fn row(
@@ -135,17 +143,18 @@ fn row(
     if !runner.wants(&label) {
         return Ok(());
     }
-    let Timing { usage, library_ms, trouble } = time()?;
+    let Timing { usage, library, trouble } = time()?;
     let cost = |ms: f64| format!("{ms:>12.1}{:>9.1}", ms * 1e6 / input.bytes as f64);
     let figures = match trouble {
         Some(trouble) => format!("  {trouble}"),
         None => format!(
-            "{:>21}{}{:>9.0}",
-            library_ms.map_or("-".into(), cost),
+            "{:>21}{}{:>9.0}{:>8}",
+            library.map_or("-".into(), |library| cost(library.ms)),
             cost(usage.cpu_ms),
-            usage.peak_mb
+            usage.peak_mb,
+            library.map_or("-".into(), |library| format!("{:.1}%", library.saved_pct))
         ),
     };
-    println!("{label}{:>7.2}{figures}", input.bytes as f64 / 1e6);
+    say!("{label}{:>7.2}{figures}", input.bytes as f64 / 1e6)?;
     Ok(())
 }

@@ -8,7 +8,7 @@ const SUBJECTS: &str = "the committee|our supplier|the night shift|a second surv
     each tenant|the scheduler|my landlord|the archive|this contract|the harbour office|most patients|\
     the import job|a local bakery|the regional board|their insurer|the cache|the orchestra|the new sensor";
 const VERBS: &str = "delays|approves|replaces|measures|rejects|stores|reviews|publishes|doubles|\
-    depends on|does not cover|pays for|reports|inspects|borrows|is able to reuse|never shares|translates";
+    depends on|does not cover|pays for|reports|inspects|borrows|is able to reuse|never shares|renews";
 const ADJECTIVES: &str = "annual|damaged|coastal|temporary|encrypted|overdue|public|manual|northern|\
     spare|medieval|shared|frozen|optional|quarterly|fragile|wooden|duplicate|urgent|approximate";
 const NOUNS: &str = "invoice|timetable|reservoir|licence|manuscript|shipment|index|vaccine|turbine|\
