@@ -4,9 +4,11 @@
 //! words alone would pick an "a" here and a "the" there out of sentences that were removed whole.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use ctx_text::layout::sentences;
 use imara_diff::{Algorithm, Diff, InternedInput};
+use regex::Regex;
 
 /// Past this many pieces a run counts as replaced whole. With Myers's own cut-offs that bounds the
 /// cost by size, and not by a clock, so the result is the same on every run.
@@ -92,24 +94,13 @@ fn sentence_starts(text: &str) -> Vec<usize> {
     starts
 }
 
-/// Pieces are words, runs of blanks, colour codes, and single characters of any other sort.
 fn word_starts(text: &str) -> Vec<usize> {
-    const FIRST_CJK: char = '\u{2e80}';
-    let class = |c: char| match c {
-        ' ' | '\t' => Some(true),
-        _ => (c < FIRST_CJK && c.is_alphanumeric()).then_some(false),
-    };
-    let (mut previous, mut in_escape) = (None, false);
-    let starts = text.char_indices().filter(|(_, c)| {
-        if in_escape {
-            in_escape = matches!(c, '0'..='?' | '[');
-            return false;
-        }
-        in_escape = *c == '\x1b';
-        let class = class(*c);
-        std::mem::replace(&mut previous, class) != class || class.is_none()
+    static PIECE: LazyLock<Regex> = LazyLock::new(|| {
+        // A gap's marker, a colour code, blanks, a word of a script with spaces, or any one character.
+        Regex::new(r"\[…\]|\x1b\[[0-?]*[@-~]|[ \t]+|[0-9A-Za-zÀ-\x{1fff}]+|(?s:.)")
+            .expect("the pattern is valid")
     });
-    starts.map(|(at, _)| at).take(MOST_PIECES + 1).collect()
+    PIECE.find_iter(text).map(|piece| piece.start()).take(MOST_PIECES + 1).collect()
 }
 
 #[cfg(test)]
@@ -139,6 +130,11 @@ mod tests {
     #[test]
     fn a_colour_code_is_no_part_of_the_next_word() {
         assert_eq!(edits("a \x1b[0;32mpassed", "a passed"), [("\x1b[0;32m", "")]);
+    }
+
+    #[test]
+    fn a_marker_shares_no_bracket_with_what_it_replaces() {
+        assert_eq!(edits("[1] Rules", "[…]"), [("[1] Rules", "[…]")]);
     }
 
     #[test]

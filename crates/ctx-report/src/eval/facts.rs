@@ -4,11 +4,11 @@
 //! show what they overlook.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
 use regex::Regex;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 
 /// Longer matches are blobs, such as base64, and not facts.
 const LONGEST: usize = 300;
@@ -43,38 +43,63 @@ fn unescaped(text: &str) -> Cow<'_, str> {
     )
 }
 
-/// The distinct facts of a text, in order of appearance.
+/// The distinct facts of a text.
+#[derive(Default)]
 pub struct Facts {
-    all: Vec<String>,
-    finder: AhoCorasick,
+    /// Each fact, and its place in the order of appearance.
+    places: FxHashMap<String, usize>,
+    /// The lengths of the facts that open with each [`head`]. An Aho-Corasick automaton would do
+    /// the same job, but takes quadratic time to build from a large table's numbers.
+    lengths: FxHashMap<String, BTreeSet<usize>>,
 }
 
 impl Facts {
     pub fn of(text: &str) -> Self {
-        let (text, mut seen) = (unescaped(text), FxHashSet::default());
-        let found =
-            FACT.find_iter(&text).filter(|fact| stands_alone(&text, fact.start(), fact.end()));
-        let found = found.map(|fact| fact.as_str()).filter(|fact| fact.len() <= LONGEST);
-        let all: Vec<String> = found.filter(|fact| seen.insert(*fact)).map(String::from).collect();
-        Self {
-            finder: AhoCorasick::new(&all).expect("a request is within the automaton's limits"),
-            all,
+        let (text, mut facts) = (unescaped(text), Self::default());
+        let found = FACT.find_iter(&text).filter(|fact| fact.len() <= LONGEST);
+        for fact in found.filter(|fact| stands_alone(&text, fact.start(), fact.end())) {
+            let (fact, place) = (fact.as_str(), facts.len());
+            facts.places.entry(fact.into()).or_insert(place);
+            facts.lengths.entry(head(fact).into()).or_default().insert(fact.len());
         }
+        facts
     }
 
     pub fn len(&self) -> usize {
-        self.all.len()
+        self.places.len()
     }
 
-    /// Those that are nowhere in `text` as a token of their own.
+    /// Those that are nowhere in `text` as a token of their own, in order of appearance.
     pub fn missing_from(&self, text: &str) -> Vec<String> {
-        let (text, mut kept) = (unescaped(text), vec![false; self.all.len()]);
+        let (text, mut kept) = (unescaped(text), vec![false; self.len()]);
         let text = format!("{text}\n{}", grouped_paths(&text));
-        for found in self.finder.find_overlapping_iter(&*text) {
-            kept[found.pattern()] |= stands_alone(&text, found.start(), found.end());
+        let bytes = text.as_bytes();
+        let opens_word =
+            |at: &usize| in_word(&bytes[*at]) && !bytes[..*at].last().is_some_and(in_word);
+        for start in (0..bytes.len()).filter(opens_word) {
+            for length in self.lengths.get(head(&text[start..])).into_iter().flatten() {
+                if let Some(place) =
+                    text.get(start..start + length).and_then(|fact| self.places.get(fact))
+                {
+                    kept[*place] |= stands_alone(&text, start, start + length);
+                }
+            }
         }
-        self.all.iter().zip(kept).filter(|(_, kept)| !kept).map(|(fact, _)| fact.clone()).collect()
+        let mut missing: Vec<_> = self.places.iter().filter(|(_, place)| !kept[**place]).collect();
+        missing.sort_unstable_by_key(|(_, place)| **place);
+        missing.into_iter().map(|(fact, _)| fact.clone()).collect()
     }
+}
+
+fn in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || *byte == b'_'
+}
+
+/// The digits that a text opens with, or else its first word.
+fn head(text: &str) -> &str {
+    let goes_on =
+        if text.starts_with(|c: char| c.is_ascii_digit()) { u8::is_ascii_digit } else { in_word };
+    &text[..text.bytes().take_while(goes_on).count()]
 }
 
 /// The paths that a listing states in short: as `folder/{a,b}`, or under a `folder/` heading.
@@ -100,7 +125,6 @@ fn grouped_paths(text: &str) -> String {
 fn stands_alone(text: &str, start: usize, end: usize) -> bool {
     let (before, fact, after) =
         (&text.as_bytes()[..start], &text.as_bytes()[start..end], &text.as_bytes()[end..]);
-    let in_word = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_';
     let joins_before = match before {
         [.., b'0'..=b'9', b'.'] => fact[0].is_ascii_digit(),
         _ => before.last().is_some_and(in_word),
@@ -134,7 +158,7 @@ mod tests {
             "max_len",
             "HashMap",
         ];
-        assert_eq!(Facts::of(text).all, expected);
+        assert_eq!(Facts::of(text).missing_from(""), expected);
         assert!(Facts::of(text).missing_from(text).is_empty());
     }
 
