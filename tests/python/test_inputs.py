@@ -244,6 +244,15 @@ def test_google_contents_among_dicts():
     assert given == snapshot
 
 
+def test_google_parts_in_place_of_messages():
+    from google.genai.types import Part
+
+    image = Part.from_bytes(data=png(64, 64), mime_type="image/png")
+    assert compress([image, Part(text=WORDY), "Why?"]) == [image, Part(text=TIGHT), "Why?"]
+    with pytest.raises(RequestError, match="no `role`"):
+        compress([{"speaker": "system", "text": WORDY}])
+
+
 def test_langchain_messages():
     from langchain_core.messages import AIMessage, HumanMessage, SystemMessage, ToolMessage
 

@@ -12,6 +12,8 @@ use crate::request::{Layout, Signed};
 /// Tokens around a call's name and arguments.
 const CALL_FRAMING: usize = 6;
 const CALL_IDS: [&str; 5] = ["call_id", "tool_call_id", "tool_use_id", "toolUseId", "id"];
+/// Google's SDK takes a part in place of a message, as the user's.
+const BARE_PARTS: [&str; 5] = ["text", "inline_data", "inlineData", "file_data", "fileData"];
 
 pub struct Reader<'a, 'm> {
     pub source: &'a str,
@@ -224,6 +226,10 @@ fn identify(message: Json<'_>) -> Result<(Role, Object<'_>), String> {
             None => Role::Assistant,
         },
         _ if fields.get("parts").is_some() => Role::User,
+        // Any other field might name a speaker.
+        _ if fields.0.len() == 1 && fields.any(&BARE_PARTS).is_some() => {
+            return Ok((Role::User, text_only(message)));
+        }
         _ => return Err("the message has no `role`".into()),
     };
     Ok((role, fields))
