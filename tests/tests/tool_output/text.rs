@@ -189,6 +189,7 @@ fn an_empty_cell_keeps_its_place() {
             ["", "80/tcp"][n % 2]
         )
     };
-    assert_eq!(fresh("low", &lines(12, row)).matches("pump-").count(), 12);
-    assert!(fresh("low", &lines(12, row)).contains("Friday            pump-0"));
+    let folded = fresh("low", &lines(12, row));
+    assert!(folded.starts_with("[5 blocks of 2 lines"), "{folded}");
+    assert!(folded.contains("Friday            {}\n") && folded.contains("Friday   80/tcp   {}\n"));
 }

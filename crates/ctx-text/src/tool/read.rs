@@ -161,7 +161,8 @@ impl Request {
                 value => self.add_argument(&key, value),
             }
         }
-        if let Some((_, input)) = action.split_once("Action Input:") {
+        if let Some((_, input)) = action.split_once("Action Input:").filter(|_| arguments.is_none())
+        {
             self.add_argument("input", input.trim().trim_matches('"'));
         }
     }

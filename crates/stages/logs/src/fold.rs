@@ -1,6 +1,7 @@
 //! Folds neighbouring lines that are the same, or the same but for some words. Nothing is lost.
 
 use std::fmt::Write;
+use std::ops::Range;
 
 use ctx_text::tool::{TEMPLATE, is_code_line, is_error_line, write_repeat};
 
@@ -83,6 +84,16 @@ impl<'a> Pattern<'a> {
         indent(line) == self.indent && (may_open || !self.open)
     }
 
+    /// Writes a line that it covers with the slots blanked, so that the padding stays.
+    fn write(&self, line: &str, out: &mut String) {
+        let mut copied = 0;
+        for (word, span) in self.words.iter().zip(spans(line)) {
+            out.extend([&line[copied..span.start], word.unwrap_or("{}")]);
+            copied = span.end;
+        }
+        out.extend([if self.open { " {}" } else { &line[copied..] }, "\n"]);
+    }
+
     fn write_values(&self, line: &str, out: &mut String) {
         let mut rest = line.trim_ascii();
         for held in &self.words {
@@ -129,7 +140,8 @@ impl<'a> Template<'a> {
                         return true;
                     }
                     let varied_before = pattern.slots() > 0;
-                    pattern.cover(line, period == 1 && !is_aligned(line) && !is_aligned(first))
+                    pattern.cover(line, period == 1)
+                        && has_same_columns(first, line)
                         && (pattern.shared_bytes() * 5 > line.len()
                             || period > 1 && pattern.shared_bytes() > 8)
                         && may_vary(line)
@@ -163,12 +175,7 @@ impl<'a> Template<'a> {
             _ => writeln!(out, "[{} blocks of {period} lines{TEMPLATE}", self.records),
         };
         for (pattern, line) in self.patterns.iter().zip(lines) {
-            let words = pattern.words.iter().map(|word| word.unwrap_or("{}"));
-            let words: Vec<&str> = words.chain(pattern.open.then_some("{}")).collect();
-            match pattern.slots() {
-                0 => out.extend([line, "\n"]),
-                _ => out.extend([pattern.indent, &words.join(" "), "\n"]),
-            }
+            pattern.write(line, out);
         }
         for record in lines.chunks_exact(period).take(self.records) {
             for (pattern, line) in self.patterns.iter().zip(record) {
@@ -188,9 +195,18 @@ fn slots(patterns: &[Pattern<'_>]) -> usize {
     patterns.iter().map(Pattern::slots).sum()
 }
 
-/// In aligned columns a line with fewer words has an empty cell, which only the padding places.
-fn is_aligned(line: &str) -> bool {
-    line.trim_ascii().contains("   ")
+/// In aligned text, only the padding shows which cell is empty, so each word must line up.
+fn has_same_columns(a: &str, b: &str) -> bool {
+    let is_aligned = |line: &str| line.trim_ascii().contains("   ");
+    let lines_up = |(a, b): (Range<usize>, Range<usize>)| a.start == b.start || a.end == b.end;
+    !(is_aligned(a) || is_aligned(b)) || spans(a).zip(spans(b)).all(lines_up)
+}
+
+fn spans(line: &str) -> impl Iterator<Item = Range<usize>> {
+    line.split_ascii_whitespace().map(move |word| {
+        let start = word.as_ptr().addr() - line.as_ptr().addr();
+        start..start + word.len()
+    })
 }
 
 /// Code and failures are never taken apart, so that neither can be misread among its neighbours.

@@ -113,7 +113,8 @@ impl<F: FnMut(&str, &Node<'_>) -> Fate> Pruner<F> {
         for (key, value) in members {
             let fate = match *key {
                 keys::OMITTED => {
-                    let count = value.raw.trim_start_matches('"').split(' ').next();
+                    let count =
+                        value.raw.split(|c: char| !c.is_ascii_digit()).find(|n| !n.is_empty());
                     self.earlier += count.and_then(|n| n.parse::<u32>().ok()).unwrap_or(0) as usize;
                     continue;
                 }
