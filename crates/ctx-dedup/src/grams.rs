@@ -3,11 +3,8 @@
 //! Most n-grams occur once in the whole input. They count towards a set's size and are otherwise
 //! forgotten. The rest are numbered from the rarest to the most common.
 
-use std::hash::BuildHasher;
-
 use hashbrown::HashTable;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
 
 use crate::words::{Lexicon, words};
 use crate::{Error, Options, Removal};
@@ -55,8 +52,11 @@ impl GramSets {
 
         let mut lexicon = Lexicon::default();
         let by_character = options.removal == Removal::Safe;
+        let mut numbers = Vec::new();
         let number_words = |text: &&str| -> Box<[u32]> {
-            words(text, by_character).map(|word| lexicon.number(&text[word])).collect()
+            numbers.clear();
+            numbers.extend(words(text, by_character).map(|word| lexicon.number(text, word)));
+            numbers.as_slice().into()
         };
         let chunks: Vec<_> = texts.iter().map(number_words).collect();
         drop(lexicon);
@@ -98,6 +98,14 @@ fn grams(chunk: &[u32], n: usize) -> impl ExactSizeIterator<Item = (usize, &[u32
     (0..chunk.len() - n + 1).map(move |start| (start, &chunk[start..start + n]))
 }
 
+fn hash(gram: &[u32]) -> u64 {
+    let mix = |hash: u64, &word: &u32| {
+        (hash.rotate_left(29) ^ u64::from(word)).wrapping_mul(0x9e37_79b9_7f4a_7c15)
+    };
+    let hash = gram.iter().fold(1, mix);
+    hash ^ hash >> 32
+}
+
 /// Sets whose `shared` lists every n-gram that may occur twice, and how many chunks hold each.
 fn number_repeats(chunks: &[Box<[u32]>], n: usize) -> (Vec<GramSet>, Vec<u32>) {
     /// An n-gram, by its first place.
@@ -108,8 +116,12 @@ fn number_repeats(chunks: &[Box<[u32]>], n: usize) -> (Vec<GramSet>, Vec<u32>) {
     }
 
     let mut sieve = Sieve::new(chunks.iter().map(|chunk| grams(chunk, n).len()).sum());
-    for (_, gram) in chunks.iter().flat_map(|chunk| grams(chunk, n)) {
-        sieve.add(FxBuildHasher.hash_one(gram));
+    // Hashing first leaves a short loop, whose reads from memory overlap.
+    let mut hashes = Vec::new();
+    for chunk in chunks {
+        hashes.clear();
+        hashes.extend(grams(chunk, n).map(|(_, gram)| hash(gram)));
+        hashes.iter().for_each(|&hash| sieve.add(hash));
     }
 
     let spelling = |seen: &Seen| {
@@ -119,20 +131,28 @@ fn number_repeats(chunks: &[Box<[u32]>], n: usize) -> (Vec<GramSet>, Vec<u32>) {
     let (mut seen, mut holders) = (Vec::<Seen>::new(), Vec::new());
     let mut table = HashTable::<u32>::with_capacity(sieve.repeats());
     let mut sets = Vec::with_capacity(chunks.len());
-    let mut repeats = Vec::new();
+    let mut passed = Vec::new();
     for (chunk, words) in (0..).zip(chunks) {
-        repeats.clear();
-        let hashed =
-            grams(words, n).map(|(start, gram)| (start, gram, FxBuildHasher.hash_one(gram)));
-        repeats.extend(hashed.filter(|&(_, _, hash)| sieve.may_repeat(hash)));
-        let mut shared = Vec::with_capacity(repeats.len());
-        for &(start, gram, hash) in &repeats {
-            let entry = table.entry(
-                hash,
-                |&known| spelling(&seen[known as usize]) == gram,
-                |&known| FxBuildHasher.hash_one(spelling(&seen[known as usize])),
-            );
-            let number = *entry.or_insert(seen.len() as u32).get();
+        hashes.clear();
+        hashes.extend(grams(words, n).map(|(_, gram)| hash(gram)));
+        passed.clear();
+        passed.extend(hashes.iter().map(|&hash| sieve.may_repeat(hash)));
+        let repeats = passed.iter().filter(|&&passed| passed).count();
+        let mut shared = Vec::with_capacity(repeats);
+        let mut number = 0;
+        for (start, gram) in grams(words, n).filter(|&(start, _)| passed[start]) {
+            let is_gram = |known: &Seen| spelling(known).iter().eq(gram);
+            // Copied text meets its n-grams in the order in which they were numbered.
+            number = if seen.get(number as usize + 1).is_some_and(is_gram) {
+                number + 1
+            } else {
+                let entry = table.entry(
+                    hashes[start],
+                    |&known| is_gram(&seen[known as usize]),
+                    |&known| hash(spelling(&seen[known as usize])),
+                );
+                *entry.or_insert(seen.len() as u32).get()
+            };
             match seen.get_mut(number as usize) {
                 Some(known) if known.last_holder == chunk => continue,
                 Some(known) => {
@@ -146,7 +166,7 @@ fn number_repeats(chunks: &[Box<[u32]>], n: usize) -> (Vec<GramSet>, Vec<u32>) {
             }
             shared.push(number);
         }
-        sets.push(GramSet { size: grams(words, n).len() - repeats.len() + shared.len(), shared });
+        sets.push(GramSet { size: grams(words, n).len() - repeats + shared.len(), shared });
     }
     (sets, holders)
 }
@@ -164,16 +184,15 @@ impl Sieve {
 
     /// A cell, and up to three bits in it.
     fn place(&self, hash: u64) -> (usize, u32) {
-        let hash = (hash ^ hash >> 32).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         let cell = ((hash >> 32) * self.cells.len() as u64) >> 32;
         let bit = |shift: u32| 1 << ((hash >> shift) % 32);
-        (cell as usize, bit(17) | bit(22) | bit(27))
+        (cell as usize, bit(0) | bit(5) | bit(10))
     }
 
     fn add(&mut self, hash: u64) {
         let (cell, bits) = self.place(hash);
         let [once, again] = &mut self.cells[cell];
-        *again |= if *once & bits == bits { bits } else { 0 };
+        *again |= bits * u32::from(*once & bits == bits);
         *once |= bits;
     }
 

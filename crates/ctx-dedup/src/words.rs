@@ -1,19 +1,25 @@
 //! Splitting text into words, and numbering them.
 
-use std::hash::BuildHasher;
 use std::ops::Range;
 
-use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHashMap;
+
+/// A 1 in each byte.
+const EACH: u64 = u64::MAX / 255;
 
 /// The words of a text: what white space separates, punctuation included. With `by_character`,
 /// each character of a script that is written without spaces is a word of its own.
+#[inline]
 pub fn words(text: &str, by_character: bool) -> impl Iterator<Item = Range<usize>> + '_ {
     let mut at = 0;
     std::iter::from_fn(move || {
         let mut start = at;
         loop {
             at = skip_ascii_word(text.as_bytes(), at);
+            if start < at && text.as_bytes().get(at) == Some(&b' ') {
+                at += 1;
+                return Some(start..at - 1);
+            }
             let Some(next) = text[at..].chars().next() else {
                 return (start < at).then_some(start..at);
             };
@@ -35,8 +41,8 @@ pub fn words(text: &str, by_character: bool) -> impl Iterator<Item = Range<usize
 }
 
 /// Skips ASCII bytes above the space, eight at a time.
+#[inline]
 fn skip_ascii_word(bytes: &[u8], mut at: usize) -> usize {
-    const EACH: u64 = u64::MAX / 255;
     while let Some(chunk) = bytes[at..].first_chunk() {
         let eight = u64::from_le_bytes(*chunk);
         let stops = (eight.wrapping_sub(EACH * 0x21) | eight) & (EACH * 0x80);
@@ -62,29 +68,44 @@ pub(crate) fn is_unspaced(c: char) -> bool {
 /// Gives equal numbers to words that differ only in case.
 #[derive(Default)]
 pub(crate) struct Lexicon {
-    /// Each word met so far, once. A word's number is where it starts.
-    spellings: String,
-    table: HashTable<Range<u32>>,
+    /// Words of up to 15 ASCII characters, packed with their length so that no pointer is followed.
+    short: FxHashMap<[u64; 2], u32>,
+    others: FxHashMap<String, u32>,
 }
 
 impl Lexicon {
-    pub(crate) fn number(&mut self, word: &str) -> u32 {
-        let start = self.spellings.len();
-        if word.is_ascii() {
-            self.spellings.push_str(word);
-            self.spellings[start..].make_ascii_lowercase();
-        } else {
-            self.spellings.push_str(&word.to_lowercase());
+    /// The number of `text[word]`.
+    pub(crate) fn number(&mut self, text: &str, word: Range<usize>) -> u32 {
+        let next = (self.short.len() + self.others.len()) as u32;
+        if let Some(key) = packed(&text.as_bytes()[word.start..], word.len()) {
+            return *self.short.entry(key).or_insert(next);
         }
-        let bytes = self.spellings.as_bytes();
-        let spelling = |range: &Range<u32>| &bytes[range.start as usize..range.end as usize];
-        let hash_of = |range: &Range<u32>| FxBuildHasher.hash_one(spelling(range));
-        let new = start as u32..bytes.len() as u32;
-        let hash = hash_of(&new);
-        if let Some(known) = self.table.find(hash, |known| spelling(known) == spelling(&new)) {
-            self.spellings.truncate(start);
-            return known.start;
+        // The Kelvin sign's lower case is in ASCII.
+        let lower = text[word].to_lowercase();
+        match packed(lower.as_bytes(), lower.len()) {
+            Some(key) => *self.short.entry(key).or_insert(next),
+            None => *self.others.entry(lower).or_insert(next),
         }
-        self.table.insert_unique(hash, new, hash_of).get().start
     }
+}
+
+/// The first `len` bytes in lower case, if they are few and ASCII.
+#[inline]
+fn packed(onward: &[u8], len: usize) -> Option<[u64; 2]> {
+    if len > 15 {
+        return None;
+    }
+    let sixteen = onward.first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..len].copy_from_slice(&onward[..len]);
+        padded
+    });
+    let key = u128::from_le_bytes(sixteen) & ((1 << (8 * len)) - 1) | (len as u128) << 120;
+    let halves = [key as u64, (key >> 64) as u64];
+    let lowered = |eight: u64| {
+        let capitals =
+            (eight + EACH * u64::from(0x80 - b'A')) & !(eight + EACH * u64::from(0x7f - b'Z'));
+        eight | (capitals & (EACH * 0x80)) >> 2
+    };
+    ((halves[0] | halves[1]) & (EACH * 0x80) == 0).then(|| halves.map(lowered))
 }
