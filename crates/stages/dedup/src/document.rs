@@ -50,7 +50,7 @@ impl<'a> Document<'a> {
     pub(crate) fn new(text: &'a Text, duty: Duty) -> Self {
         let mut words = Vec::with_capacity(text.len() / 5);
         words.extend(ctx_dedup::words(text, true).map(|range| Word {
-            hash: FxBuildHasher.hash_one(&text.as_bytes()[range.clone()]),
+            hash: hash_word(text.as_bytes(), &range),
             range,
             flags: 0,
         }));
@@ -120,6 +120,20 @@ impl<'a> Document<'a> {
             self.words[end - 1].flags |= last;
         }
     }
+}
+
+/// Most words fit one load from the text, whatever their length.
+#[inline]
+fn hash_word(text: &[u8], word: &Range<usize>) -> u64 {
+    if word.len() > 16 {
+        return FxBuildHasher.hash_one(&text[word.clone()]);
+    }
+    let sixteen = text[word.start..].first_chunk().copied().unwrap_or_else(|| {
+        let mut padded = [0; 16];
+        padded[..word.len()].copy_from_slice(&text[word.clone()]);
+        padded
+    });
+    FxBuildHasher.hash_one(u128::from_le_bytes(sixteen) & u128::MAX >> (128 - 8 * word.len()))
 }
 
 /// The stretches of a block that lie between its labels.

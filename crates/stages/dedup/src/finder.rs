@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use ctx_core::View;
-use rustc_hash::FxHashMap;
+use ctx_core::{View, total_tokens};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::document::{
     Document, Duty, ENDS_PASSAGE, ENDS_SENTENCE, OPENS_PASSAGE, OPENS_SENTENCE, PROSE, REPLACED,
@@ -49,7 +49,10 @@ impl<'v, 'a> Finder<'v, 'a> {
             view,
             near_copies,
             documents: Vec::new(),
-            anchors: FxHashMap::default(),
+            anchors: FxHashMap::with_capacity_and_hasher(
+                total_tokens(view.turns) / 4,
+                FxBuildHasher,
+            ),
             quotations: Quotations::default(),
             pointers: Vec::new(),
             compared_to: 0,
@@ -118,22 +121,24 @@ impl<'v, 'a> Finder<'v, 'a> {
         if stretch.is_empty() || (self.near_copies && self.replace_near_copy(run, &stretch)) {
             return;
         }
-        // Whole sentences if there are enough. If not, a cut where the earlier window was cut.
-        for (opens, ends) in [(0, 0), (OPENS_PASSAGE, ENDS_PASSAGE)] {
-            let (own, source) = (self.newest(), &self.documents[run.source.document]);
+        let (own, source) = (self.newest(), &self.documents[run.source.document]);
+        let between_edges = |opens: u8, ends: u8| {
             let is_edge = |word: usize, here: u8, there: u8| {
                 own.has(word, here) || source.has(run.source_of(word), there)
             };
             let first = stretch.clone().find(|&word| is_edge(word, OPENS_SENTENCE, opens));
             let last = stretch.clone().rfind(|&word| is_edge(word, ENDS_SENTENCE, ends));
-            let Some(words) = first.zip(last).map(|(first, last)| first..last + 1) else {
-                continue;
-            };
-            if words.len() >= SHORTEST_RUN {
-                let original = run.source_of(words.start)..run.source_of(words.end);
-                if self.point(words, run.source.document, &original, "as above") {
-                    return;
-                }
+            first.zip(last).map_or(0..0, |(first, last)| first..last + 1)
+        };
+        // Whole sentences read best, unless cutting where the earlier window was cut saves much more.
+        let mut choices = [between_edges(0, 0), between_edges(OPENS_PASSAGE, ENDS_PASSAGE)];
+        if choices[1].len() >= choices[0].len() + SHORTEST_RUN {
+            choices.reverse();
+        }
+        for words in choices.into_iter().filter(|words| words.len() >= SHORTEST_RUN) {
+            let original = run.source_of(words.start)..run.source_of(words.end);
+            if self.point(words, run.source.document, &original, "as above") {
+                return;
             }
         }
     }
@@ -159,7 +164,8 @@ impl<'v, 'a> Finder<'v, 'a> {
         }
     }
 
-    /// Replaces the passage around a stretch if it only leaves words out of the source's passage.
+    /// Replaces the passage around a stretch if it has the words of the source's passage. One word
+    /// more or less, such as `only`, could change what it says.
     fn replace_near_copy(&mut self, run: &Run, stretch: &Range<usize>) -> bool {
         if stretch.start < self.compared_to {
             return false;
@@ -176,16 +182,15 @@ impl<'v, 'a> Finder<'v, 'a> {
         };
         let is_exact = stretch.start == copy.start && stretch.end >= copy.end;
         let is_itself = std::ptr::eq(own, source) && copy == original;
-        let mut offered = bare_words(source, &original);
         let is_near_copy = !is_exact
             && !is_itself
-            && bare_words(own, &copy).all(|word| offered.any(|other| other == word))
+            && bare_words(own, &copy).eq(bare_words(source, &original))
+            // Some case and punctuation matter: `-5`, `5%`, `MB`.
             && ctx_dedup::stands_in_for(
                 source.slice(&original),
                 own.slice(&copy),
                 &Default::default(),
             ) == Ok(true);
-        drop(offered);
         self.compared_to = copy.end;
         let rest = copy.end..stretch.end;
         let replaced =
@@ -205,8 +210,8 @@ impl<'v, 'a> Finder<'v, 'a> {
         lead: &str,
     ) -> bool {
         let document = self.documents.len() - 1;
-        self.quotations.read_up_to(&self.documents, Place { document, word: words.start });
-        let Some(name) = self.quotations.name(&self.documents[source], original) else {
+        let reader = Place { document, word: words.start };
+        let Some(name) = self.quotations.name(&self.documents, reader, source, original) else {
             return false;
         };
         let (own, count) = (&mut self.documents[document], self.view.count);

@@ -23,7 +23,7 @@ inventory::submit!(Descriptor {
          [2] [as above: \"Ferries leave the north … if there is room.\"]",
     ),
     keeps: "Source labels, headings, code, tables, the user's question, the model's replies, and any sentence that differs from its earlier copy in a word.",
-    loses: "Nothing at aggressiveness 0. From 0.5, how a paragraph differed from an earlier one, if only in case, punctuation and words left out, and never in a number, a unit or a negation.",
+    loses: "Nothing at aggressiveness 0. From 0.5, how a paragraph differed from an earlier one in case and punctuation.",
     options: &[],
     build: |options| Ok(Box::new(Dedup { near_copies: options.aggressiveness >= 0.5 })),
 });

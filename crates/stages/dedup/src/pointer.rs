@@ -16,32 +16,25 @@ pub(crate) struct Place {
     pub(crate) word: usize,
 }
 
-/// How often each possible quotation occurs in the text that a reader has passed.
+/// Quotes runs so that they cannot be mistaken.
 #[derive(Default)]
-pub(crate) struct Quotations {
-    counts: FxHashMap<u64, u32>,
-    read_to: Place,
-}
+pub(crate) struct Quotations([Counts; WIDTHS.len()]);
 
 impl Quotations {
-    /// Counts the quotations that end ahead of `end`.
-    pub(crate) fn read_up_to(&mut self, documents: &[Document<'_>], end: Place) {
-        for number in self.read_to.document..=end.document {
-            let document = &documents[number];
-            let from = if number == self.read_to.document { self.read_to.word } else { 0 };
-            let to = if number == end.document { end.word } else { document.words.len() };
-            for last in (from..to).filter(|&word| !document.has(word, REPLACED)) {
-                for first in WIDTHS.iter().filter_map(|&width| (last + 1).checked_sub(width)) {
-                    *self.counts.entry(document.hash(first..last + 1)).or_default() += 1;
-                }
-            }
-            self.read_to = Place { document: number, word: to.max(from) };
-        }
-    }
-
-    /// `"first words … last words"`, if one end occurs nowhere else and the other nowhere in between.
-    pub(crate) fn name(&self, source: &Document<'_>, run: &Range<usize>) -> Option<String> {
-        WIDTHS.into_iter().filter(|width| 2 * width < run.len()).find_map(|width| {
+    /// `"first words … last words"` for a run of `source`, if one end occurs nowhere else ahead of
+    /// `reader` and the other nowhere in between.
+    pub(crate) fn name(
+        &mut self,
+        documents: &[Document<'_>],
+        reader: Place,
+        source: usize,
+        run: &Range<usize>,
+    ) -> Option<String> {
+        let source = &documents[source];
+        let mut widths =
+            WIDTHS.into_iter().zip(&mut self.0).filter(|(width, _)| 2 * width < run.len());
+        widths.find_map(|(width, counts)| {
+            counts.read_up_to(documents, reader, width);
             let ends = [run.start..run.start + width, run.end - width..run.end];
             let hashes = ends.clone().map(|end| source.hash(end));
             let in_run = |hash: &u64| {
@@ -49,7 +42,7 @@ impl Quotations {
                     .filter(|&at| source.hash(at..at + width) == *hash)
                     .count()
             };
-            let is_clear = hashes.iter().any(|hash| self.counts.get(hash) == Some(&1))
+            let is_clear = hashes.iter().any(|hash| counts.recurs.get(hash) == Some(&false))
                 && hashes.iter().all(|hash| in_run(hash) == 1);
             is_clear.then(|| {
                 let one_line =
@@ -58,5 +51,30 @@ impl Quotations {
                 format!("\"{first} … {last}\"")
             })
         })
+    }
+}
+
+/// Which quotations of one width occur more than once in the text that a reader has passed.
+#[derive(Default)]
+struct Counts {
+    recurs: FxHashMap<u64, bool>,
+    read_to: Place,
+}
+
+impl Counts {
+    fn read_up_to(&mut self, documents: &[Document<'_>], end: Place, width: usize) {
+        let unread = &documents[self.read_to.document..=end.document];
+        if self.recurs.is_empty() {
+            self.recurs.reserve(unread.iter().map(|document| document.words.len()).sum());
+        }
+        for (number, document) in (self.read_to.document..).zip(unread) {
+            let from = if number == self.read_to.document { self.read_to.word } else { 0 };
+            let to = if number == end.document { end.word } else { document.words.len() };
+            for last in (from.max(width - 1)..to).filter(|&word| !document.has(word, REPLACED)) {
+                let quotation = self.recurs.entry(document.hash(last + 1 - width..last + 1));
+                quotation.and_modify(|recurs| *recurs = true).or_insert(false);
+            }
+            self.read_to = Place { document: number, word: to.max(from) };
+        }
     }
 }

@@ -95,9 +95,15 @@ fn a_sentence_that_differs_stays_whole() {
              water from the standpipe that is next to the old lifeboat station."
         )
     };
-    for pair in
-        [["may", "may not"], ["may not", "may"], ["of 9 m may", "of 12 m may"], ["may", "must"]]
-    {
+    for pair in [
+        ["may", "may not"],
+        ["may not", "may"],
+        ["of 9 m may", "of 12 m may"],
+        ["may", "must"],
+        ["only may", "may"],
+        ["at -5 may", "at 5 may"],
+        ["at 5 may", "at -5 may"],
+    ] {
         for aggressiveness in [0.0, 0.8] {
             assert_eq!(run(&pair.map(rule), aggressiveness), pair.map(rule));
         }
@@ -106,7 +112,7 @@ fn a_sentence_that_differs_stays_whole() {
 
 #[test]
 fn a_near_copy_goes_only_above_zero() {
-    let near = BIRDS.replace("early spring,", "spring");
+    let near = BIRDS.replace("early spring,", "early Spring -");
     assert_eq!(run(&[BIRDS, &near], 0.0)[1], near);
     let pointer = "[nearly as above: \"Pale geese arrive in … in the far north.\"]";
     assert_eq!(run(&[BIRDS, &near], 0.5)[1], pointer);
