@@ -8,15 +8,8 @@ const PRESETS: [&str; 2] = ["medium", "high"];
 
 /// Advice that says little, and the same little every time.
 fn padding(round: usize) -> String {
-    let [a, b, c] = ["plan", "route", "weather", "season", "crew"]
-        .into_iter()
-        .cycle()
-        .skip(round)
-        .take(3)
-        .collect::<Vec<_>>()[..]
-    else {
-        unreachable!()
-    };
+    let [a, b, c] =
+        [0, 1, 2].map(|n| ["plan", "route", "weather", "season", "crew"][(round + n) % 5]);
     format!(
         "A good {a} matters for any trip, and so does the {b} that you have in mind for it. \
          Most people think about the {c} early, since the {a} can change what a trip is like. \
@@ -69,12 +62,32 @@ fn the_reply_that_the_request_responds_to_stays_whole() {
 }
 
 #[test]
+fn the_newest_draft_of_a_text_to_rework_stays_whole() {
+    let [old, new] = [0, 1].map(|round| padding(round).replace("trip", "voyage"));
+    let opening = ["Write a leaflet for sailors.", &old, "Revise it.", &new];
+    assert_keeps(&chat(&opening, 8, &["Shorten the leaflet."]), &[&new]);
+}
+
+#[test]
 fn a_numbered_list_keeps_every_lead() {
     let [a, b, c] = [0, 1, 2].map(padding);
     let list = format!("Three ways:\n\n1. **Train**: {a}\n2. **Coach**: {b}\n3. **Ferry**: {c}");
     let opening = ["Help me plan a trip.", "Gladly.", "How can I get there?", &list];
     let request = chat(&opening, 8, &["Tell me about the third option."]);
     assert_keeps(&request, &["Three ways:", "\n1. ", "Train", "\n2. ", "Coach", "\n3. ", "Ferry"]);
+}
+
+#[test]
+fn options_numbered_in_headings_or_words_count_as_a_list() {
+    for title in ["### N. Plan", "**Option N: Plan**", "Option N: Plan", "Option N: Plan the trip."]
+    {
+        let titles = ["1", "2", "3"].map(|number| title.replace('N', number));
+        let options =
+            titles.each_ref().map(|title| format!("{title}\n\n{}", padding(0))).join("\n\n");
+        let opening = ["Help me plan a trip.", "Gladly.", "How can I get there?", &options];
+        let request = chat(&opening, 8, &["I pick the third."]);
+        assert_keeps(&request, &titles.each_ref().map(|title| title.trim_matches(['*', '#', ' '])));
+    }
 }
 
 #[test]

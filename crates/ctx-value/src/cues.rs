@@ -10,7 +10,7 @@ use ctx_text::terms::words;
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Cues(u8);
+pub(crate) struct Cues(u16);
 
 impl Cues {
     /// From a user: a rule, a requirement, a preference or a correction.
@@ -27,6 +27,8 @@ impl Cues {
     pub const FOLLOW_UP: Self = Self(32);
     /// From a user: wording that an instruction might have.
     pub const WISH: Self = Self(128);
+    /// Asks for a text to be changed or given again.
+    pub const REWORK: Self = Self(256);
     /// Closes a reply with an offer or a wish.
     pub const SIGN_OFF: Self = Self(64);
 
@@ -93,12 +95,14 @@ const POSITION: &str = "first,second,third,fourth,fifth,sixth,seventh,eighth,nin
 
 const FOLLOW_UP: &str = "it,it's,that,that's,this,these,those,them,they,one,ones,above,previous~,your,\
     you said,you say,you mean,you mention~,you wrote,you gave,you suggest~,you just,you sure,you did,\
-    you forgot,you missed,again,continue,go on,next,more,less,another,other,else,instead,same,shorter,\
-    longer,simpler,rewrite,rephrase,revise,reword,edit,expand,elaborate,shorten,make,turn,convert,\
-    fix,add,remove,replace,change,update,modify,include,version,draft,the code,the text,the answer,\
-    example~,wrong,error,^and,^but,^so,^now,^then,^yes,^no,^ok,^okay,^which,^what about,^how about,\
-    es,dies~,davon,dazu,weiter,mehr,kürzer,nochmal,eso,esto,ese,esa,más,otra vez,\
-    这,那,它,上面,以上,上述,继续,再,更,还,你,改,それ,その,これ,この,もっと,続";
+    you forgot,you missed,continue,go on,next,more,less,another,other,else,instead,same,make,turn,add,\
+    remove,replace,change,include,the code,the text,the answer,example~,wrong,error,^and,^but,^so,\
+    ^now,^then,^yes,^no,^ok,^okay,^which,^what about,^how about,es,dies~,davon,dazu,weiter,mehr,\
+    eso,esto,ese,esa,más,这,那,它,上面,以上,上述,继续,再,更,还,你,それ,その,これ,この,もっと,続";
+
+const REWORK: &str = "rewrite,rephrase,revise,reword,edit,edits,expand,elaborate,shorten,shorter,longer,\
+    simpler,translate,convert,proofread,polish,fix,update,modify,version,draft,again,repeat,back to,\
+    kürze~,übersetz~,überarbeite~,nochmal,reescrib~,traduce,acorta~,otra vez,改,翻译,重写,翻訳,書き直";
 
 const SIGN_OFF: &str = "let me know,feel free,hope this,hope that,hope these,happy to help,here to help,\
     hesitate to,good luck,anything else,希望这,随时";
@@ -116,20 +120,32 @@ pub(crate) struct Matcher {
 
 /// For what users say.
 pub(crate) static USER: LazyLock<Matcher> = LazyLock::new(|| {
-    Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)])
+    Matcher::new(
+        AhoCorasickKind::DFA,
+        &[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)],
+    )
 });
 
 /// For what the model says.
-pub(crate) static REPLY: LazyLock<Matcher> =
-    LazyLock::new(|| Matcher::new(&[(Cues::CAUTION, CAUTION), (Cues::SIGN_OFF, SIGN_OFF)]));
+pub(crate) static REPLY: LazyLock<Matcher> = LazyLock::new(|| {
+    Matcher::new(AhoCorasickKind::DFA, &[(Cues::CAUTION, CAUTION), (Cues::SIGN_OFF, SIGN_OFF)])
+});
 
-/// For the latest request.
+/// For the latest request, which is too short to repay building a DFA.
 pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
-    Matcher::new(&[(Cues::BROAD, BROAD), (Cues::POSITION, POSITION), (Cues::FOLLOW_UP, FOLLOW_UP)])
+    Matcher::new(
+        AhoCorasickKind::NoncontiguousNFA,
+        &[
+            (Cues::BROAD, BROAD),
+            (Cues::POSITION, POSITION),
+            (Cues::FOLLOW_UP, FOLLOW_UP),
+            (Cues::REWORK, REWORK),
+        ],
+    )
 });
 
 impl Matcher {
-    fn new(lists: &[(Cues, &'static str)]) -> Self {
+    fn new(kind: AhoCorasickKind, lists: &[(Cues, &'static str)]) -> Self {
         let entries = lists.iter().flat_map(|&(cue, list)| list.split(',').map(move |e| (cue, e)));
         let (patterns, phrases): (Vec<_>, Vec<_>) = entries
             .map(|(cue, entry)| {
@@ -139,7 +155,7 @@ impl Matcher {
             .unzip();
         let automaton = AhoCorasick::builder()
             .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::DFA))
+            .kind(Some(kind))
             .prefilter(false)
             .build(patterns)
             .expect("a few short phrases fit");
@@ -191,6 +207,7 @@ pub(crate) fn leans_on_previous(sentence: &str) -> bool {
             | "Both"
             | "Otherwise"
             | "Instead"
+            | "Because"
             | "Therefore"
             | "Thus"
             | "Hence"

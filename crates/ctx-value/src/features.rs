@@ -49,7 +49,7 @@ impl Features {
 }
 
 #[derive(Default)]
-struct Cached([[OnceLock<Features>; 3]; 3]);
+struct Cached([[OnceLock<Features>; 3]; 2]);
 
 /// The features of a text's units, computed once.
 pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features {

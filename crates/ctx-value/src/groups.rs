@@ -29,9 +29,12 @@ pub fn groups(view: &View<'_>) -> Vec<Group> {
     let request = view.latest_request();
     let is_protected =
         |turn: &Turn| turn.parts.iter().any(|p| !(view.protected)(&p.text).is_empty());
+    let last_step = view.last_step();
+    let reads_file = |turn: &Turn| turn.parts.iter().any(|part| part.file().is_some());
+    let just_read = view.turns[last_step..].iter().any(reads_file).then_some(last_step);
     let droppable = |run: &Range<usize>| {
         view.can_drop(run.clone())
-            && !request.is_some_and(|at| run.contains(&at))
+            && ![request, just_read].iter().flatten().any(|at| run.contains(at))
             && !view.turns[run.clone()].iter().any(is_protected)
     };
     let mut groups = Vec::new();

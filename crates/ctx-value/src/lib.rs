@@ -27,13 +27,3 @@ pub use standing::{Standing, instructing_turns};
 pub use thinning::Thinning;
 pub use units::{Form, Unit, UnitKind, units};
 pub use valuation::{Item, Policy, Valuation, ValuedPart, language};
-
-pub(crate) fn tune(name: &'static str, default: f32) -> f32 {
-    static ALL: std::sync::LazyLock<rustc_hash::FxHashMap<String, f32>> =
-        std::sync::LazyLock::new(|| {
-            std::env::vars()
-                .filter_map(|(k, v)| Some((k.strip_prefix("T_")?.to_owned(), v.parse().ok()?)))
-                .collect()
-        });
-    ALL.get(name).copied().unwrap_or(default)
-}

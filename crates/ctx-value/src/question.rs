@@ -1,6 +1,6 @@
 //! The latest request, and how much each unit bears on it.
 
-use ctx_core::{Turn, View};
+use ctx_core::{Part, Role, Turn, View};
 use ctx_text::terms::{Language, term_ids};
 use rustc_hash::FxHashMap;
 
@@ -74,23 +74,43 @@ impl Question {
     /// up terms that the reply brought in and the message that `prompted` it did not have.
     pub fn responds_to(&self, reply: &Turn, prompted: &Turn, language: Language) -> bool {
         if self.cues.has(Cues::FOLLOW_UP)
+            || self.cues.has(Cues::REWORK)
             || self.names_a_position()
             || self.is_broad()
             || self.terms.len() < 2
         {
             return true;
         }
-        let shared = |turn: &Turn| {
-            let mut mask = 0u64;
-            for part in &turn.parts {
-                let features = features(&part.text, Form::of(part), language).all();
-                let found =
-                    features.iter().filter_map(|f| self.terms.iter().position(|&t| t == f.term));
-                mask |= found.fold(0, |mask, bit| mask | 1 << bit);
-            }
-            mask
+        let taken_up = self.shared(reply, language) & !self.shared(prompted, language);
+        taken_up.count_ones() as f32 >= self.terms.len() as f32 * UPTAKE
+    }
+
+    /// The position of the reply that it asks to have reworked, as in "translate the poem": the
+    /// answer to the message that shares most terms with it, or the last revision of that answer.
+    pub(crate) fn draft(&self, earlier: &[Turn], language: Language) -> Option<usize> {
+        if !self.cues.has(Cues::REWORK) {
+            return None;
+        }
+        let prompts = (0..earlier.len()).filter(|&at| earlier[at].is_human());
+        let matches = prompts.map(|at| (self.shared(&earlier[at], language).count_ones(), at));
+        let (_, prompt) = matches.max().filter(|(terms, _)| *terms > 0)?;
+        let reworks = |part: &Part| {
+            cues::QUESTION
+                .find(&part.text[..part.text.floor_char_boundary(EDGE_BYTES)])
+                .has(Cues::REWORK)
         };
-        (shared(reply) & !shared(prompted)).count_ones() as f32 >= self.terms.len() as f32 * UPTAKE
+        let moves_on = |turn: &Turn| turn.is_human() && !turn.parts.iter().any(reworks);
+        let thread = (prompt + 1..earlier.len()).take_while(|&at| !moves_on(&earlier[at]));
+        thread.filter(|&at| earlier[at].role == Role::Assistant).last()
+    }
+
+    /// A bit for each of its terms that the turn has.
+    fn shared(&self, turn: &Turn, language: Language) -> u64 {
+        let said =
+            turn.parts.iter().flat_map(|part| features(&part.text, Form::of(part), language).all());
+        let found =
+            said.filter_map(|feature| self.terms.iter().position(|&term| term == feature.term));
+        found.fold(0, |mask, bit| mask | 1 << bit)
     }
 
     /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of

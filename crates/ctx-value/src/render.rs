@@ -19,8 +19,8 @@ pub fn render(
     }
     if (0..units.len()).all(gone) {
         let is_json = units.iter().any(|unit| unit.container != 0);
-        let is_lines = form == Form::File || (form == Form::Output && !is_json);
-        let note = is_lines.then(|| note(text, units, "line")).flatten();
+        let is_lines = form == Form::Output && !is_json;
+        let note = is_lines.then(|| note(units, "line")).flatten();
         return Some(note.unwrap_or_else(|| GAP.to_owned()));
     }
     let mut out = String::with_capacity(text.len());
@@ -82,21 +82,19 @@ fn output_marker(text: &str, run: &[Unit]) -> String {
     let cut = run.iter().find(|unit| !unit.is_gap()).map(|unit| unit.kind);
     let marker = match cut {
         None => Some(text[run[0].range.start..run[run.len() - 1].range.end].to_owned()),
-        Some(UnitKind::Element) => note(text, run, "item").map(|note| format!("\"{note}\"")),
-        Some(UnitKind::Field) => {
-            note(text, run, "field").map(|note| format!("{OMITTED}:\"{note}\""))
-        }
-        Some(_) => note(text, run, "line"),
+        Some(UnitKind::Element) => note(run, "item").map(|note| format!("\"{note}\"")),
+        Some(UnitKind::Field) => note(run, "field").map(|note| format!("{OMITTED}:\"{note}\"")),
+        Some(_) => note(run, "line"),
     };
     marker.unwrap_or_else(|| GAP.to_owned())
 }
 
 /// `None` if pieces of a line are among the units, since no count would be true.
-fn note(text: &str, run: &[Unit], noun: &str) -> Option<String> {
+fn note(run: &[Unit], noun: &str) -> Option<String> {
     let size = |unit: &Unit| match unit.kind {
         UnitKind::Piece | UnitKind::Gap { omitted: 0 } => None,
         UnitKind::Gap { omitted } => Some(omitted),
-        UnitKind::Code => Some(text[unit.range.clone()].lines().count()),
+
         _ => Some(1),
     };
     let count: usize = run.iter().map(size).sum::<Option<_>>()?;

@@ -8,6 +8,7 @@ use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::cues::{self, Cues};
+use crate::units::is_enumerated;
 use crate::{Form, Item, Policy, UnitKind, Valuation, ValuedPart, language};
 
 /// A unit's claim to stay. Each stage says which of these it [holds](crate::Policy::hold).
@@ -29,7 +30,7 @@ pub enum Standing {
     Statement,
     /// Something that the user said which may be an instruction.
     Wish,
-    /// Part of the reply that the latest message responds to.
+    /// Part of a reply that the latest message responds to.
     LastReply,
     /// Part of the newest tool results.
     Fresh,
@@ -58,10 +59,10 @@ const LONGEST_TASK: usize = 300;
 const SHORT_ANSWER: usize = 12;
 
 /// The turns that have a part to play.
-pub(crate) struct Cast {
+pub(crate) struct Cast<'a> {
     pub request: Option<usize>,
-    last_reply: Option<usize>,
-    last_step: usize,
+    answered: &'a [usize],
+    pub last_step: usize,
     task: std::ops::Range<usize>,
     has_tools: bool,
 }
@@ -81,8 +82,8 @@ fn answers(turn: &Turn, sentence: &str) -> bool {
     })
 }
 
-impl Cast {
-    pub fn new(view: &View<'_>, responds: bool) -> Self {
+impl<'a> Cast<'a> {
+    pub fn new(view: &View<'_>, answered: &'a [usize]) -> Self {
         let (turns, request) = (view.turns, view.latest_request());
         let is_reply = |turn: &Turn| turn.role == Role::Assistant;
         let first = turns.iter().position(Turn::is_human).unwrap_or(0);
@@ -91,10 +92,7 @@ impl Cast {
             view.kind != Kind::RagDoc && turns.get(first).is_some_and(|t| t.gap.turns == 0);
         Self {
             request,
-            last_reply: turns[..request.unwrap_or(0)]
-                .iter()
-                .rposition(is_reply)
-                .filter(|_| responds),
+            answered,
             last_step: view.last_step(),
             task: if has_task { first..first + opening } else { 0..0 },
             has_tools: (0..turns.len()).any(|at| acts(turns, at)),
@@ -106,12 +104,8 @@ impl Cast {
         let unit = &part.units[index];
         let (at, text) = (part.id.turn, &part.text[unit.range.clone()]);
         if part.form != Form::Prose {
-            let failed = part.form == Form::Output && is_error_line(text);
-            let standing = match part.form {
-                _ if at < self.last_step => Standing::Ordinary,
-                Form::File => Standing::Fixed,
-                _ => Standing::Fresh,
-            };
+            let failed = is_error_line(text);
+            let standing = if at < self.last_step { Standing::Ordinary } else { Standing::Fresh };
             // Readers start at the top and look at the end, and runs of lines need fewer markers.
             let from_edge = index.min(3 * (part.units.len() - 1 - index)) as f32;
             let factor = if failed { 8.0 } else { (1.0 + from_edge / 8.0).sqrt().recip() };
@@ -121,12 +115,13 @@ impl Cast {
             return (self.judge_user(turns, part, unit.kind, text), 1.0);
         }
         let is_live =
-            Some(at) == self.last_reply || (at >= self.last_step && Some(at) > self.request);
+            self.answered.contains(&at) || (at >= self.last_step && Some(at) > self.request);
         let standing = match unit.kind {
             _ if is_live => Standing::LastReply,
             UnitKind::Lead { numbered: true, .. } => Standing::Numbered,
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,
+            UnitKind::Heading | UnitKind::Sentence if is_enumerated(text) => Standing::Numbered,
             _ if index == 0 && cues::is_verdict(text) => Standing::Link,
             _ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => {
                 Standing::Link

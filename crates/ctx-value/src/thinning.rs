@@ -25,8 +25,11 @@ struct Settled {
 
 /// What the latest request needs of the history.
 struct Scene {
-    /// The position of the message that the last reply answered.
+    /// The positions of the last reply, and of the message that it answered.
+    reply: usize,
     prompt: usize,
+    /// The position of an earlier reply that it asks to have reworked.
+    draft: Option<usize>,
     length: f32,
     /// Whether it responds to the last reply.
     responds: bool,
@@ -46,8 +49,11 @@ impl Scene {
         let question = Question::of(view, language)?;
         let responds = question.responds_to(&turns[reply], &turns[prompt], language);
         let looks_back = !responds || turns[request].origin >= VERY_MANY_TURNS;
+        let draft = (!view.stable).then(|| question.draft(&turns[..request], language)).flatten();
         Some(Self {
+            reply,
             prompt,
+            draft,
             length,
             responds,
             look_up: !view.stable && length >= LONG_HISTORY && looks_back && question.is_narrow(),
@@ -116,6 +122,8 @@ impl<'a> Thinning<'a> {
             _ => 1.0,
         };
         let bar = BAR * aggressiveness * aggressiveness * aggressiveness.sqrt() * growth * focus;
+        let answered: Vec<_> =
+            keeps_reply.then_some(scene.reply).into_iter().chain(scene.draft).collect();
         let policy = Policy {
             // In cache-stable mode the first copy of a text is the one to keep: it is already cached,
             // and later copies can point to it.
@@ -123,7 +131,7 @@ impl<'a> Thinning<'a> {
             tools: false,
             hold: &hold,
             bar,
-            responds: keeps_reply,
+            answered: &answered,
             repeats_first: false,
             specifics: 1.0,
             known: Some(&settled.said),

@@ -18,8 +18,8 @@ pub struct Policy<'a> {
     pub hold: &'a [Standing],
     /// The least value, roughly in new words a token, at which a unit that is not held is ranked.
     pub bar: f32,
-    /// Whether the latest request is taken to respond to the reply before it.
-    pub responds: bool,
+    /// The positions of the replies that the latest request responds to.
+    pub answered: &'a [usize],
     /// Whether an exact repeat loses a held standing.
     pub repeats_first: bool,
     /// How much facts and relevance count against other words. At 1, a fact usually keeps its sentence.
@@ -88,7 +88,7 @@ impl<'a> Valuation<'a> {
     }
 
     pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language) -> Self {
-        let cast = Cast::new(view, policy.responds);
+        let cast = Cast::new(view, policy.answered);
         let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
         let mut stamp = None;
         for at in policy.turns.clone() {
@@ -101,7 +101,8 @@ impl<'a> Valuation<'a> {
             }
             for (index, part) in turn.parts.iter().enumerate() {
                 let (id, form) = (PartId { turn: at, part: index }, Form::of(part));
-                if view.can_edit(id) && (policy.tools || form == Form::Prose) {
+                let just_read = at >= cast.last_step && part.file().is_some();
+                if view.can_edit(id) && !just_read && (policy.tools || form == Form::Prose) {
                     let (text, start) = (&part.text, valuation.items.len());
                     let units = units(text, form);
                     let (items, features) =
@@ -119,7 +120,7 @@ impl<'a> Valuation<'a> {
     fn add(
         &mut self,
         view: &View<'_>,
-        cast: &Cast,
+        cast: &Cast<'_>,
         part: ValuedPart<'a>,
         stamp: &mut Option<usize>,
     ) {
@@ -188,7 +189,7 @@ fn turn_weight(turns: &[Turn], at: usize, form: Form) -> f32 {
     let text = (turn.tokens() - turn.fixed_tokens) as f32 + 200.0;
     let recency = match form {
         Form::Prose => 1.0 + 2.0 / (age + 4.0),
-        Form::Output | Form::File => 0.2 + 6.0 / (age + 6.0),
+        Form::Output => 0.2 + 6.0 / (age + 6.0),
     };
     recency * text / (text + burden)
 }

@@ -63,7 +63,7 @@ fn a_unit_depends_on_what_it_would_be_misread_without() {
 fn line_counts_add_up_across_cuts() {
     let source = "start\nzebra 1\n[40 routine lines left out]\nzebra 2\nend";
     assert_eq!(cut(source, Form::Output), "start\n[42 lines left out]\nend");
-    assert_eq!(cut("a\nzebra\nb\n", Form::File), "[3 lines left out]");
+    assert_eq!(cut("zebra\nzebra\n", Form::Output), "[2 lines left out]");
 }
 
 #[test]

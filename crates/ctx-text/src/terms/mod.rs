@@ -13,3 +13,24 @@ pub use language::{Language, is_negation};
 pub use stem::{Term, for_each_term, term_ids};
 pub use tfidf::{Vector, tfidf};
 pub use words::{Script, Word, hash_word, words};
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn ranges_are_whole_characters_of_any_text(text in "(\\PC|://|[a-zA-Z0-9_.,:'’ ]|好|ホ){0,60}") {
+            let mut ranges: Vec<_> = facts(&text).map(|fact| fact.range).collect();
+            for language in [Language::English, Language::German, Language::Spanish] {
+                for_each_term(&text, language, |term| ranges.push(term.range));
+            }
+            prop_assert!(ranges.into_iter().all(|range| text.get(range).is_some_and(|s| !s.is_empty())));
+        }
+    }
+}

@@ -7,6 +7,7 @@ mod prose;
 use std::ops::Range;
 
 use ctx_core::{Part, Text};
+pub(crate) use prose::is_enumerated;
 
 /// How a text is split, and how its gaps are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,18 +16,12 @@ pub enum Form {
     Prose,
     /// Lines, or the members of a JSON value.
     Output,
-    /// One unit: a file is of no use in pieces.
-    File,
 }
 
 impl Form {
     /// The form of this part, by where it came from.
     pub fn of(part: &Part) -> Self {
-        match &part.output {
-            None => Self::Prose,
-            Some(output) if output.file.is_some() => Self::File,
-            Some(_) => Self::Output,
-        }
+        if part.output.is_some() { Self::Output } else { Self::Prose }
     }
 }
 
@@ -96,7 +91,6 @@ impl Unit {
 
 struct ProseUnits(Vec<Unit>);
 struct OutputUnits(Vec<Unit>);
-struct FileUnit([Unit; 1]);
 
 /// The units of a text, in order, computed once. Only white space and JSON punctuation lie
 /// between them.
@@ -106,13 +100,6 @@ pub fn units(text: &Text, form: Form) -> &[Unit] {
         Form::Output => {
             let split = |text: &str| json::split(text).unwrap_or_else(|| output::split(text));
             &text.analysis(|text| OutputUnits(split(text))).0
-        }
-        Form::File => {
-            let whole = |text: &str| {
-                let kind = output::gap(text).unwrap_or(UnitKind::Code);
-                FileUnit([Unit::new(0..text.len(), kind, None)])
-            };
-            &text.analysis(whole).0
         }
     }
 }

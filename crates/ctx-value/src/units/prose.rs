@@ -68,7 +68,7 @@ impl Splitter<'_> {
             BlockKind::Heading => {
                 self.open_heading(range, body.bytes().take_while(|&byte| byte == b'#').count());
             }
-            _ if inside_item.is_none() && is_bold_title(body) => {
+            _ if inside_item.is_none() && (is_bold_title(body) || is_numbered_title(body)) => {
                 self.open_heading(range, usize::MAX)
             }
             _ => self.paragraph(range, parent),
@@ -105,7 +105,7 @@ impl Splitter<'_> {
         let parent = self.introduction().filter(|_| outer.is_some() && !self.last_is_lead());
         let parent = parent.or(outer).or(self.list_parent);
         let marker = list_marker(body).unwrap_or(0);
-        let mut rest = sentences(body);
+        let mut rest = whole_sentences(body);
         let Some(first) = rest.first_mut() else { return };
         let title = title_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
         let before_gap = body[..first.end].strip_suffix(GAP).map(str::len);
@@ -127,9 +127,11 @@ impl Splitter<'_> {
             range = trimmed(self.text, range.start + first_line.len()..range.end);
         }
         let body = &self.text[range.clone()];
-        let mut rest = sentences(body);
+        let mut rest = whole_sentences(body);
         if let Some(first) = rest.first_mut()
             && let Some(end) = title_end(&body[..first.end]).filter(|&end| end <= LONGEST_LABEL)
+// "Option 2:" alone would not say what the option is.
+&& !is_enumerated(body)
         {
             first.start = end;
             parent = Some(self.push(range.start..range.start + end, UnitKind::Label, parent));
@@ -160,6 +162,41 @@ impl Splitter<'_> {
             }
         }
     }
+}
+
+/// A line that ends in a comma, as in verse, runs on into the next.
+fn whole_sentences(text: &str) -> Vec<Range<usize>> {
+    let mut all = sentences(text);
+    all.dedup_by(|next, previous| {
+        let runs_on = text[previous.clone()].ends_with([',', '，', '、']);
+        if runs_on {
+            previous.end = next.end;
+        }
+        runs_on
+    });
+    all
+}
+
+/// Whether the text opens like `2.`, `Option B:` or `Step 3 -`, under any heading or bold marks.
+pub(crate) fn is_enumerated(text: &str) -> bool {
+    let text = text.trim_start_matches(['#', '*', ' ']);
+    let after_word = text.trim_start_matches(char::is_alphabetic);
+    let Some(number) =
+        after_word.strip_prefix(' ').filter(|_| text.starts_with(char::is_uppercase))
+    else {
+        return text.starts_with(char::is_numeric) && list_marker(text).is_some();
+    };
+    let rest = number.trim_start_matches(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
+    let is_mark =
+        rest.starts_with([':', '：', ')', '*']) || rest.starts_with(" - ") || rest.is_empty();
+    matches!(number.len() - rest.len(), 1 | 2) && is_mark
+}
+
+fn is_numbered_title(body: &str) -> bool {
+    body.len() <= LONGEST_TITLE
+        && !body.contains('\n')
+        && !body.ends_with(['.', '!', '?', ']'])
+        && is_enumerated(body)
 }
 
 fn is_stamp(line: &str) -> bool {

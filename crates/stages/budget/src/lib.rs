@@ -86,10 +86,32 @@ fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
             tools: true,
             hold,
             bar: 0.0,
-            responds: true,
+            answered: &[view.last_step()],
             repeats_first: true,
             specifics: SPECIFICS,
             known: None,
         },
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use ctx_core::{Role, Turn, registered};
+    use ctx_tokens::Encoding;
+
+    use super::*;
+
+    fn count(text: &str) -> usize {
+        Encoding::O200k.count(text)
+    }
+
+    #[test]
+    fn the_example_is_true() {
+        let (before, after) = registered()[0].example;
+        let turns = [(Role::User, "Any news?"), (Role::Assistant, before), (Role::User, "Thanks.")];
+        let turns: Vec<_> =
+            (0..).zip(turns).map(|(at, (role, text))| Turn::text(at, role, text, &count)).collect();
+        let view = View { budget: Some(total_tokens(&turns) - 5), ..View::new(&turns, &count) };
+        assert_eq!(Budget.run(&view).unwrap().replace[0].1, after);
+    }
 }

@@ -91,3 +91,28 @@ fn close_small_gaps(valuation: &Valuation<'_>, keep: &mut [bool]) {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use ctx_core::{Role, Turn, registered};
+    use ctx_tokens::Encoding;
+
+    use super::*;
+
+    fn count(text: &str) -> usize {
+        Encoding::O200k.count(text)
+    }
+
+    #[test]
+    fn the_example_is_true_and_nothing_goes_at_zero() {
+        let (before, after) = registered()[0].example;
+        let texts = ["When is the ferry?", before, "And the bus?", "At noon.", "Go on."];
+        let roles = [Role::User, Role::Assistant];
+        let turns: Vec<_> =
+            (0..5).map(|at| Turn::text(at, roles[at % 2], texts[at], &count)).collect();
+        let run =
+            |aggressiveness| Recency { aggressiveness }.run(&View::new(&turns, &count)).unwrap();
+        assert_eq!(run(0.5).replace[0].1, after);
+        assert_eq!(run(0.0), Edits::default());
+    }
+}

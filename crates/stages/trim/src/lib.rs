@@ -85,3 +85,41 @@ impl Stage for Trim {
 fn is_only_talk(turn: &Turn) -> bool {
     matches!(turn.role, Role::User | Role::Assistant) && turn.calls.is_empty() && !turn.has_media
 }
+
+#[cfg(test)]
+mod tests {
+    use ctx_tokens::Encoding;
+
+    use super::*;
+
+    fn count(text: &str) -> usize {
+        Encoding::O200k.count(text)
+    }
+
+    fn dropped(change: impl FnOnce(&mut [Turn]), kind: Kind) -> Vec<(usize, usize)> {
+        let exchange = [
+            (Role::User, "And what about the ferry?"),
+            (Role::Assistant, "As I said, the ferry leaves from pier 14."),
+        ];
+        let turn = |at: usize| Turn::text(at, exchange[at % 2].0, exchange[at % 2].1, &count);
+        let mut turns: Vec<_> = (0..15).map(turn).collect();
+        change(&mut turns);
+        let view = View { kind, ..View::new(&turns, &count) };
+        let edits = Trim { aggressiveness: 0.8, min_turns: 12 }.run(&view).unwrap();
+        edits.drop.iter().map(|run| (run.start, run.end)).collect()
+    }
+
+    #[test]
+    fn the_middle_goes_but_for_images_and_what_the_next_message_points_at() {
+        assert_eq!(dropped(|_| {}, Kind::Chat), [(2, 12)]);
+        assert_eq!(dropped(|turns| turns[6].has_media = true, Kind::Chat), [(2, 6), (8, 12)]);
+        let objects =
+            |turns: &mut [Turn]| turns[8] = Turn::text(8, Role::User, "That is odd.", &count);
+        assert_eq!(dropped(objects, Kind::Chat), [(2, 6), (10, 12)]);
+    }
+
+    #[test]
+    fn passages_are_left_alone() {
+        assert_eq!(dropped(|_| {}, Kind::RagDoc), []);
+    }
+}
