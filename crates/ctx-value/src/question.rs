@@ -70,7 +70,7 @@ impl Question {
         self.cues.has(Cues::POSITION)
     }
 
-    /// Whether it may respond to `reply`: it points back, says too little to stand alone, or takes
+    /// Whether it may respond to `reply`: it points back, answers it, says too little, or takes
     /// up terms that the reply brought in and the message that `prompted` it did not have.
     pub fn responds_to(&self, reply: &Turn, prompted: &Turn, language: Language) -> bool {
         if self.cues.has(Cues::FOLLOW_UP)
@@ -79,6 +79,11 @@ impl Question {
             || self.is_broad()
             || self.terms.len() < 2
         {
+            return true;
+        }
+        let is_asked =
+            reply.parts.last().is_some_and(|part| part.text.trim_end().ends_with(['?', '？']));
+        if is_asked && !self.asks {
             return true;
         }
         let taken_up = self.shared(reply, language) & !self.shared(prompted, language);

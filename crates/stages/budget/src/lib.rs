@@ -26,7 +26,7 @@ const ATTEMPTS: usize = 8;
 const FULL_ENOUGH: f32 = 0.97;
 
 /// A budget can cut far deeper than a preset, and then explanation is easier to do without than facts.
-const SPECIFICS: f32 = 8.0;
+const SPECIFICS: f32 = 16.0;
 
 struct Budget;
 
