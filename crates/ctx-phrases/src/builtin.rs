@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use ctx_core::{OptionKind, OptionSpec, Options, StageError, Value};
+use ctx_text::layout::marks::{any_of, marks};
 
-use crate::Dictionary;
+use crate::{Dictionary, Entry, parse_entries};
 
 macro_rules! built_in {
     ($($name:literal),*) => {
@@ -22,6 +23,16 @@ built_in!("abbrev", "contractions", "filler", "lexical", "wordy_phrases");
 
 static PARSED: [[OnceLock<Dictionary>; 2]; BUILT_IN.len()] =
     [const { [const { OnceLock::new() }; 2] }; BUILT_IN.len()];
+
+/// The long forms of them all, which is much quicker than parsing them.
+pub(crate) fn phrases<'a>() -> impl Iterator<Item = &'a str> {
+    let entries = CONTENTS.iter().flatten().flat_map(|content| {
+        let arrows =
+            marks(content.as_bytes(), |[dash, tip]| any_of(dash, b"-") & any_of(tip, b">"));
+        arrows.filter_map(|arrow| content[..arrow].rsplit('\n').next())
+    });
+    entries.filter(|long| !long.starts_with('#')).map(str::trim_ascii_end)
+}
 
 /// Declares a stage's `dictionary` option.
 pub const fn dictionary_option(default: &'static str) -> OptionSpec {
@@ -63,7 +74,8 @@ impl Choice {
         match &self.0 {
             Source::Own(dictionary) => dictionary,
             &Source::BuiltIn(row) => PARSED[row][column].get_or_init(|| {
-                Dictionary::parse(BUILT_IN[row], CONTENTS[row][column])
+                parse_entries(BUILT_IN[row], CONTENTS[row][column], Entry::parse)
+                    .map(Dictionary::stock)
                     .expect("the generator writes only entries that it has parsed")
             }),
         }

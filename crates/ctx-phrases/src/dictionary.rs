@@ -1,46 +1,44 @@
-//! Finds a dictionary's phrases among a text's words.
+//! Finds a dictionary's phrases in a text.
 
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::LazyLock;
 
 use ctx_core::Text;
-use ctx_text::terms;
 use rustc_hash::FxHashMap;
 
-use crate::{DictionaryError, Entry, parse_entries, words};
+use crate::sieve::{Sieve, key, keys};
+use crate::{DictionaryError, Entry, builtin, parse_entries, subject};
 
-const FILTER_BITS: usize = 1 << 16;
+/// Every phrase that we ship, so that one scan of a text serves all stages.
+static STOCK: LazyLock<Sieve> =
+    LazyLock::new(|| Sieve::new(builtin::phrases().chain(subject::cues().map(|(cue, _)| cue))));
 
-/// Entries, indexed by their first two words. Building one takes no automaton, only a hash each.
+struct StockPlaces(Vec<usize>);
+
+/// Entries, indexed by their first bytes. Building one takes no automaton, only a hash each.
 pub struct Dictionary {
     /// Longest phrase first.
     by_key: FxHashMap<u64, Vec<Entry>>,
-    filter: Vec<u64>,
-}
-
-fn pair(first: u64, second: u64) -> u64 {
-    first.rotate_left(21) ^ second
-}
-
-fn filter_bit(key: u64) -> (usize, u64) {
-    let bit = (key ^ key >> 32) as usize % FILTER_BITS;
-    (bit / 64, 1 << (bit % 64))
+    /// `None` if [`STOCK`] has its phrases.
+    sieve: Option<Sieve>,
 }
 
 impl Dictionary {
     /// Indexes these entries.
-    pub fn new(mut entries: Vec<Entry>) -> Self {
+    pub fn new(entries: Vec<Entry>) -> Self {
+        let sieve = Sieve::new(entries.iter().map(|entry| entry.long.as_str()));
+        Self { sieve: Some(sieve), ..Self::stock(entries) }
+    }
+
+    /// Indexes entries that we ship.
+    pub(crate) fn stock(mut entries: Vec<Entry>) -> Self {
         entries.sort_by_key(|entry| Reverse(entry.long.len()));
         let mut by_key = FxHashMap::<u64, Vec<Entry>>::default();
-        let mut filter = vec![0; FILTER_BITS / 64];
         for entry in entries {
-            let hashes = terms::words(&entry.long).take(2).map(|word| word.hash);
-            let Some(key) = hashes.reduce(pair) else { continue };
-            let (index, bit) = filter_bit(key);
-            filter[index] |= bit;
-            by_key.entry(key).or_default().push(entry);
+            by_key.entry(key(&entry.long)).or_default().push(entry);
         }
-        Self { by_key, filter }
+        Self { by_key, sieve: None }
     }
 
     /// Reads a dictionary file's content.
@@ -51,32 +49,57 @@ impl Dictionary {
         parse_entries(file, content, Entry::parse).map(Self::new)
     }
 
-    #[inline]
-    fn may_hold(&self, key: u64) -> bool {
-        let (index, bit) = filter_bit(key);
-        self.filter[index] & bit != 0
-    }
-
     /// Visits each place where a phrase stands as whole words, in any case, and its conditions
     /// hold. Places come in order, and at one place the longest phrase comes first.
     pub fn find<'a>(&'a self, text: &Text, mut visit: impl FnMut(Range<usize>, &'a Entry)) {
-        let words = words(text);
-        for (index, word) in words.iter().enumerate() {
-            let next = words.get(index + 1).map_or(0, |next| next.hash);
-            for key in [pair(word.hash, next), word.hash] {
-                if !self.may_hold(key) {
-                    continue;
-                }
-                for entry in self.by_key.get(&key).into_iter().flatten() {
-                    let range = word.range().start..word.range().start + entry.long.len();
+        let (places, lengths) = match &self.sieve {
+            Some(sieve) => (&sieve.places(text), 3),
+            None => (&text.analysis(|text| StockPlaces(STOCK.places(text))).0, 2),
+        };
+        for &at in places {
+            for key in &keys(text.as_bytes(), at)[..lengths] {
+                for entry in self.by_key.get(key).map_or(&[][..], Vec::as_slice) {
+                    let range = at..at + entry.long.len();
                     if text.get(range.clone()).is_some_and(|s| s.eq_ignore_ascii_case(&entry.long))
                         && !text[range.end..].starts_with(char::is_alphanumeric)
+                        && !ends_in_word(&text[..at])
                         && entry.applies(text, &range)
                     {
                         visit(range, entry);
                     }
                 }
             }
+        }
+    }
+}
+
+/// Whether a letter after this text would go on with its last word. Chinese and Japanese put no
+/// space before a Latin word.
+fn ends_in_word(before: &str) -> bool {
+    let before = before.strip_suffix(['\'', '’']).unwrap_or(before);
+    before.ends_with(|last: char| last < '\u{2e80}' && last.is_alphanumeric())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn phrases_of_any_length_and_script_are_found_as_whole_words() {
+        let dictionary = Dictionary::parse("", "ab -> x\nüber -> x\nab und zu -> x").unwrap();
+        let text = Text::new("Ab und zu, grab über darüber l'ab abc 好ab".into(), 0);
+        let mut found = Vec::new();
+        dictionary.find(&text, |range, _| found.push(&text[range]));
+        assert_eq!(found, ["Ab und zu", "Ab", "über", "ab"]);
+    }
+
+    #[test]
+    fn the_shared_scan_misses_no_phrase_that_we_ship() {
+        for phrase in builtin::phrases().chain(subject::cues().map(|(cue, _)| cue)) {
+            assert!(
+                phrase.len() >= 4 && STOCK.places(&format!("So {phrase}.")).contains(&3),
+                "{phrase}"
+            );
         }
     }
 }

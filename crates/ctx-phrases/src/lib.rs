@@ -1,7 +1,7 @@
 //! What the wording stages share: one phrase matcher, and one idea of text that is safe to edit.
 //!
-//! Most texts hold no phrase of interest, so the work is ordered by cost. A text's words are hashed
-//! once for all stages, each dictionary tests those hashes against a bit set, and blocks, quotations,
+//! Most texts hold no phrase of interest, so the work is ordered by cost. A text's words are sifted
+//! once for all stages, each dictionary looks up the few that pass, and blocks, quotations,
 //! language and token counts are looked at only around a hit.
 
 mod builtin;
@@ -10,7 +10,7 @@ mod entry;
 mod list;
 mod prose;
 mod rewriter;
-mod scan;
+mod sieve;
 mod spans;
 mod stage;
 mod subject;
@@ -18,9 +18,8 @@ mod subject;
 pub use builtin::{BUILT_IN, Choice, dictionary_option};
 pub use dictionary::Dictionary;
 pub use entry::{DictionaryError, Entry, parse_entries};
-pub use list::{has_phrase, is_among, opens_with};
+pub use list::{Openings, has_phrase, is_among, opens_with};
 pub use prose::{is_editable, is_verbatim, next_token, previous_tokens, starts_sentence};
 pub use rewriter::{Rewriter, capitalise, splice};
-pub use scan::{Word, words};
 pub use stage::{DictionaryStage, NEVER_REWORDED};
 pub use subject::{Authored, Subject, authored};

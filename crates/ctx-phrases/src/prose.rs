@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::Text;
+use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, is_english, is_foreign, list_marker};
 
 use crate::is_among;
@@ -86,7 +87,9 @@ fn is_mentioned(before: &str, after: &str) -> bool {
         .next()
         .is_some_and(|word| is_among(word, NAMES_NEXT))
         || is_among(next_token(after), NAMES_PREVIOUS)
-        || ["rror:", "xception:", "arning:"].iter().any(|label| line.contains(label))
+        || memchr::memchr_iter(b':', line.as_bytes()).any(|colon| {
+            ["rror", "xception", "arning"].iter().any(|label| line[..colon].ends_with(label))
+        })
 }
 
 struct HasCode(bool);
@@ -131,8 +134,9 @@ fn verbatim_spans(text: &Text) -> Spans {
 
 /// From the first tag to the last closing tag: people wrap pasted material in tags.
 fn tagged(text: &str) -> Option<Range<usize>> {
-    let end = memchr::memmem::rfind(text.as_bytes(), b"</")?;
-    Some(text.find('<')?..end)
+    let start = memchr::memchr(b'<', text.as_bytes())?;
+    let mut tags = memchr::memrchr_iter(b'<', text.as_bytes());
+    Some(start..tags.find(|&at| text[at..].starts_with("</"))?)
 }
 
 /// Adds a block's spans. A double quotation may run on into later blocks, so `quote` holds its start.
@@ -143,10 +147,9 @@ fn inline_spans(
     spans: &mut Vec<Range<usize>>,
 ) {
     let text = &text[..block.end];
-    let notable = |byte: &u8| b"\"'`[{*_$\\\xc2\xe2".iter().any(|mark| mark == byte);
+    let mut notable = marks(text.as_bytes(), |[byte]| any_of(byte, b"\"'`[{*_$\\\xc2\xe2"));
     let mut at = block.start;
-    while let Some(skip) = text.as_bytes()[at..].iter().position(notable) {
-        let start = at + skip;
+    while let Some(start) = notable.next_from(at) {
         let Some(mark) = text[start..].chars().next() else { break };
         at = start + mark.len_utf8();
         let rest = &text[at..];
@@ -185,7 +188,8 @@ fn inline_spans(
 
 /// The length up to and including `closer`, or all of `rest` if it never comes.
 fn through(rest: &str, closer: &str) -> usize {
-    rest.find(closer).map_or(rest.len(), |at| at + closer.len())
+    let mut places = memchr::memchr_iter(closer.as_bytes()[0], rest.as_bytes());
+    places.find(|&at| rest[at..].starts_with(closer)).map_or(rest.len(), |at| at + closer.len())
 }
 
 fn single_quotation(rest: &str) -> usize {

@@ -29,11 +29,14 @@ const TEXT_WORK: &str = "rewrite|re-write|rewritten|rephrase|reword|paraphrase|r
 const LAYOUT_WORK: &str = "bold|bolded|boldface|markdown|formatting|asterisks|whitespace|\
     white space|indent|indented|indentation|ascii|trailing spaces|blank lines|monospace";
 
-static CUES: LazyLock<Dictionary> = LazyLock::new(|| {
+/// Each cue, with the kind of work that it asks for.
+pub(crate) fn cues<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
     let lists = [(LANGUAGE_WORK, "language"), (TEXT_WORK, "text"), (LAYOUT_WORK, "layout")];
-    let entries = lists.map(|(cues, kind)| cues.split('|').map(move |cue| Entry::new(cue, kind)));
-    Dictionary::new(entries.into_iter().flatten().collect())
-});
+    lists.into_iter().flat_map(|(cues, kind)| cues.split('|').map(move |cue| (cue, kind)))
+}
+
+static CUES: LazyLock<Dictionary> =
+    LazyLock::new(|| Dictionary::stock(cues().map(|(cue, kind)| Entry::new(cue, kind)).collect()));
 
 /// What the user or the system prompt has made the subject.
 #[derive(Clone, Copy, Debug, Default)]
@@ -117,7 +120,7 @@ pub fn authored<'a>(view: &View<'a>) -> Vec<Authored<'a>> {
     let latest = view.latest_request().filter(|_| !view.stable);
     let latest = latest.map(|index| Subject::raised_by(&view.turns[index])).unwrap_or_default();
     let (mut lasting, mut current) = (Subject::default(), Subject::default());
-    let mut found = Vec::new();
+    let mut found = Vec::with_capacity(view.turns.len());
     for (index, turn) in view.turns.iter().enumerate() {
         if turn.role == Role::System || turn.is_human() {
             let raised = Subject::raised_by(turn);

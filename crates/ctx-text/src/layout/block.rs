@@ -86,7 +86,8 @@ impl Splitter<'_> {
                 let kind = self.classify(line, body);
                 self.add(range.clone(), kind, indent(line));
             }
-            self.in_string ^= self.in_code && body.matches("\"\"\"").count() % 2 == 1;
+            self.in_string ^=
+                self.in_code && body.contains('"') && body.matches("\"\"\"").count() % 2 == 1;
         }
         self.after_blank = false;
         self.previous_line = range;

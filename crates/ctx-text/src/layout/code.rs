@@ -1,5 +1,7 @@
 //! Tells unfenced code, data, logs and diffs from prose, a line at a time.
 
+use super::marks::{any_of, marks};
+
 /// Whether this line, taken alone, is code, data, a command, a log record or part of a diff.
 pub fn looks_like_code(line: &str) -> bool {
     let body = line.trim_ascii();
@@ -32,7 +34,7 @@ fn is_shouted(letter: char) -> bool {
 }
 
 fn ends_sentence(body: &str) -> bool {
-    body.ends_with(['.', '?', '!', '。', '？', '！', '：'])
+    body.ends_with(|last| matches!(last, '.' | '?' | '!' | '。' | '？' | '！' | '：'))
 }
 
 fn is_identifier(word: &str) -> bool {
@@ -102,14 +104,17 @@ fn is_log_record(body: &str, first: &str) -> bool {
                 _ => want == byte,
             })
     };
-    let level = first.trim_start_matches('[').split([']', ':']).next().unwrap_or(first);
-    fits(b"0000?00?00?00:00")
-        || fits(b"00:00:00")
-        || matches!(level, "TRACE" | "DEBUG" | "INFO" | "WARN" | "ERROR" | "FATAL")
+    let level = || first.trim_start_matches('[').split([']', ':']).next().unwrap_or(first);
+    match stamp {
+        [b'0'..=b'9', ..] => fits(b"0000?00?00?00:00") || fits(b"00:00:00"),
+        [_, b'A'..=b'Z', ..] => {
+            matches!(level(), "TRACE" | "DEBUG" | "INFO" | "WARN" | "ERROR" | "FATAL")
+        }
+        _ => false,
+    }
 }
 
 fn has_code_punctuation(body: &str) -> bool {
-    let is_symbol = |byte: u8| matches!(byte, b'{' | b'}' | b'=' | b';' | b'<' | b'>' | b'\\');
     if body.ends_with(['{', '[', '(']) || body.ends_with(" \\") || body.ends_with(");") {
         return true;
     }
@@ -117,8 +122,12 @@ fn has_code_punctuation(body: &str) -> bool {
         return false;
     }
     // Inline code is how prose mentions code, so it is no evidence.
-    let outside = body.split('`').step_by(2);
-    let symbols: usize = outside.map(|run| run.bytes().filter(|&b| is_symbol(b)).count()).sum();
+    let (mut symbols, mut is_inline) = (0, false);
+    for at in marks(body.as_bytes(), |[byte]| any_of(byte, b"`{}=;<>\\")) {
+        let is_tick = body.as_bytes()[at] == b'`';
+        is_inline ^= is_tick;
+        symbols += usize::from(!is_tick && !is_inline);
+    }
     let terminated = body.ends_with(';') && (symbols > 1 || body.split(' ').nth(3).is_none());
     terminated || (symbols >= 3 && symbols * 16 >= body.len())
 }

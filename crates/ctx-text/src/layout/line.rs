@@ -22,6 +22,9 @@ pub fn indent(line: &str) -> usize {
 /// Where a list item's text starts: after its indentation, its bullet or number, and the blanks.
 pub fn list_marker(line: &str) -> Option<usize> {
     let body = line.trim_ascii_start();
+    if let [b'A'..=b'Z' | b'a'..=b'z', b'a'..=b'z' | b' ', ..] = body.as_bytes() {
+        return None;
+    }
     let digits = body.bytes().take(4).take_while(u8::is_ascii_digit).count();
     let rest = match (digits, body.as_bytes()) {
         (1..=3, _) if body[digits..].starts_with(['、', '．', '）']) => {

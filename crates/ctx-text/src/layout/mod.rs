@@ -6,10 +6,11 @@ mod block;
 mod code;
 mod language;
 mod line;
+pub mod marks;
 mod sentence;
 
 pub use block::{Block, BlockKind, blocks, split_blocks};
 pub use code::looks_like_code;
 pub use language::{is_english, is_foreign};
 pub use line::{indent, lines, list_marker};
-pub use sentence::sentences;
+pub use sentence::{each_sentence, sentences};

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use super::line::list_marker;
+use super::marks::{any_of, between, marks};
 
 /// How far ahead, in bytes, the end of a quotation, bracket or inline code is looked for.
 const ENCLOSURE_REACH: usize = 400;
@@ -14,26 +15,26 @@ const MOST_UNCLOSED: usize = 8;
 /// Lines at least this long that stop in mid-sentence are taken to be hard-wrapped.
 const WRAP_WIDTH: usize = 60;
 
-/// The bytes that can end a sentence or open an enclosure, or that start a character which can.
-const NOTABLE: [bool; 256] = {
-    let mut table = [false; 256];
-    let mut bytes: &[u8] = b".!?\n\"`(\xe2\xe3\xef";
-    while let [byte, rest @ ..] = bytes {
-        table[*byte as usize] = true;
-        bytes = rest;
-    }
-    table
-};
-
 /// The sentences of some prose, in order, without the white space between them. A list marker
 /// belongs to the sentence after it. Nothing splits inside quotes, brackets or inline code.
 pub fn sentences(text: &str) -> Vec<Range<usize>> {
-    let bytes = text.as_bytes();
     let mut found = Vec::new();
+    each_sentence(text, |sentence| found.push(sentence));
+    found
+}
+
+/// Visits the [`sentences`] of some prose without collecting them.
+pub fn each_sentence(text: &str, mut found: impl FnMut(Range<usize>)) {
+    visit_sentences(text, &mut found);
+}
+
+fn visit_sentences(text: &str, found: &mut dyn FnMut(Range<usize>)) {
+    // What can end a sentence or open an enclosure, or starts a character which can.
+    let mut notable =
+        marks(text.as_bytes(), |[byte]| any_of(byte, b".!?\n\"`(\xef") | between(byte, 0xe2, 0xe3));
     let mut unclosed = 0;
     let (mut start, mut at) = (0, list_marker(text).unwrap_or(0));
-    while let Some(skip) = bytes[at..].iter().position(|&byte| NOTABLE[usize::from(byte)]) {
-        let mark_at = at + skip;
+    while let Some(mark_at) = notable.next_from(at) {
         let Some(mark) = text[mark_at..].chars().next() else { break };
         at = mark_at + mark.len_utf8();
         let ends = match mark {
@@ -41,7 +42,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
                 unclosed = 0;
                 let ends = line_ends_sentence(&text[start..mark_at], &text[at..]);
                 if ends {
-                    push_trimmed(&mut found, text, start..mark_at);
+                    push_trimmed(found, text, start..mark_at);
                     start = at;
                     let line = text[at..].split('\n').next().unwrap_or("");
                     at += list_marker(line).unwrap_or(0);
@@ -52,6 +53,7 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
                 at = after_closers(text, at);
                 true
             }
+            '.' | '!' | '?' if at == text.len() => break,
             '.' | '!' | '?' => {
                 at = after_closers(text, at);
                 starts_sentence(&text[at..], mark)
@@ -75,19 +77,18 @@ pub fn sentences(text: &str) -> Vec<Range<usize>> {
             },
         };
         if ends {
-            push_trimmed(&mut found, text, start..at);
+            push_trimmed(found, text, start..at);
             start = at;
         }
     }
-    push_trimmed(&mut found, text, start..text.len());
-    found
+    push_trimmed(found, text, start..text.len());
 }
 
-fn push_trimmed(found: &mut Vec<Range<usize>>, text: &str, range: Range<usize>) {
+fn push_trimmed(found: &mut dyn FnMut(Range<usize>), text: &str, range: Range<usize>) {
     let rest = text[range.clone()].trim_start();
     if !rest.is_empty() {
         let start = range.end - rest.len();
-        found.push(start..start + rest.trim_end().len());
+        found(start..start + rest.trim_end().len());
     }
 }
 
@@ -107,13 +108,18 @@ fn closers(opener: char) -> Option<&'static [char]> {
 /// What stands before one of the closers on this line, and the length up to and including it.
 fn enclosed<'a>(closers: &[char], rest: &'a str) -> Option<(&'a str, usize)> {
     let near = &rest[..rest.floor_char_boundary(ENCLOSURE_REACH)];
-    let (end, closer) = near.char_indices().find(|(_, c)| *c == '\n' || closers.contains(c))?;
+    let firsts = marks(near.as_bytes(), |[byte]| any_of(byte, b"\n\"`)\xe2\xe3\xef"));
+    let mut found = firsts.filter_map(|at| Some((at, near[at..].chars().next()?)));
+    let (end, closer) = found.find(|(_, c)| *c == '\n' || closers.contains(c))?;
     (closer != '\n').then(|| (&rest[..end], end + closer.len_utf8()))
 }
 
 fn after_closers(text: &str, at: usize) -> usize {
-    let closers = ['.', '!', '?', '！', '？', '"', '\'', ')', '*', '_', '”', '’', '»', '」', '）'];
-    text.len() - text[at..].trim_start_matches(closers).len()
+    let closes = |c| {
+        matches!(c, '.' | '!' | '?' | '"' | '\'' | ')' | '*' | '_')
+            || matches!(c, '！' | '？' | '”' | '’' | '»' | '」' | '）')
+    };
+    text.len() - text[at..].trim_start_matches(closes).len()
 }
 
 fn starts_sentence(rest: &str, mark: char) -> bool {
@@ -121,17 +127,20 @@ fn starts_sentence(rest: &str, mark: char) -> bool {
     next.len() < rest.len()
         && next.starts_with(|first: char| {
             !(first.is_whitespace()
-                || ",;:-–—".contains(first)
+                || matches!(first, ',' | ';' | ':' | '-' | '–' | '—')
                 || mark == '.' && first.is_lowercase())
         })
 }
 
 fn line_ends_sentence(before: &str, after: &str) -> bool {
-    let line = before.rsplit('\n').next().unwrap_or(before).trim_end();
+    let last = before.trim_end_matches(|c: char| c != '\n' && c.is_whitespace());
+    if !last.ends_with(|last: char| last.is_alphanumeric() || last == ',') {
+        return true;
+    }
+    let line = last.rsplit('\n').next().unwrap_or(last);
     let next = after.split('\n').next().unwrap_or(after).trim();
-    let unfinished = line.ends_with(|last: char| last.is_alphanumeric() || last == ',');
     let wrapped = next.starts_with(char::is_lowercase) || line.len() >= WRAP_WIDTH;
-    !(unfinished && wrapped) || next.is_empty() || list_marker(next).is_some()
+    !wrapped || next.is_empty() || list_marker(next).is_some()
 }
 
 /// Whether the full stop between these belongs to the word before it.

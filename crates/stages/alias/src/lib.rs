@@ -5,7 +5,6 @@
 
 mod names;
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use ctx_core::{
@@ -96,12 +95,11 @@ impl Stage for Alias {
 
 impl<'a> Glossary<'a> {
     fn shorten(&mut self, turn: usize, text: &'a Text) -> Option<String> {
-        let mut places = BTreeMap::<&str, Vec<Range<usize>>>::new();
-        for range in names(text) {
-            places.entry(&text[range.clone()]).or_default().push(range);
-        }
+        let mut found: Vec<_> = names(text).collect();
+        found.sort_by_key(|range| &text[range.clone()]);
         let (mut swaps, mut invented) = (Vec::new(), Vec::new());
-        for (name, mut places) in places {
+        for places in found.chunk_by(|a, b| text[a.clone()] == text[b.clone()]) {
+            let (name, mut places) = (&text[places[0].clone()], places.to_vec());
             self.note(name, &mut places, text);
             let known = &self.names[name];
             if known.uses < self.stage.min_uses || (known.alias.is_none() && places.len() < 2) {

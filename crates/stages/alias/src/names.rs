@@ -2,8 +2,10 @@
 
 use std::ops::Range;
 
-use ctx_core::{Text, Turn};
-use ctx_phrases::{Word, is_among, words};
+use ctx_core::Turn;
+use ctx_phrases::is_among;
+use ctx_text::layout::marks::{any_of, between, letters, marks};
+use ctx_text::terms::words;
 use rustc_hash::FxHashSet;
 
 /// How many words a name has.
@@ -14,19 +16,31 @@ const OPENERS: &str = "the|a|an|this|that|our|your|my|in|on|at|for|to|by|with|fr
     while|and|but|is|are|was|does|do|did|can|use|using|ask|dear|hi|hey|thanks";
 
 /// Runs of capitalised words, such as "Harbour Pilotage Board".
-pub fn names(text: &Text) -> impl Iterator<Item = Range<usize>> {
-    let bytes = text.as_bytes();
-    let is_capitalised = |word: &Word| bytes[word.range().start].is_ascii_uppercase();
-    let joined = move |first: &Word, second: &Word| {
-        is_capitalised(first)
-            && is_capitalised(second)
-            && text[first.range().end..second.range().start] == *" "
-    };
-    words(text).chunk_by(joined).filter(|run| run.len() > 1).filter_map(|run| {
-        let run = &run[usize::from(is_among(&text[run[0].range()], OPENERS))..];
-        let range = run[0].range().start..run[run.len() - 1].range().end;
+pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut joints = marks(text.as_bytes(), |[last, space, capital]| {
+        letters(last) & any_of(space, b" ") & between(capital, b'A', b'Z')
+    });
+    let mut read = 0;
+    let runs = std::iter::from_fn(move || {
+        let space = joints.next_from(read)? + 1;
+        let in_word = |c: char| c < '\u{2e80}' && (c.is_alphanumeric() || matches!(c, '\'' | '’'));
+        let word = text[text[..space].trim_end_matches(in_word).len()..space]
+            .trim_start_matches(['\'', '’']);
+        let mut run = space - word.len()..space;
+        let mut length = usize::from(word.starts_with(|first: char| first.is_ascii_uppercase()));
+        while length > 0 && matches!(text.as_bytes()[run.end..], [b' ', b'A'..=b'Z', ..]) {
+            run.end += words(&text[run.end..]).next()?.range.end;
+            length += 1;
+        }
+        read = run.end;
+        if length > 0 && is_among(word, OPENERS) {
+            (run.start, length) = (space + 1, length - 1);
+        }
+        Some((run, length))
+    });
+    runs.filter_map(|(range, length)| {
         let name = &text[range.clone()];
-        let is_name = LENGTH.contains(&run.len())
+        let is_name = LENGTH.contains(&length)
             && name.contains(char::is_lowercase)
             && name.split(' ').all(|word| word.len() > 1 && word.chars().all(char::is_alphabetic));
         is_name.then_some(range)

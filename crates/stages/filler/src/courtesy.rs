@@ -6,7 +6,10 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use ctx_core::{Role, Text, Turn, View};
-use ctx_phrases::{Authored, capitalise, has_phrase, is_verbatim, next_token, opens_with};
+use ctx_phrases::{
+    Authored, Openings, capitalise, has_phrase, is_verbatim, next_token, opens_with,
+};
+use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, is_foreign, sentences};
 use ctx_text::terms::{hash_word, words};
 
@@ -52,8 +55,8 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
     }
     // "No, that's all" needs the offer that it answers.
     let answer = turn(1).filter(|next| is_reply && next.is_human());
-    let is_answered = answer.is_some_and(|next| opens_with(spoken(next), SHORT_ANSWERS).is_some());
-    let closing = manners.closing(text).filter(|_| !is_answered);
+    let is_answered = || answer.is_some_and(|next| SHORT_ANSWERS.strip(spoken(next)).is_some());
+    let closing = manners.closing(text).filter(|_| !is_answered());
     let leaves_something =
         |(first, _): &Swap| closing.as_ref().is_none_or(|last| first.end < last.start);
     (opening.filter(leaves_something), closing)
@@ -78,13 +81,11 @@ struct Manners<'a> {
 
 impl Manners<'_> {
     /// What follows the opening words of a courtesy. Only a reply may use those of `in_reply`.
-    fn after_stock_words<'t>(&self, text: &'t str, in_reply: &str) -> Option<&'t str> {
-        self.request
-            .and_then(|_| opens_with(text, in_reply))
-            .or_else(|| opens_with(text, GREETINGS))
+    fn after_stock_words<'t>(&self, text: &'t str, in_reply: &Openings) -> Option<&'t str> {
+        self.request.and_then(|_| in_reply.strip(text)).or_else(|| GREETINGS.strip(text))
     }
 
-    fn is_courtesy(&self, sentence: &str, in_reply: &str) -> bool {
+    fn is_courtesy(&self, sentence: &str, in_reply: &Openings) -> bool {
         let is_empty_talk = |rest: &str| {
             words(rest).all(|word| {
                 KNOWN.binary_search(&word.hash).is_ok() || self.addressee == Some(&rest[word.range])
@@ -125,7 +126,7 @@ impl Manners<'_> {
     }
 
     fn skip_assent<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let after = after_pause(opens_with(text, ASSENTS)?)?;
+        let after = after_pause(ASSENTS.strip(text)?)?;
         let request = self.request?;
         let leads_on =
             opens_with(after, DELIVERIES).is_some() || self.skip_sentence(after).is_some();
@@ -133,7 +134,7 @@ impl Manners<'_> {
     }
 
     fn skip_interjection<'t>(&self, text: &'t str) -> Option<&'t str> {
-        let after = opens_with(text, INTERJECTIONS)?;
+        let after = INTERJECTIONS.strip(text)?;
         let named =
             self.addressee.and_then(|name| after.trim_start_matches([',', ' ']).strip_prefix(name));
         let rest = after_pause(named.unwrap_or(after))?;
@@ -143,19 +144,33 @@ impl Manners<'_> {
     }
 
     fn skip_sentence<'t>(&self, text: &'t str) -> Option<&'t str> {
-        self.after_stock_words(text, REPLY_OPENINGS)?;
+        self.after_stock_words(text, &REPLY_OPENINGS)?;
         let first = sentences(&text[..text.floor_char_boundary(LONGEST + 8)]).into_iter().next()?;
-        self.is_courtesy(&text[first.clone()], REPLY_OPENINGS)
+        self.is_courtesy(&text[first.clone()], &REPLY_OPENINGS)
             .then(|| next_sentence(&text[first.end..]))
     }
 
+    /// Whether stock words follow the last punctuation or line break that has words after it.
+    /// Most turns fail this, and need not be split into sentences.
+    fn may_close_politely(&self, text: &str) -> bool {
+        let words = text.trim_end_matches(|c: char| !c.is_alphanumeric());
+        let tail = &words.as_bytes()[words.len().saturating_sub(LONGEST + 8)..];
+        let stops = marks(tail, |[byte]| any_of(byte, b".!?\n"));
+        stops.last().is_some_and(|stop| {
+            let last = &text[words.len() - tail.len() + stop..];
+            let last = last.trim_start_matches(|c: char| !c.is_alphanumeric());
+            self.after_stock_words(last, &REPLY_CLOSINGS).is_some()
+        })
+    }
+
     fn closing(&self, text: &Text) -> Option<Range<usize>> {
+        self.may_close_politely(text).then_some(())?;
         let start = text.floor_char_boundary(text.len().saturating_sub(2 * LONGEST));
         let window = &text[start..];
         // The first sentence is cut off by the window, or else it is what must remain.
         let later = sentences(window).into_iter().skip(1).rev();
         let polite =
-            later.take_while(|range| self.is_courtesy(&window[range.clone()], REPLY_CLOSINGS));
+            later.take_while(|range| self.is_courtesy(&window[range.clone()], &REPLY_CLOSINGS));
         let range = start + polite.last()?.start..text.len();
         let kept = text[..range.start].trim_end();
         // After a colon it is what the turn presents.

@@ -5,8 +5,9 @@ use std::ops::Range;
 use ctx_core::{Descriptor, Edits, Stage, StageError, Text, View, inventory};
 use ctx_phrases::{
     Authored, Rewriter, authored, capitalise, is_among, is_editable, next_token, previous_tokens,
-    starts_sentence, words,
+    starts_sentence,
 };
+use ctx_text::terms::words;
 
 inventory::submit!(Descriptor {
     name: "number_normalize",
@@ -82,7 +83,7 @@ fn value(word: &str) -> Option<u32> {
 /// The longest runs of number words. A run is converted whole or not at all.
 fn runs(text: &Text) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
-    for word in words(text).iter().map(|word| word.range()) {
+    for word in words(text).map(|word| word.range) {
         if value(&text[word.clone()]).is_none() {
             continue;
         }

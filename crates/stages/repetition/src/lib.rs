@@ -16,7 +16,7 @@ use ctx_core::{
 use ctx_phrases::{Authored, authored, splice};
 
 use record::Record;
-use unit::units;
+use unit::Unit;
 
 inventory::submit!(Descriptor {
     name: "repetition",
@@ -41,16 +41,24 @@ const SHORTEST: usize = 40;
 /// What a user repeats must be this long to be pasted material rather than something they insist on.
 const SHORTEST_PASTE: usize = 160;
 
+/// The bytes of a sentence, for sizing the record.
+const TYPICAL_UNIT: usize = 48;
+
 struct Repetition {
     min_saving: usize,
 }
 
 impl Stage for Repetition {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        let mut record = Record::default();
+        let bytes: usize = view
+            .parts()
+            .filter(|(.., part)| part.output.is_none())
+            .map(|(.., part)| part.text.len())
+            .sum();
+        let (mut record, mut units) = (Record::with_capacity(bytes / TYPICAL_UNIT), Vec::new());
         let texts = authored(view).into_iter();
         Ok(texts
-            .filter_map(|text| Some((text.id, self.shorten(view, &text, &mut record)?)))
+            .filter_map(|text| Some((text.id, self.shorten(view, &text, &mut record, &mut units)?)))
             .collect())
     }
 
@@ -66,17 +74,18 @@ impl Repetition {
         view: &View<'_>,
         authored: &Authored<'a>,
         record: &mut Record<'a>,
+        units: &mut Vec<Unit<'a>>,
     ) -> Option<String> {
         let text = &authored.part.text;
         let is_reply = authored.turn.role == Role::Assistant;
-        let units = units(text);
+        unit::split(text, units);
         let is_open = if is_reply { authored.is_open } else { authored.may_reword() };
         let shortest = if is_reply { SHORTEST } else { SHORTEST_PASTE };
         let mut swaps = Vec::new();
         let mut at = 0;
         record.interrupt();
         while at < units.len() {
-            let may_go = |offset| is_reply || !unit::may_be_request(&units, at + offset);
+            let may_go = |offset| is_reply || !unit::may_be_request(units, at + offset);
             let repeat = if is_open { record.find(&units[at..], may_go) } else { None };
             let run = &units[at..at + repeat.as_ref().map_or(1, Range::len)];
             let range = run[0].range.start..run[run.len() - 1].range.end;

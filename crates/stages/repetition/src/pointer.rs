@@ -12,10 +12,10 @@ const ENDING: usize = 8;
 const LONGEST_CODE: usize = 160;
 
 /// A pointer to these entries of the record, if they can be named without doubt.
-pub fn to(record: &Record<'_>, source: Range<usize>) -> Option<String> {
+pub fn to(record: &mut Record<'_>, source: Range<usize>) -> Option<String> {
+    let shared = record.shared_opening(source.start);
     let mut units = record.units(source.clone());
     let first = units.next()?;
-    let shared = record.shared_opening(first.text);
     if first.is_code {
         return to_code(first.text, shared, record.is_latest_code(first.text));
     }

@@ -1,8 +1,11 @@
 //! All the text that the model will still see in full, and that can therefore be pointed to.
 
-use std::collections::BTreeMap;
+use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Range;
+
+use ctx_text::layout::marks::eight_bytes;
+use rustc_hash::FxHashMap;
 
 use crate::unit::Unit;
 
@@ -10,6 +13,8 @@ struct Said<'a> {
     unit: Unit<'a>,
     /// Whether it stands right after the entry before it.
     follows: bool,
+    /// The entry below it in its pile.
+    below: Option<u32>,
 }
 
 struct Copies {
@@ -17,24 +22,45 @@ struct Copies {
     is_only: bool,
 }
 
-#[derive(Default)]
+const PILES: usize = 256;
+
+/// Texts that open with the same eight bytes go on one pile.
+fn pile(text: &str) -> usize {
+    (eight_bytes(text.as_bytes(), 0).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % PILES
+}
+
 pub struct Record<'a> {
     said: Vec<Said<'a>>,
-    /// Sorted, so that the texts which open most like a given one are its neighbours.
-    by_text: BTreeMap<&'a str, Copies>,
+    by_text: FxHashMap<&'a str, Copies>,
+    /// The texts which open most like a given one are its neighbours here. Sorting is slow and
+    /// seldom needed, so a text waits in a pile until one of that pile is asked about.
+    sorted: BTreeSet<&'a str>,
+    piles: [Option<u32>; PILES],
     unbroken: bool,
     /// The latest code block, unless a pointer to code has come since.
     latest_code: Option<&'a str>,
 }
 
 impl<'a> Record<'a> {
+    pub fn with_capacity(units: usize) -> Self {
+        Self {
+            said: Vec::with_capacity(units),
+            by_text: FxHashMap::with_capacity_and_hasher(units, Default::default()),
+            sorted: BTreeSet::new(),
+            piles: [None; PILES],
+            unbroken: false,
+            latest_code: None,
+        }
+    }
+
     pub fn push(&mut self, unit: Unit<'a>) {
         let copies = Copies { first: self.said.len(), is_only: true };
         self.by_text.entry(unit.text).and_modify(|copies| copies.is_only = false).or_insert(copies);
         if unit.is_code {
             self.latest_code = Some(unit.text);
         }
-        self.said.push(Said { unit, follows: self.unbroken });
+        let below = self.piles[pile(unit.text)].replace(self.said.len() as u32);
+        self.said.push(Said { unit, follows: self.unbroken, below });
         self.unbroken = true;
     }
 
@@ -76,12 +102,19 @@ impl<'a> Record<'a> {
         Some(copies.first..copies.first + ends.last()?.0 + 1)
     }
 
-    /// How many bytes this text has in common with the other text that opens most like it.
-    pub fn shared_opening(&self, text: &str) -> usize {
-        let before = self.by_text.range::<str, _>((Unbounded, Excluded(text))).next_back();
-        let after = self.by_text.range::<str, _>((Excluded(text), Unbounded)).next();
+    /// How many bytes an entry has in common with the other text that opens most like it. Below
+    /// eight, the answer may be too low.
+    pub fn shared_opening(&mut self, entry: usize) -> usize {
+        let text = self.said[entry].unit.text;
+        let mut waiting = self.piles[pile(text)].take();
+        while let Some(said) = waiting.map(|index| &self.said[index as usize]) {
+            self.sorted.insert(said.unit.text);
+            waiting = said.below;
+        }
+        let before = self.sorted.range::<str, _>((Unbounded, Excluded(text))).next_back();
+        let after = self.sorted.range::<str, _>((Excluded(text), Unbounded)).next();
         let shared =
             |other: &str| other.bytes().zip(text.bytes()).take_while(|(a, b)| a == b).count();
-        before.into_iter().chain(after).map(|(other, _)| shared(other)).max().unwrap_or(0)
+        before.into_iter().chain(after).map(|other| shared(other)).max().unwrap_or(0)
     }
 }

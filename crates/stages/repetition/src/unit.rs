@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use ctx_core::Text;
 use ctx_phrases::{has_phrase, opens_with};
-use ctx_text::layout::{BlockKind, blocks, list_marker, sentences};
+use ctx_text::layout::{BlockKind, blocks, each_sentence, list_marker};
 
 const IMPERATIVES: &str = "add|answer|avoid|be|change|check|continue|create|delete|describe|do|\
     don't|explain|find|fix|give|include|keep|list|make|now|provide|remember|remove|reply|respond|\
@@ -29,8 +29,9 @@ impl Unit<'_> {
     }
 }
 
-pub fn units(text: &Text) -> Vec<Unit<'_>> {
-    let mut units: Vec<Unit<'_>> = Vec::new();
+/// Fills the list with a text's units.
+pub fn split<'a>(text: &'a Text, units: &mut Vec<Unit<'a>>) {
+    units.clear();
     let mut push = |range: Range<usize>, is_code| {
         let lead = &text[units.last().map_or(0, |last| last.range.end)..range.start];
         units.push(Unit { text: &text[range.clone()], range, lead, is_code });
@@ -41,14 +42,13 @@ pub fn units(text: &Text) -> Vec<Unit<'_>> {
         match block.kind {
             BlockKind::Paragraph | BlockKind::ListItem => {
                 let marker = list_marker(content).unwrap_or(0);
-                for sentence in sentences(&content[marker..]) {
+                each_sentence(&content[marker..], |sentence| {
                     push(start + marker + sentence.start..start + marker + sentence.end, false);
-                }
+                });
             }
             kind => push(block.range.clone(), kind == BlockKind::Code),
         }
     }
-    units
 }
 
 /// Whether this unit of a user's turn may ask for something. Requests come first or last, in any

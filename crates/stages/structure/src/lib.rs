@@ -4,10 +4,12 @@ mod data;
 mod markdown;
 mod table;
 
+use std::iter::Peekable;
 use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, Role, Stage, StageError, Text, View, inventory};
 use ctx_phrases::{Authored, Rewriter, authored, is_verbatim};
+use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, lines};
 use ctx_text::tool::rewrite_payloads;
 
@@ -50,6 +52,10 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
     let mut rewriter = Rewriter::new(view, text);
     let mut nesting = markdown::Nesting::default();
     let mut table = table::Table::default();
+    let mut stops = marks(text.as_bytes(), |[stop, first, second]| {
+        any_of(stop, b".?!") & any_of(first, b" ") & any_of(second, b" ")
+    })
+    .peekable();
     let blocks = blocks(text);
     for (index, block) in blocks.iter().enumerate() {
         let next = blocks.get(index + 1);
@@ -65,7 +71,7 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
                 }
                 // The space at the end of a part may be all that separates it from the next one.
                 let joins_next = line.end == text.len() && authored.turn.parts.len() > 1;
-                tighten_line(text, line, joins_next, &mut rewriter);
+                tighten_line(text, line, joins_next, &mut stops, &mut rewriter);
             }
         }
         if let Some(next) = next {
@@ -76,12 +82,18 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
 }
 
 /// Removes trailing blanks, and the second space after a sentence. Other runs may be alignment.
-fn tighten_line(text: &Text, line: Range<usize>, joins_next: bool, rewriter: &mut Rewriter<'_>) {
+fn tighten_line(
+    text: &Text,
+    line: Range<usize>,
+    joins_next: bool,
+    stops: &mut Peekable<impl Iterator<Item = usize>>,
+    rewriter: &mut Rewriter<'_>,
+) {
     let end = line.start + text[line.clone()].trim_end_matches([' ', '\t']).len();
-    let body = &text.as_bytes()[line.start..end];
-    for at in memchr::memchr3_iter(b'.', b'?', b'!', body) {
-        let second = line.start + at + 2..line.start + at + 3;
-        if matches!(body[at + 1..], [b' ', b' ', b'A'..=b'Z' | b'a'..=b'z', ..])
+    while let Some(stop) = stops.next_if(|&stop| stop < end) {
+        let second = stop + 2..stop + 3;
+        if stop >= line.start
+            && text[second.end..].starts_with(|c: char| c.is_ascii_alphabetic())
             && !is_verbatim(text, &second)
         {
             rewriter.replace(second, "");
