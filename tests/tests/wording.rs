@@ -182,6 +182,9 @@ fn courtesies_go_but_answers_and_commitments_stay() {
         ),
         ["Ana: I won the race.", "Ben: That's a fine time.", "Ana: I trained."]
     );
+    let stamped =
+        ["Melanie: I left.", "[9 May]\nBen: Hey Mel! I moved.", "Melanie: Thanks, Bea! Go."];
+    assert_eq!(chat("filler", &stamped), [stamped[0], "[9 May]\nBen: I moved.", stamped[2]]);
     for turns in [
         ["Cancel the taxi.", "Will do.", "Thanks!"],
         ["Is the code still 4471?", "Absolutely. Here is why.", "Go on."],

@@ -21,12 +21,17 @@ macro_rules! built_in {
 
 built_in!("abbrev", "contractions", "filler", "lexical", "wordy_phrases");
 
+/// Those that the presets use. They share one scan of each text, which the common words of the
+/// others would slow down.
+const STOCK: [&str; 3] = ["abbrev", "filler", "lexical"];
+
 static PARSED: [[OnceLock<Dictionary>; 2]; BUILT_IN.len()] =
     [const { [const { OnceLock::new() }; 2] }; BUILT_IN.len()];
 
-/// The long forms of them all, which is much quicker than parsing them.
+/// The long forms of the stock dictionaries. Finding them is much quicker than parsing.
 pub(crate) fn phrases<'a>() -> impl Iterator<Item = &'a str> {
-    let entries = CONTENTS.iter().flatten().flat_map(|content| {
+    let stock = BUILT_IN.iter().zip(CONTENTS).filter(|(name, _)| STOCK.contains(name));
+    let entries = stock.flat_map(|(_, contents)| contents).flat_map(|content| {
         let arrows =
             marks(content.as_bytes(), |[dash, tip]| any_of(dash, b"-") & any_of(tip, b">"));
         arrows.filter_map(|arrow| content[..arrow].rsplit('\n').next())
@@ -75,7 +80,11 @@ impl Choice {
             Source::Own(dictionary) => dictionary,
             &Source::BuiltIn(row) => PARSED[row][column].get_or_init(|| {
                 parse_entries(BUILT_IN[row], CONTENTS[row][column], Entry::parse)
-                    .map(Dictionary::stock)
+                    .map(if STOCK.contains(&BUILT_IN[row]) {
+                        Dictionary::stock
+                    } else {
+                        Dictionary::new
+                    })
                     .expect("the generator writes only entries that it has parsed")
             }),
         }

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use crate::sieve::{Sieve, key, keys};
 use crate::{DictionaryError, Entry, builtin, parse_entries, subject};
 
-/// Every phrase that we ship, so that one scan of a text serves all stages.
+/// Every phrase that the presets look for, so that one scan of a text serves all stages.
 static STOCK: LazyLock<Sieve> =
     LazyLock::new(|| Sieve::new(builtin::phrases().chain(subject::cues().map(|(cue, _)| cue))));
 
@@ -31,7 +31,7 @@ impl Dictionary {
         Self { sieve: Some(sieve), ..Self::stock(entries) }
     }
 
-    /// Indexes entries that we ship.
+    /// Indexes entries that [`STOCK`] has.
     pub(crate) fn stock(mut entries: Vec<Entry>) -> Self {
         entries.sort_by_key(|entry| Reverse(entry.long.len()));
         let mut by_key = FxHashMap::<u64, Vec<Entry>>::default();
@@ -94,7 +94,7 @@ mod tests {
     }
 
     #[test]
-    fn the_shared_scan_misses_no_phrase_that_we_ship() {
+    fn the_shared_scan_misses_no_stock_phrase() {
         for phrase in builtin::phrases().chain(subject::cues().map(|(cue, _)| cue)) {
             assert!(
                 phrase.len() >= 4 && STOCK.places(&format!("So {phrase}.")).contains(&3),

@@ -3,7 +3,7 @@
 
 use std::iter::once;
 
-use ctx_text::layout::marks::{Lanes, any_of, marks};
+use ctx_text::layout::marks::{Lanes, any_of, eight_bytes, marks};
 use ctx_text::terms;
 
 /// A list that is tried on every turn. It turns most texts away by their first word alone.
@@ -77,9 +77,11 @@ pub fn has_phrase(text: &str, list: &str) -> bool {
 
 /// The lengths of the items that the text starts with.
 fn matches(text: &str, list: &str) -> impl Iterator<Item = usize> {
-    let first = [text.bytes().next().unwrap_or(0) | 0x20];
-    let bars = marks(list.as_bytes(), move |[bar, letter]| {
-        any_of(bar, b"|") & any_of(letter | Lanes::splat(0x20), &first)
+    let opening = eight_bytes(text.as_bytes(), 0).to_le_bytes().map(|byte| byte | 0x20);
+    // An item may be one letter long, and an apostrophe may be spelt in another way.
+    let bars = marks(list.as_bytes(), move |[bar, first, second]| {
+        let is = |lanes: Lanes, at: usize| any_of(lanes | Lanes::splat(0x20), &[opening[at]]);
+        any_of(bar, b"|") & is(first, 0) & (is(second, 1) | any_of(second, b"|'\0"))
     });
     let starts = once(0).chain(bars.map(|bar| bar + 1));
     starts.filter_map(|start| prefix_length(text, &list.as_bytes()[start..]))

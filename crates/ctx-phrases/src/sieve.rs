@@ -4,22 +4,24 @@ use std::iter::once;
 
 use ctx_text::layout::marks::{Lanes, between, eight_bytes, marks};
 
-/// A phrase is known by as many of its first bytes as it can fill: eight, four or one.
-const KEY_BYTES: [usize; 3] = [8, 4, 1];
-
 const SLOT_BITS: u32 = 17;
 
-/// The keys that phrases starting here could have, longest first. Case is ignored.
+/// The keys that phrases starting here could have. A phrase is known by as many of its first bytes
+/// as it can fill: eight, four or one. Case is ignored.
 #[inline]
 pub(crate) fn keys(text: &[u8], at: usize) -> [u64; 3] {
     let folded = eight_bytes(text, at) | u64::from_le_bytes([0x20; 8]);
-    KEY_BYTES.map(|length| folded & u64::MAX >> (64 - 8 * length))
+    [folded, folded & 0xffff_ffff, folded & 0xff]
 }
 
 /// The one of those that this phrase is filed under.
 pub(crate) fn key(phrase: &str) -> u64 {
-    keys(phrase.as_bytes(), 0)
-        [KEY_BYTES.iter().filter(|&&length| length > phrase.len()).count().min(2)]
+    let [eight, four, one] = keys(phrase.as_bytes(), 0);
+    match phrase.len() {
+        8.. => eight,
+        4.. => four,
+        _ => one,
+    }
 }
 
 /// A bit for each key.
@@ -40,7 +42,7 @@ impl Sieve {
         for phrase in phrases {
             let (index, bit) = slot(key(phrase));
             sieve.bits[index] |= 1 << bit;
-            sieve.is_unusual |= phrase.len() < KEY_BYTES[1] || !phrase.as_bytes()[0].is_ascii();
+            sieve.is_unusual |= phrase.len() < 4 || !phrase.as_bytes()[0].is_ascii();
         }
         sieve
     }

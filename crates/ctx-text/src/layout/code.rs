@@ -5,6 +5,14 @@ use super::marks::{any_of, marks};
 /// Whether this line, taken alone, is code, data, a command, a log record or part of a diff.
 pub fn looks_like_code(line: &str) -> bool {
     let body = line.trim_ascii();
+    // Most prose is settled here: no rule below takes a sentence that opens with a plain word.
+    if matches!(body.as_bytes(), [b'A'..=b'Z', b'a'..=b'z', ..])
+        && ends_sentence(body)
+        && !body.starts_with("File ")
+        && !body.starts_with("Traceback ")
+    {
+        return false;
+    }
     let first = body.split_ascii_whitespace().next().unwrap_or("");
     let rest = body[first.len()..].trim_ascii_start();
     !body.is_empty()

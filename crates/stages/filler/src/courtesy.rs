@@ -12,6 +12,7 @@ use ctx_phrases::{
 use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, is_foreign, sentences};
 use ctx_text::terms::{hash_word, words};
+use rustc_hash::FxHashSet;
 
 use crate::phrases::{
     ASSENTS, CLAUSE_STARTS, DELIVERIES, GREETINGS, INTERJECTIONS, POLITE_REQUESTS, REPLY_CLOSINGS,
@@ -24,11 +25,8 @@ const MOST_OPENINGS: usize = 4;
 /// No courtesy is longer than this many bytes.
 const LONGEST: usize = 200;
 
-static KNOWN: LazyLock<Vec<u64>> = LazyLock::new(|| {
-    let mut hashes: Vec<_> = VOCABULARY.split(' ').map(hash_word).collect();
-    hashes.sort_unstable();
-    hashes
-});
+static KNOWN: LazyLock<FxHashSet<u64>> =
+    LazyLock::new(|| VOCABULARY.split(' ').map(hash_word).collect());
 
 /// A range, and what replaces it.
 type Swap = (Range<usize>, String);
@@ -40,12 +38,15 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
     let previous = turn(-1).map_or("", spoken);
     let is_reply = authored.turn.role == Role::Assistant;
     // In a transcript each turn opens with its speaker, so naming the other one says nothing new.
-    let speakers = speaker(text).zip(speaker(previous));
+    let own = speaker(text);
+    let mut earlier = [-1, -2].into_iter().filter_map(|offset| speaker(spoken(turn(offset)?)));
+    let speakers =
+        own.and_then(|(own, start)| Some((earlier.find(|(name, _)| *name != own)?.0, start)));
     let manners = Manners {
-        addressee: speakers.map(|(_, other)| other),
+        addressee: speakers.map(|(other, _)| other),
         request: is_reply.then_some(previous),
     };
-    let opening = manners.opening(text, speakers.map_or(0, |(own, _)| own.len() + ": ".len()));
+    let opening = manners.opening(text, speakers.map_or(0, |(_, start)| start));
     if authored.subject.is_wording() {
         // What comes ahead of "Here is" is no part of the text that was asked for.
         let frames = |(range, kept): &Swap| {
@@ -66,10 +67,13 @@ fn spoken(turn: &Turn) -> &str {
     turn.parts.iter().find(|part| part.output.is_none()).map_or("", |part| &part.text)
 }
 
-fn speaker(text: &str) -> Option<&str> {
-    let rest = text.trim_start_matches(char::is_alphabetic);
-    (text.starts_with(char::is_uppercase) && rest.starts_with(": "))
-        .then(|| &text[..text.len() - rest.len()])
+/// The name that a turn opens with, perhaps after a time stamp in brackets, and where its words start.
+fn speaker(text: &str) -> Option<(&str, usize)> {
+    let stamped = text.strip_prefix('[').and_then(|rest| rest.split_once(']'));
+    let line = stamped.map_or(text, |(_, rest)| rest.trim_ascii_start());
+    let rest = line.trim_start_matches(char::is_alphabetic);
+    let words = rest.strip_prefix(": ").filter(|_| line.starts_with(char::is_uppercase))?;
+    Some((&line[..line.len() - rest.len()], text.len() - words.len()))
 }
 
 /// What counts as a courtesy in one turn.
@@ -85,11 +89,16 @@ impl Manners<'_> {
         self.request.and_then(|_| in_reply.strip(text)).or_else(|| GREETINGS.strip(text))
     }
 
+    /// Whether the word is the other speaker's name, or is short for it as "Mel" is for "Melanie".
+    fn is_addressee(&self, word: &str) -> bool {
+        self.addressee
+            .is_some_and(|name| name == word || (word.len() >= 3 && name.starts_with(word)))
+    }
+
     fn is_courtesy(&self, sentence: &str, in_reply: &Openings) -> bool {
         let is_empty_talk = |rest: &str| {
-            words(rest).all(|word| {
-                KNOWN.binary_search(&word.hash).is_ok() || self.addressee == Some(&rest[word.range])
-            })
+            words(rest)
+                .all(|word| KNOWN.contains(&word.hash) || self.is_addressee(&rest[word.range]))
         };
         // "Take care of it" is an instruction.
         let is_wish =
@@ -97,7 +106,10 @@ impl Manners<'_> {
         sentence.len() <= LONGEST
             && self.after_stock_words(sentence, in_reply).is_some_and(is_empty_talk)
             && is_wish()
-            && sentence.chars().all(|c| c.is_ascii_alphabetic() || " ,.!?'’-".contains(c))
+            && sentence.chars().all(|c| {
+                c.is_ascii_alphabetic()
+                    || matches!(c, ' ' | ',' | '.' | '!' | '?' | '\'' | '’' | '-')
+            })
     }
 
     fn opening(&self, text: &Text, start: usize) -> Option<Swap> {
@@ -113,7 +125,8 @@ impl Manners<'_> {
         if is_foreign(&rest[..rest.floor_char_boundary(LONGEST)]) {
             return None;
         }
-        blocks(text).first().filter(|block| block.kind == BlockKind::Paragraph)?;
+        let block = blocks(text).iter().find(|block| start < block.range.end);
+        block.filter(|block| block.kind == BlockKind::Paragraph)?;
         // The rest of a sentence now opens it, unless it goes on with a name such as "iPhone".
         let word = next_token(rest);
         let is_common = rest.starts_with(|first: char| first.is_ascii_lowercase())
@@ -135,9 +148,13 @@ impl Manners<'_> {
 
     fn skip_interjection<'t>(&self, text: &'t str) -> Option<&'t str> {
         let after = INTERJECTIONS.strip(text)?;
-        let named =
-            self.addressee.and_then(|name| after.trim_start_matches([',', ' ']).strip_prefix(name));
-        let rest = after_pause(named.unwrap_or(after))?;
+        let name = after.trim_start_matches([',', ' ']);
+        let named = name.trim_start_matches(char::is_alphabetic);
+        let rest = after_pause(if self.is_addressee(&name[..name.len() - named.len()]) {
+            named
+        } else {
+            after
+        })?;
         // "Thanks, Ana!" must not leave "Ana!", nor "Thanks, but no" lose its first half.
         let in_sentence = text[..text.len() - rest.len()].ends_with(", ");
         (!in_sentence || opens_with(rest, CLAUSE_STARTS).is_some()).then_some(rest)

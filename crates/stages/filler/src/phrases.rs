@@ -33,7 +33,13 @@ pub static GREETINGS: Openings = Openings::new(
     hope you're doing well|hope you're doing good|hope you're well|i hope you're doing well|\
     i hope you are doing well|i hope you're well|hope all is well|hope all's well|take care|\
     talk soon|talk to you soon|bye|goodbye|have a great day|have a nice day|have a good day|\
-    have a wonderful day|good luck|best of luck",
+    have a wonderful day|good luck|best of luck|talk to you later|see you later|\
+    great hearing from you|good hearing from you|nice hearing from you|great chatting with you|\
+    nice chatting with you|great talking to you|nice talking to you|good talking to you|\
+    all the best|wishing you all the best|wishing you the best|much appreciated|\
+    your help means a lot|your help really means a lot|your support means a lot|\
+    your support really means a lot|your words mean a lot|your words really mean a lot|\
+    your kind words mean a lot",
 );
 
 pub const VOCABULARY: &str = "a about additional advance advice again all along and answer \
@@ -46,7 +52,9 @@ pub const VOCABULARY: &str = "a about additional advance advice again all along 
     need of or other out patience please pointing providing question questions reach sharing so \
     specific started suggestions support that the there there's these things this tips to today \
     understanding up useful very way will with words would you you'd your by earlier examples \
-    previous response responses such them encouragement really thoughts input";
+    previous response responses such them encouragement really thoughts input \
+    chat chatting compliment insight insights kindness listening reaching recommendation \
+    recommendations suggestion tip";
 
 /// They answer a question or accept a task, unless the work itself follows.
 pub static ASSENTS: Openings = Openings::new(
