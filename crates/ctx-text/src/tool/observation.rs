@@ -36,15 +36,21 @@ pub(super) fn action(reply: &str) -> Option<&str> {
     }) {
         return Some(&reply[open..]);
     }
-    if let Some(at) = reply.rfind("Action:").filter(|at| *at == 0 || reply[..*at].ends_with('\n')) {
+    if let Some(at) = rfind(reply, "Action:").filter(|at| *at == 0 || reply[..*at].ends_with('\n'))
+    {
         return Some(&reply[at..]);
     }
     if reply.starts_with('{') && reply.ends_with('}') {
         return Some(reply);
     }
-    let close = reply.rfind("\n```")?;
-    let block = &reply[reply[..close].rfind("```")?..close];
+    let close = rfind(reply, "\n```")?;
+    let block = &reply[rfind(&reply[..close], "```")?..close];
     Some(block.split_once('\n')?.1)
+}
+
+/// Every reply of a chat is searched, and `str::rfind` is several times slower.
+fn rfind(text: &str, needle: &str) -> Option<usize> {
+    memchr::memmem::find_iter(text.as_bytes(), needle).last()
 }
 
 /// Whether a user's text is the result of `action`. When unsure, it is the user's.

@@ -104,7 +104,9 @@ pub fn is_path(word: &str) -> bool {
         })
     };
     word.len() <= 1024
-        && !word.bytes().any(|byte| byte <= b' ' || b"\"'<>|=,;{}*:".contains(&byte))
+        && !word.bytes().any(
+            |byte| matches!(byte, 0..=b' ' | b'"' | b'\'' | b'*' | b',' | b':'..=b'>' | b'{'..=b'}'),
+        )
         && (word.contains(['/', '\\']) || has_extension())
         && word.contains(char::is_alphabetic)
 }
@@ -157,9 +159,16 @@ pub fn is_code_line(line: &str) -> bool {
 pub fn is_prose_line(line: &str) -> bool {
     let line = line.trim_ascii();
     let head = &line.as_bytes()[..line.len().min(240)];
-    let count = |wanted: fn(&u8) -> bool| head.iter().filter(|byte| wanted(byte)).count();
-    let wordy = count(|byte| byte.is_ascii_alphabetic() || *byte >= 0x80 || b" ,'".contains(byte));
-    let words = count(|byte| *byte == b' ') + count(|byte| (0xe3..0xee).contains(byte)) / 2;
+    // Sums of bytes, which the compiler vectorises. `head` is too short to overflow them.
+    let (mut wordy, mut spaces, mut wide) = (0u8, 0u8, 0u8);
+    for &byte in head {
+        let letter = (byte | 0x20).wrapping_sub(b'a') < 26;
+        wordy +=
+            u8::from(letter | (byte >= 0x80) | (byte == b' ') | (byte == b',') | (byte == b'\''));
+        spaces += u8::from(byte == b' ');
+        wide += u8::from(byte.wrapping_sub(0xe3) < 11);
+    }
+    let (wordy, words) = (usize::from(wordy), spaces + wide / 2);
     let stops = line.ends_with(['.', '!', '?', ':', '。', '！', '？']) && !line.ends_with("..");
     wordy * 100 >= head.len() * 86 && words >= if stops { 3 } else { 8 }
 }

@@ -181,17 +181,19 @@ impl Digest {
         if !self.is_lossy() {
             return gutter::state_as_ranges(&part.text);
         }
-        let new = match payload(&part.text) {
-            _ if part.output.is_none() => {
-                narration::digest(turn, &part.text, self.aggressiveness, known)
-            }
-            Payload::Json if !part.text.contains("\n ") => {
+        let kind = part.output.as_ref().map(|_| payload(&part.text));
+        let new = match kind {
+            None => narration::digest(turn, &part.text, self.aggressiveness, known),
+            Some(Payload::Json) if !part.text.contains("\n ") => {
                 fields::digest(&part.text, self.aggressiveness, known)
             }
-            kind => lines::digest(&part.text, kind, self.aggressiveness, known)
+            Some(kind) => lines::digest(&part.text, kind, self.aggressiveness, known)
                 .or_else(|| part.file().and_then(|_| gutter::state_as_ranges(&part.text))),
         };
-        known.learn(new.as_deref().unwrap_or(&part.text), false);
+        // Cutting by lines or sentences learns what it keeps as it goes.
+        if new.is_none() || kind == Some(Payload::Json) {
+            known.learn(new.as_deref().unwrap_or(&part.text), false);
+        }
         new
     }
 }

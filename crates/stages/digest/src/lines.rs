@@ -20,9 +20,6 @@ const CONTEXT: (usize, usize) = (1, 2);
 /// Later errors mostly follow from the first, and keep only their own line.
 const ERRORS_WITH_CONTEXT: usize = 6;
 
-const DEFINITIONS: &str = "def class fn pub func function struct enum trait impl interface type \
-    async export public private protected";
-
 /// The text's digest, or `None` if it would save too little.
 pub fn digest(text: &str, kind: Payload, aggressiveness: f64, known: &mut Known) -> Option<String> {
     let whole: Vec<&str> = text.lines().collect();
@@ -157,7 +154,7 @@ fn add_informative(
     let cost = |line: &str| line.trim_ascii().len() + LINE_COST;
     let density = |line: &str, known: &Known| {
         let first = line.trim_ascii_start().split(' ').next().unwrap_or_default();
-        let defines = kind == Payload::Code && DEFINITIONS.split(' ').any(|word| word == first);
+        let defines = kind == Payload::Code && opens_definition(first);
         let base = match kind {
             Payload::Prose => line.len().min(200) as f32 / 200.0,
             _ if defines => 0.5,
@@ -185,6 +182,29 @@ fn add_informative(
             known.learn(lines[at], false);
         }
     }
+}
+
+fn opens_definition(word: &str) -> bool {
+    matches!(
+        word,
+        "def"
+            | "class"
+            | "fn"
+            | "pub"
+            | "func"
+            | "function"
+            | "struct"
+            | "enum"
+            | "trait"
+            | "impl"
+            | "interface"
+            | "type"
+            | "async"
+            | "export"
+            | "public"
+            | "private"
+            | "protected"
+    )
 }
 
 /// Half a hunk would not apply, and would misstate the change.

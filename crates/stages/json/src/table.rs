@@ -4,7 +4,7 @@ use ctx_text::tool::json::{Member, Node, Shape, keys, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// About how many bytes' worth of tokens a table's own keys cost.
-const OVERHEAD: usize = 60;
+const OVERHEAD: usize = 36;
 
 /// Writes a minified document with tables wherever they are smaller.
 pub fn write(root: &Node<'_>, max_columns: usize) -> String {

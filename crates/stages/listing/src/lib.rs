@@ -63,8 +63,12 @@ impl<'a> Entry<'a> {
         {
             return Self::Match { file, rest };
         }
-        let first_word = line.split([' ', '\t']).next().unwrap_or(line);
-        if is_path(line) && first_word == line && !line.contains('\\') {
+        let first_word =
+            &line[..memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len())];
+        if memchr::memchr2(b'.', b'/', first_word.as_bytes()).is_none() {
+            return Self::Other;
+        }
+        if first_word.len() == line.len() && is_path(line) && !line.contains('\\') {
             let split = line.trim_end_matches('/').rfind('/').map(|at| line.split_at(at + 1));
             return split.map_or(Self::Other, |(directory, _)| Self::Path { directory });
         }
@@ -111,6 +115,8 @@ impl Listing {
             })
             .collect();
         let paths = lines.iter().filter(|(_, entry)| matches!(entry, Entry::Path { .. })).count();
+        // It takes two entries to make a group.
+        lines.iter().filter(|(_, entry)| *entry != Entry::Other).nth(1)?;
         let groups_paths = paths >= self.min_paths || expanded.is_some();
         let (mut out, mut grouped) = (String::new(), false);
         let is_path = |entry: &Entry<'_>| matches!(entry, Entry::Path { .. });

@@ -166,7 +166,7 @@ impl<'a> Template<'a> {
     /// Writes the fold if it pays, and returns how many lines it covers.
     fn write(&self, lines: &[&str], out: &mut String) -> Option<usize> {
         let (shared, period) = (shared_bytes(&self.patterns), self.patterns.len());
-        let pays = shared * (self.records - 1) > 3 * MARKER_BYTES && shared >= 10;
+        let pays = shared * (self.records - 1) > 2 * MARKER_BYTES && shared >= 10;
         if self.records < 3 || slots(&self.patterns) == 0 || !pays {
             return None;
         }

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 use crate::names::Names;
 
 /// Shorter values stay. Ids and hashes are among them, and the model copies those.
-const MIN_BYTES: usize = 56;
+const MIN_BYTES: usize = 48;
 
 /// About how many bytes' worth of tokens a label costs, or a pointer to one.
 const LABEL_BYTES: usize = 26;
