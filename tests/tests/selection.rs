@@ -78,6 +78,17 @@ fn a_numbered_list_keeps_every_lead() {
 }
 
 #[test]
+fn a_picked_item_advice_and_a_condition_stay_though_their_words_are_old() {
+    let [a, b] = [0, 1].map(padding);
+    let (advice, condition) = ("I recommend the route.", "The crew must plan the route.");
+    let list = format!("1. **Train**: {a}\n2. **Coach**: {b}\n\n{advice} {condition}");
+    let opening = ["Help me plan a trip.", &list, "Take the second option.", "Done."];
+    let request = chat(&opening, 8, &["Go on."]);
+    assert_keeps(&request, &[&b, advice]);
+    assert!(output("medium", &request).contains(condition));
+}
+
+#[test]
 fn options_numbered_in_headings_or_words_count_as_a_list() {
     for title in ["### N. Plan", "**Option N: Plan**", "Option N: Plan", "Option N: Plan the trip."]
     {

@@ -29,6 +29,10 @@ impl Cues {
     pub const WISH: Self = Self(128);
     /// Asks for a text to be changed or given again.
     pub const REWORK: Self = Self(256);
+    /// From the model: a requirement or a condition.
+    pub const CONDITION: Self = Self(512);
+    /// From the model: what it recommends.
+    pub const ADVICE: Self = Self(1024);
     /// Closes a reply with an offer or a wish.
     pub const SIGN_OFF: Self = Self(64);
 
@@ -80,10 +84,18 @@ const CAUTION: &str = "warning,caution,^important,^however,^never,^do not,^don't
     danger~,unless,irreversibl~,i apologi~,my apologies,my mistake,correction,i was wrong,\
     achtung,vorsicht,warnung,^jedoch,cuidado,advertencia,^sin embargo,警告,注意,抱歉,但是,ただし";
 
+const CONDITION: &str = "must,need to,needs,requires,required,cannot,can't,not allowed,not supported,\
+    will fail,fails,will not,won't,only if,only when,^if the,^if it,^if a,^if any~,^otherwise,make sure,\
+    deadline,muss,müssen,erfordert,debe,requiere,必须,需要,不能,必要";
+
+const ADVICE: &str = "i recommend,i'd recommend,i would recommend,i suggest,i'd suggest,i would suggest,\
+    i'd go with,i would go with,my recommendation,best option,best choice,the answer is,ich empfehle,\
+    recomiendo,我建议,我推荐,おすすめ";
+
 const REQUEST: &str = "^tell me,^explain,^describe,^show me,^give me,^list,^what,^how,^why,^who,\
     ^erkläre,^erzähl~,^explica~,^describe,^dime,介绍,解释,教えて";
 
-const BROAD: &str = "summar~,recap~,overview,translat~,so far,everything,all of,all the,all this,all that,all my,all our,\
+const BROAD: &str = "summar~,recap~,checklist,overview,translat~,so far,everything,all of,all the,all this,all that,all my,all our,\
     whole,entire,this conversation,our conversation,this chat,we discussed,we have discussed,\
     we've discussed,we talked,we covered,timeline,in order,how many times,first question,\
     zusammenfass~,fasse,übersetz~,bisher,alles,^resume,resumen,resumir,resúme~,traduc~,hasta ahora,todo lo,总结,概括,翻译,所有,全部,\
@@ -128,7 +140,15 @@ pub(crate) static USER: LazyLock<Matcher> = LazyLock::new(|| {
 
 /// For what the model says.
 pub(crate) static REPLY: LazyLock<Matcher> = LazyLock::new(|| {
-    Matcher::new(AhoCorasickKind::DFA, &[(Cues::CAUTION, CAUTION), (Cues::SIGN_OFF, SIGN_OFF)])
+    Matcher::new(
+        AhoCorasickKind::DFA,
+        &[
+            (Cues::CAUTION, CAUTION),
+            (Cues::CONDITION, CONDITION),
+            (Cues::ADVICE, ADVICE),
+            (Cues::SIGN_OFF, SIGN_OFF),
+        ],
+    )
 });
 
 /// For the latest request, which is too short to repay building a DFA.
@@ -232,7 +252,8 @@ pub(crate) fn leans_on_previous(sentence: &str) -> bool {
             | "其"
             | "该"
             | "彼"
-    ) || ["これ", "それ", "この", "その"].iter().any(|opener| word.starts_with(opener))
+    ) || (word.starts_with("That") && !sentence.ends_with('!'))
+        || ["これ", "それ", "この", "その"].iter().any(|opener| word.starts_with(opener))
 }
 
 /// Whether the text opens with a yes or a no.

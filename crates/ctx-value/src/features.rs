@@ -1,12 +1,14 @@
 //! What each unit of a text says.
 
 use std::ops::Range;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
 
-use ctx_core::Text;
-use ctx_text::terms::{FactKind, Language, facts, for_each_term, is_negation};
+use ctx_core::{Role, Text};
+use ctx_text::terms::{FactKind, Language, facts, for_each_term, is_negation, term_ids};
+use rustc_hash::FxHashSet;
 
-use crate::{Form, Unit, units};
+use crate::cues::{self, Cues};
+use crate::{Form, Unit, UnitKind, units};
 
 /// One thing that a unit says.
 #[derive(Clone, Copy, Debug)]
@@ -66,6 +68,36 @@ pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features
     })
 }
 
+#[derive(Default)]
+struct CachedCues([OnceLock<Vec<Cues>>; 2]);
+
+/// The cues of each unit of prose, computed once.
+pub(crate) fn cues_of(text: &Text, speaker: Role) -> &[Cues] {
+    let is_user = speaker == Role::User;
+    text.analysis(|_| CachedCues::default()).0[usize::from(is_user)].get_or_init(|| {
+        let matcher = if is_user { &cues::USER } else { &cues::REPLY };
+        let find = |unit: &Unit| match unit.kind {
+            UnitKind::Code | UnitKind::Label => Cues::default(),
+            _ => matcher.find(&text[unit.range.clone()]),
+        };
+        units(text, Form::Prose).iter().map(find).collect()
+    })
+}
+
+/// Words so general that a first use of one is little news.
+const VAGUE: &str = "thing way time good great nice look think see know like people lot bit kind sort \
+    really quite usually simple easy right sure worth keep make take go come say idea help work part \
+    different various number important best better especially matter possible often practice case \
+    fact story point day long far course happy glad hope feel love want try start wonderful amazing \
+    awesome cool thanks overall generally typically certainly definitely actually";
+
+/// Whether a word with this key is vague.
+pub(crate) fn is_vague(key: u32) -> bool {
+    static KEYS: LazyLock<FxHashSet<u32>> =
+        LazyLock::new(|| term_ids(VAGUE, Language::English).into_iter().collect());
+    KEYS.contains(&key)
+}
+
 pub(crate) fn combine(left: u32, right: u32) -> u32 {
     left.wrapping_mul(0x9e37_79b1).rotate_left(13) ^ right
 }
@@ -101,9 +133,19 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
     }));
 }
 
-/// Whether the stop words between two terms hold a negation. Nearly all have an `n` in them.
+/// Whether the stop words between two terms hold a negation.
 fn negates(text: &str, between: Range<usize>) -> bool {
+    // One of these pairs is in every negation that is a stop word, and in few other words.
+    let hints = |pair: &[u8]| {
+        matches!(
+            [pair[0] | 0x20, pair[1]],
+            [b'n', b'o' | b'O' | b'e' | b'i' | b'\'' | 0xe2]
+                | [b'u', b't']
+                | [b'k', b'e']
+                | [b's', b'i']
+        )
+    };
     between.len() > 2
-        && text.as_bytes()[between.clone()].iter().any(|byte| byte | 0x20 == b'n')
+        && text.as_bytes()[between.clone()].windows(2).any(hints)
         && text[between].split(' ').any(is_negation)
 }

@@ -8,6 +8,7 @@
 mod cues;
 mod features;
 mod groups;
+mod picks;
 mod question;
 pub mod rag;
 mod rank;
@@ -20,7 +21,7 @@ mod valuation;
 
 pub use cues::points_back;
 pub use groups::{Group, exchanges, groups};
-pub use question::Question;
+use question::Question;
 pub use render::{GAP, render};
 pub use revisions::Known;
 pub use standing::{Standing, instructing_turns};

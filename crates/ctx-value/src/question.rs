@@ -2,11 +2,10 @@
 
 use ctx_core::{Part, Role, Turn, View};
 use ctx_text::terms::{Language, term_ids};
-use rustc_hash::FxHashMap;
 
 use crate::cues::{self, Cues};
-use crate::features::features;
-use crate::{Form, UnitKind, Valuation};
+use crate::features::{Feature, features};
+use crate::{Form, UnitKind, Valuation, language};
 
 /// A request with more terms than this is a text to work on, not a question about one thing.
 const MOST_TERMS: usize = 64;
@@ -23,8 +22,12 @@ const FULL_SHARE_FROM: f32 = 8000.0;
 
 /// What the user's latest message asks of the history.
 #[derive(Clone, Debug)]
-pub struct Question {
+pub(crate) struct Question {
+    /// The language in which its terms, and so those of the history, are read.
+    pub(crate) language: Language,
     terms: Vec<u32>,
+    /// A bit for each term, by its low bits. Most words of the history fail this test.
+    sieve: [u64; 4],
     cues: Cues,
     is_short: bool,
     asks: bool,
@@ -32,7 +35,8 @@ pub struct Question {
 
 impl Question {
     /// Reads the latest request.
-    pub fn of(view: &View<'_>, language: Language) -> Option<Self> {
+    pub fn of(view: &View<'_>) -> Option<Self> {
+        let language = language(view.turns);
         let turn = &view.turns[view.latest_request()?];
         let mut edges = String::new();
         for part in turn.parts.iter().filter(|part| part.output.is_none()) {
@@ -47,7 +51,11 @@ impl Question {
                 terms.push(term);
             }
         }
+        let mut sieve = [0; 4];
+        terms.iter().for_each(|&term| sieve[(term >> 6 & 3) as usize] |= 1 << (term & 63));
         Some(Self {
+            language,
+            sieve,
             cues: cues::QUESTION.find(&edges),
             is_short: edges.len() <= EDGE_BYTES,
             asks: edges.contains(['?', '？']) || cues::USER.find(&edges).has(Cues::REQUEST),
@@ -72,7 +80,7 @@ impl Question {
 
     /// Whether it may respond to `reply`: it points back, answers it, says too little, or takes
     /// up terms that the reply brought in and the message that `prompted` it did not have.
-    pub fn responds_to(&self, reply: &Turn, prompted: &Turn, language: Language) -> bool {
+    pub fn responds_to(&self, reply: &Turn, prompted: &Turn) -> bool {
         if self.cues.has(Cues::FOLLOW_UP)
             || self.cues.has(Cues::REWORK)
             || self.names_a_position()
@@ -86,18 +94,18 @@ impl Question {
         if is_asked && !self.asks {
             return true;
         }
-        let taken_up = self.shared(reply, language) & !self.shared(prompted, language);
+        let taken_up = self.shared(reply) & !self.shared(prompted);
         taken_up.count_ones() as f32 >= self.terms.len() as f32 * UPTAKE
     }
 
     /// The position of the reply that it asks to have reworked, as in "translate the poem": the
     /// answer to the message that shares most terms with it, or the last revision of that answer.
-    pub(crate) fn draft(&self, earlier: &[Turn], language: Language) -> Option<usize> {
+    pub(crate) fn draft(&self, earlier: &[Turn]) -> Option<usize> {
         if !self.cues.has(Cues::REWORK) {
             return None;
         }
         let prompts = (0..earlier.len()).filter(|&at| earlier[at].is_human());
-        let matches = prompts.map(|at| (self.shared(&earlier[at], language).count_ones(), at));
+        let matches = prompts.map(|at| (self.shared(&earlier[at]).count_ones(), at));
         let (_, prompt) = matches.max().filter(|(terms, _)| *terms > 0)?;
         let reworks = |part: &Part| {
             cues::QUESTION
@@ -110,27 +118,27 @@ impl Question {
     }
 
     /// A bit for each of its terms that the turn has.
-    fn shared(&self, turn: &Turn, language: Language) -> u64 {
+    fn shared(&self, turn: &Turn) -> u64 {
         let said =
-            turn.parts.iter().flat_map(|part| features(&part.text, Form::of(part), language).all());
-        let found =
-            said.filter_map(|feature| self.terms.iter().position(|&term| term == feature.term));
+            turn.parts.iter().map(|part| features(&part.text, Form::of(part), self.language));
+        said.fold(0, |mask, features| mask | self.mask(features.all()))
+    }
+
+    fn mask(&self, features: &[Feature]) -> u64 {
+        let passes = |term: &u32| self.sieve[(term >> 6 & 3) as usize] >> (term & 63) & 1 == 1;
+        let candidates = features.iter().map(|feature| feature.term).filter(passes);
+        let found = candidates.filter_map(|term| self.terms.iter().position(|&own| own == term));
         found.fold(0, |mask, bit| mask | 1 << bit)
     }
 
     /// From 0 to 1 for each item: the rarity of the question's terms that it has, and less so of
     /// those around it. An answer often has none of them, but follows a turn that does.
     pub(crate) fn relevance(&self, valuation: &Valuation<'_>) -> Vec<f32> {
-        let bits: FxHashMap<u32, u64> =
-            self.terms.iter().zip(0..).map(|(&t, i)| (t, 1 << i)).collect();
         let mut spread = [0u32; MOST_TERMS];
         let mut masks = Vec::with_capacity(valuation.items.len());
         let mut part_masks = Vec::with_capacity(valuation.parts.len());
         for part in &valuation.parts {
-            masks.extend((0..part.units.len()).map(|unit| {
-                let found = part.features.of_unit(unit).iter().filter_map(|f| bits.get(&f.term));
-                found.fold(0, |mask, bit| mask | bit)
-            }));
+            masks.extend((0..part.units.len()).map(|unit| self.mask(part.features.of_unit(unit))));
             let own = &masks[part.items.clone()];
             own.iter().flat_map(|&mask| ones(mask)).for_each(|bit| spread[bit] += 1);
             part_masks.push(own.iter().fold(0, |all, mask| all | mask));

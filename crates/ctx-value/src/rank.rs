@@ -8,7 +8,7 @@ use std::hash::BuildHasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use crate::features::FeatureKind;
+use crate::features::{Feature, FeatureKind, is_vague};
 use crate::revisions::revisions;
 use crate::{Known, Policy, Standing, UnitKind, Valuation};
 
@@ -18,11 +18,12 @@ const ANCESTORS: usize = 3;
 const TOLERANCE: f32 = 0.05;
 /// Tokens added to each unit's cost, so that "Wow!" is not the densest sentence of all.
 const OVERHEAD: f32 = 4.0;
-/// What a known word is worth in a new sentence, where a new word is worth 1.
-const ECHO: f32 = 0.02;
+
 /// The weights of new facts, and of the best match to the latest request.
 const FACT: f32 = 3.0;
 const RELEVANCE: f32 = 3.0;
+/// The new words that a warning or a condition counts as.
+const WARNING: f32 = 5.0;
 
 /// The items that reach the policy's bar, the most needed first and each after its parent.
 pub(crate) fn rank(
@@ -35,16 +36,40 @@ pub(crate) fn rank(
     ranker.ranking
 }
 
+/// What one feature adds, in new words and new facts.
+#[derive(Clone, Copy)]
+struct News {
+    words: f32,
+    facts: f32,
+}
+
+impl News {
+    /// A known word still says a little in a new sentence.
+    const TOLD: Self = Self { words: 0.02, facts: 0.0 };
+
+    fn of(feature: &Feature) -> Self {
+        let words = match feature.kind {
+            FeatureKind::Fact => return Self { words: 0.0, facts: 1.0 },
+            FeatureKind::Word if is_vague(feature.key) => 0.4,
+            FeatureKind::Detail if feature.term != 0 => 3.0,
+            FeatureKind::Word | FeatureKind::Detail => 1.0,
+            FeatureKind::Character => 0.7,
+            FeatureKind::Pair => 0.1,
+        };
+        Self { words, facts: 0.0 }
+    }
+}
+
 struct Ranker<'r, 'a> {
     valuation: &'r Valuation<'a>,
     policy: &'r Policy<'r>,
     relevance: &'r [f32],
     revisions: Vec<Option<usize>>,
-    /// For each item, its distinct features as positions in `told`. The first is its whole text.
-    features: Vec<(u32, FeatureKind)>,
+    /// For each item, its distinct features as positions in `untold`. The first is its whole text.
+    features: Vec<u32>,
     starts: Vec<usize>,
-    /// For each feature, whether a taken item has it.
-    told: Vec<bool>,
+    /// For each feature, what it would still add.
+    untold: Vec<News>,
     taken: Vec<bool>,
     ranking: Vec<usize>,
 }
@@ -52,28 +77,32 @@ struct Ranker<'r, 'a> {
 impl<'r, 'a> Ranker<'r, 'a> {
     fn new(valuation: &'r Valuation<'a>, policy: &'r Policy<'r>, relevance: &'r [f32]) -> Self {
         let count = valuation.items.len();
-        // For each key: its position in `told`, and the last item that had it.
-        let mut slots = FxHashMap::with_capacity_and_hasher(count * 4, FxBuildHasher);
-        let (mut features, mut starts, mut told) =
-            (Vec::with_capacity(count * 12), vec![0], Vec::new());
+        let size: usize = valuation.parts.iter().map(|part| part.features.all().len()).sum();
+        // For each key: its position in `untold`, and the last item that had it.
+        let mut slots = FxHashMap::with_capacity_and_hasher(count + size / 2, FxBuildHasher);
+        let (mut features, mut starts) = (Vec::with_capacity(count + size), vec![0]);
+        let mut untold = Vec::with_capacity(slots.capacity());
         for part in &valuation.parts {
             for (index, unit) in part.units.iter().enumerate() {
-                let whole = FxBuildHasher.hash_one(&part.text[unit.range.clone()]) as u32;
-                let own = part.features.of_unit(index).iter().map(|f| (f.key, f.kind));
-                for (key, kind) in [(whole, FeatureKind::Word)].into_iter().chain(own) {
-                    let (slot, last) = slots.entry(key).or_insert_with(|| {
-                        told.push(policy.known.is_some_and(|known| known.has(key)));
-                        (told.len() as u32 - 1, 0)
+                let key = FxBuildHasher.hash_one(&part.text[unit.range.clone()]) as u32;
+                let item = starts.len() as u32;
+                let mut note = |feature: &Feature| {
+                    let (slot, last) = slots.entry(feature.key).or_insert_with(|| {
+                        let is_known = policy.known.is_some_and(|known| known.has(feature.key));
+                        untold.push(if is_known { News::TOLD } else { News::of(feature) });
+                        (untold.len() as u32 - 1, 0)
                     });
-                    if std::mem::replace(last, starts.len() as u32) != starts.len() as u32 {
-                        features.push((*slot, kind));
+                    if std::mem::replace(last, item) != item {
+                        features.push(*slot);
                     }
-                }
+                };
+                note(&Feature { key, term: 0, kind: FeatureKind::Fact });
+                part.features.of_unit(index).iter().for_each(note);
                 starts.push(features.len());
             }
         }
         let (revisions, taken, ranking) = (revisions(valuation), vec![false; count], Vec::new());
-        Self { valuation, policy, relevance, revisions, features, starts, told, taken, ranking }
+        Self { valuation, policy, relevance, revisions, features, starts, untold, taken, ranking }
     }
 
     /// How strongly an item is held, or zero.
@@ -142,29 +171,20 @@ impl<'r, 'a> Ranker<'r, 'a> {
     fn take(&mut self, item: usize) {
         self.taken[item] = true;
         self.ranking.push(item);
-        for &(slot, _) in &self.features[self.starts[item]..self.starts[item + 1]] {
-            self.told[slot as usize] = true;
+        for &slot in &self.features[self.starts[item]..self.starts[item + 1]] {
+            self.untold[slot as usize] = News::TOLD;
         }
     }
 
     fn is_repeat(&self, item: usize) -> bool {
-        self.told[self.features[self.starts[item]].0 as usize]
+        self.untold[self.features[self.starts[item]] as usize].facts == 0.0
     }
 
     /// The words and the facts of an item that nothing taken has.
     fn news(&self, item: usize) -> (f32, f32) {
-        let (mut words, mut facts) = (0.0, 0.0);
-        for &(slot, kind) in &self.features[self.starts[item] + 1..self.starts[item + 1]] {
-            match kind {
-                _ if self.told[slot as usize] => words += ECHO,
-                FeatureKind::Word | FeatureKind::Detail => words += 1.0,
-                FeatureKind::Character => words += 0.7,
-                FeatureKind::Pair => words += 0.1,
-
-                FeatureKind::Fact => facts += 1.0,
-            }
-        }
-        (words, facts)
+        let slots = &self.features[self.starts[item] + 1..self.starts[item + 1]];
+        let untold = slots.iter().map(|&slot| self.untold[slot as usize]);
+        untold.fold((0.0, 0.0), |(words, facts), news| (words + news.words, facts + news.facts))
     }
 
     /// Roughly the new words a token that an item adds to those taken.
@@ -189,6 +209,7 @@ impl<'r, 'a> Ranker<'r, 'a> {
             matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
         let relevance =
             self.relevance.get(index).map_or(0.0, |r| if is_users { 2.0 * r } else { *r });
-        item.weight * information + RELEVANCE * specifics.sqrt() * relevance
+        let warning = if item.warns { WARNING / tokens.max(20.0) } else { 0.0 };
+        item.weight * (information + warning) + RELEVANCE * specifics.sqrt() * relevance
     }
 }

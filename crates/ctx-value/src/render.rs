@@ -1,4 +1,4 @@
-use ctx_text::tool::json::keys::OMITTED;
+use rustc_hash::FxHashMap;
 
 use crate::{Form, Unit, UnitKind};
 
@@ -24,6 +24,11 @@ pub fn render(
         return Some(note.unwrap_or_else(|| GAP.to_owned()));
     }
     let mut out = String::with_capacity(text.len());
+    // An object gets one note for all its missing fields, since a key must not repeat.
+    let mut missing_fields: FxHashMap<usize, Vec<&Unit>> = FxHashMap::default();
+    for index in (0..units.len()).filter(|&index| units[index].object != 0 && gone(index)) {
+        missing_fields.entry(units[index].object).or_default().push(&units[index]);
+    }
     let (mut copied, mut next) = (0, 0);
     while let Some(first) = (next..units.len()).find(|&index| gone(index)) {
         let joins =
@@ -34,8 +39,12 @@ pub fn render(
         copied = run[run.len() - 1].range.end;
         if form == Form::Prose {
             copied = mark_prose(&mut out, text, units, first, next);
-        } else {
+        } else if run[0].object == 0 {
             out.push_str(&output_marker(text, run));
+        } else if let Some(fields) = missing_fields.remove(&run[0].object) {
+            out.extend([r#""$left_out":""#, &note(fields, "field").unwrap_or_default(), "\""]);
+        } else {
+            out.truncate(out.trim_end().trim_end_matches(',').len());
         }
     }
     out.push_str(&text[copied..]);
@@ -83,20 +92,19 @@ fn output_marker(text: &str, run: &[Unit]) -> String {
     let marker = match cut {
         None => Some(text[run[0].range.start..run[run.len() - 1].range.end].to_owned()),
         Some(UnitKind::Element) => note(run, "item").map(|note| format!("\"{note}\"")),
-        Some(UnitKind::Field) => note(run, "field").map(|note| format!("{OMITTED}:\"{note}\"")),
         Some(_) => note(run, "line"),
     };
     marker.unwrap_or_else(|| GAP.to_owned())
 }
 
 /// `None` if pieces of a line are among the units, since no count would be true.
-fn note(run: &[Unit], noun: &str) -> Option<String> {
+fn note<'a>(run: impl IntoIterator<Item = &'a Unit>, noun: &str) -> Option<String> {
     let size = |unit: &Unit| match unit.kind {
         UnitKind::Piece | UnitKind::Gap { omitted: 0 } => None,
         UnitKind::Gap { omitted } => Some(omitted),
 
         _ => Some(1),
     };
-    let count: usize = run.iter().map(size).sum::<Option<_>>()?;
+    let count: usize = run.into_iter().map(size).sum::<Option<_>>()?;
     Some(format!("[{count} {noun}{} left out]", if count == 1 { "" } else { "s" }))
 }

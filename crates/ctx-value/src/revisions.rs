@@ -66,6 +66,9 @@ pub(crate) fn revisions(valuation: &Valuation<'_>) -> Vec<Option<usize>> {
     let disputable: FxHashSet<u32> = marked.map(|claim| claim.subject).collect();
     let mut last_word = FxHashMap::default();
     let mut revisions = vec![None; valuation.items.len()];
+    if disputable.is_empty() {
+        return revisions;
+    }
     for (item, features) in sentences().rev() {
         for claim in claims(features).filter(|claim| disputable.contains(&claim.subject)) {
             let (later, value) = *last_word.entry(claim.subject).or_insert((item, claim.value));

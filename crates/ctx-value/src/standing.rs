@@ -22,7 +22,8 @@ pub enum Standing {
     Numbered,
     /// A code block that no later one replaces.
     Code,
-    /// A reply's opening yes, no or correction, or its closing words when the user answers them.
+    /// What later turns build on: a reply's yes or no, correction or advice, its closing words when
+    /// the user answers them, or a list item that the user picks.
     Link,
     /// Something that the user asked once.
     Request,
@@ -112,8 +113,9 @@ impl<'a> Cast<'a> {
             return (standing, if standing == Standing::Fresh { 4.0 * factor } else { factor });
         }
         if turns[at].role == Role::User {
-            return (self.judge_user(turns, part, unit.kind, text), 1.0);
+            return (self.judge_user(turns, part, index), 1.0);
         }
+        let cues = part.cues[index];
         let is_live =
             self.answered.contains(&at) || (at >= self.last_step && Some(at) > self.request);
         let standing = match unit.kind {
@@ -122,7 +124,7 @@ impl<'a> Cast<'a> {
             UnitKind::Lead { nested: false, .. } => Standing::Bullet,
             UnitKind::Code => Standing::Code,
             UnitKind::Heading | UnitKind::Sentence if is_enumerated(text) => Standing::Numbered,
-            _ if index == 0 && cues::is_verdict(text) => Standing::Link,
+            _ if cues.has(Cues::ADVICE) || (index == 0 && cues::is_verdict(text)) => Standing::Link,
             _ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => {
                 Standing::Link
             }
@@ -133,11 +135,10 @@ impl<'a> Cast<'a> {
             }
             _ => Standing::Ordinary,
         };
-        let cues =
-            if unit.kind == UnitKind::Code { Cues::default() } else { cues::REPLY.find(text) };
         let factor = match cues {
             _ if cues.has(Cues::SIGN_OFF) => 0.4,
-            _ if cues.has(Cues::CAUTION) => 1.8,
+
+            _ if text.ends_with('!') && text.len() < 24 => 0.4,
             // A reply tends to give its answer first and its reasons after.
             _ if index == 0 => 1.3,
             _ => 1.0,
@@ -145,19 +146,14 @@ impl<'a> Cast<'a> {
         (standing, factor)
     }
 
-    fn judge_user(
-        &self,
-        turns: &[Turn],
-        part: &ValuedPart<'_>,
-        kind: UnitKind,
-        text: &str,
-    ) -> Standing {
+    fn judge_user(&self, turns: &[Turn], part: &ValuedPart<'_>, index: usize) -> Standing {
         let at = part.id.turn;
         let is_task = self.task.contains(&at);
         if Some(at) == self.request || (is_task && self.has_tools) {
             return Standing::Fixed;
         }
-        let cues = cues::USER.find(text);
+        let (kind, cues) = (part.units[index].kind, part.cues[index]);
+        let text = &part.text[part.units[index].range.clone()];
         let reply = turns.get(at + 1).and_then(|reply| reply.parts.first());
         let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.text));
         let reports_error =
@@ -172,7 +168,7 @@ impl<'a> Cast<'a> {
         } else if cues.has(Cues::WISH)
             || text.starts_with("No ")
             || is_acknowledged()
-            || is_foreign(text)
+            || (!text.is_ascii() && is_foreign(text))
         {
             // The cues know English best, so text in another language gets the benefit of the doubt.
             Standing::Wish

@@ -4,13 +4,14 @@
 use std::ops::Range;
 
 use ctx_core::{Role, Turn, View};
+use ctx_text::layout::is_foreign;
 
-use crate::{Known, Policy, Question, Standing, Valuation, language};
+use crate::{Known, Policy, Question, Standing, Valuation};
 
 /// From this aggressiveness on, a look-up in a very long history may remove the user's own words.
 const FIRM: f32 = 0.7;
-/// The bar at aggressiveness 1. It is about 0.24 at 0.5, and 0.77 at 0.8.
-const BAR: f32 = 1.35;
+/// The bar at aggressiveness 1. It is about 0.24 at 0.5, and 0.79 at 0.8.
+const BAR: f32 = 1.38;
 /// In tokens.
 const LONG_HISTORY: f32 = 3000.0;
 const VERY_MANY_TURNS: usize = 60;
@@ -25,6 +26,7 @@ struct Settled {
 
 /// What the latest request needs of the history.
 struct Scene {
+    question: Question,
     /// The positions of the last reply, and of the message that it answered.
     reply: usize,
     prompt: usize,
@@ -45,11 +47,10 @@ impl Scene {
         let turns = view.turns;
         let reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
         let prompt = turns[..reply].iter().rposition(Turn::is_human).unwrap_or(0);
-        let (language, length) = (language(turns), length(turns));
-        let question = Question::of(view, language)?;
-        let responds = question.responds_to(&turns[reply], &turns[prompt], language);
+        let (question, length) = (Question::of(view)?, length(turns));
+        let responds = question.responds_to(&turns[reply], &turns[prompt]);
         let looks_back = !responds || turns[request].origin >= VERY_MANY_TURNS;
-        let draft = (!view.stable).then(|| question.draft(&turns[..request], language)).flatten();
+        let draft = (!view.stable).then(|| question.draft(&turns[..request])).flatten();
         Some(Self {
             reply,
             prompt,
@@ -59,6 +60,7 @@ impl Scene {
             look_up: !view.stable && length >= LONG_HISTORY && looks_back && question.is_narrow(),
             broad: !view.stable && question.is_broad(),
             by_position: view.stable || question.names_a_position(),
+            question,
         })
     }
 }
@@ -100,7 +102,10 @@ impl<'a> Thinning<'a> {
         if start >= end || (scene.broad && whole_exchanges) {
             return None;
         }
-        let chatter = firm && scene.look_up && turns[request].origin >= VERY_MANY_TURNS;
+        let chatter = firm
+            && scene.look_up
+            && turns[request].origin >= VERY_MANY_TURNS
+            && cues_suffice(turns);
         let hold = [
             (Standing::Instruction, true),
             (Standing::Wish, true),
@@ -136,7 +141,10 @@ impl<'a> Thinning<'a> {
             specifics: 1.0,
             known: Some(&settled.said),
         };
-        Some(Self { valuation: Valuation::new(view, &policy), aged: start..end })
+        Some(Self {
+            valuation: Valuation::for_question(view, &policy, Some(&scene.question)),
+            aged: start..end,
+        })
     }
 
     /// For each item, whether it reaches the bar or is too new to go.
@@ -160,6 +168,12 @@ impl<'a> Thinning<'a> {
             settled.said.learn(self.valuation.features(item));
         }
     }
+}
+
+/// Whether instructions can be told from remarks. The cues are thorough enough only in English.
+fn cues_suffice(turns: &[Turn]) -> bool {
+    let said = turns.iter().filter(|turn| turn.is_human()).flat_map(|turn| &turn.parts);
+    said.take(12).filter(|part| is_foreign(&part.text)).count() < 3
 }
 
 /// The tokens of dialogue that the history had, taking dropped turns to be like the others.

@@ -3,7 +3,9 @@ use std::ops::Range;
 use ctx_core::{Edits, PartId, Role, Text, Turn, View};
 use ctx_text::terms::Language;
 
-use crate::features::{Feature, Features, features};
+use crate::cues::Cues;
+use crate::features::{Feature, Features, cues_of, features};
+use crate::picks::keep_picked;
 use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
 use crate::{Form, Known, Question, Standing, Unit, UnitKind, rank, render, units};
 
@@ -41,6 +43,8 @@ pub struct ValuedPart<'a> {
     /// Their positions in [`Valuation::items`].
     pub items: Range<usize>,
     pub(crate) features: &'a Features,
+    /// For each unit of prose.
+    pub(crate) cues: &'a [Cues],
     pub(crate) is_request: bool,
 }
 
@@ -58,6 +62,8 @@ pub struct Item {
 
     /// How much its words count, by who said them and when.
     pub(crate) weight: f32,
+    /// Whether it warns or sets a condition, which matters even when its words are not new.
+    pub(crate) warns: bool,
 }
 
 /// The units of a conversation, ranked.
@@ -79,10 +85,19 @@ pub fn language(turns: &[Turn]) -> Language {
 impl<'a> Valuation<'a> {
     /// Splits, weighs and ranks the editable parts that the policy covers.
     pub fn new(view: &View<'a>, policy: &Policy<'_>) -> Self {
-        let language = language(view.turns);
+        Self::for_question(view, policy, Question::of(view).as_ref())
+    }
+
+    pub(crate) fn for_question(
+        view: &View<'a>,
+        policy: &Policy<'_>,
+        question: Option<&Question>,
+    ) -> Self {
+        let language = question.map_or_else(|| language(view.turns), |question| question.language);
         let mut valuation = Self::unranked(view, policy, language);
         demote_superseded(&valuation.parts, &mut valuation.items);
-        let relevance = Question::of(view, language).map(|question| question.relevance(&valuation));
+        keep_picked(view.turns, view.latest_request(), &valuation.parts, &mut valuation.items);
+        let relevance = question.map(|question| question.relevance(&valuation));
         valuation.ranking = rank::rank(&valuation, policy, &relevance.unwrap_or_default());
         valuation
     }
@@ -107,8 +122,10 @@ impl<'a> Valuation<'a> {
                     let units = units(text, form);
                     let (items, features) =
                         (start..start + units.len(), features(text, form, language));
+                    let cues = if form == Form::Prose { cues_of(text, turn.role) } else { &[] };
                     let is_request = Some(at) == cast.request && form == Form::Prose;
-                    let part = ValuedPart { id, text, form, units, items, features, is_request };
+                    let part =
+                        ValuedPart { id, text, form, units, items, features, cues, is_request };
                     valuation.add(view, &cast, part, &mut stamp);
                 }
             }
@@ -142,6 +159,10 @@ impl<'a> Valuation<'a> {
                 standing,
 
                 weight: weight * factor,
+                warns: part
+                    .cues
+                    .get(index)
+                    .is_some_and(|cues| cues.has(Cues::CAUTION) || cues.has(Cues::CONDITION)),
             });
             if is_stamp {
                 *stamp = Some(start + index);

@@ -70,6 +70,8 @@ fn line_counts_add_up_across_cuts() {
 fn json_is_cut_by_members() {
     let source = r#"[{"a":1},{"a":"zebra"},"[5 items left out]",{"a":3}]"#;
     assert_eq!(cut(source, Form::Output), r#"[{"a":1},"[6 items left out]",{"a":3}]"#);
+    let source = r#"{"a":"zebra","b":2,"c":"zebra","d":4, "e":"zebra"}"#;
+    assert_eq!(cut(source, Form::Output), r#"{"$left_out":"[3 fields left out]","b":2,"d":4}"#);
 }
 
 fn mask(bits: u64) -> impl Fn(usize, &str) -> bool {

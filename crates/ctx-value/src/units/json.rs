@@ -35,6 +35,7 @@ impl Splitter<'_> {
     fn container(&mut self, node: &Node<'_>) {
         let large = SMALLEST_SPLIT.max(self.text.len() / 8);
         let mut container = self.range_of(node.raw).start + 1;
+        let object = if node.members().is_empty() { 0 } else { container };
         let elements = node.items().iter().map(|value| (None, value));
         let fields = node.members().iter().map(|(key, value)| (Some(*key), value));
         for (index, (key, value)) in elements.chain(fields).enumerate() {
@@ -49,7 +50,7 @@ impl Splitter<'_> {
             let kind = if key.is_some() { UnitKind::Field } else { UnitKind::Element };
             let kind = gap(value.raw.trim_matches('"')).unwrap_or(kind);
             let is_legend = is_header || self.text[range.clone()].contains(keys::LABEL);
-            self.units.push(Unit { container, ..Unit::new(range, kind, self.legend) });
+            self.units.push(Unit { container, object, ..Unit::new(range, kind, self.legend) });
             if is_legend {
                 self.legend = Some(self.units.len() - 1);
             }

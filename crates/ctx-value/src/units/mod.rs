@@ -76,11 +76,13 @@ pub struct Unit {
     pub parent: Option<usize>,
     /// Which JSON container it is in. A gap never spans two.
     pub(crate) container: usize,
+    /// Which JSON object it is a field of, or zero.
+    pub(crate) object: usize,
 }
 
 impl Unit {
     fn new(range: Range<usize>, kind: UnitKind, parent: Option<usize>) -> Self {
-        Self { range, kind, parent, container: 0 }
+        Self { range, kind, parent, container: 0, object: 0 }
     }
 
     /// Whether it marks an earlier cut.

@@ -217,8 +217,13 @@ fn is_bold_title(body: &str) -> bool {
 fn title_end(sentence: &str) -> Option<usize> {
     let head = &sentence[..sentence.floor_char_boundary(LONGEST_TITLE)];
     let is_dash = |at: usize, c: char| matches!(c, '-' | '–' | '—') && head[..at].ends_with(' ');
-    let (at, mark) =
-        head.char_indices().find(|&(at, c)| matches!(c, ':' | '：') || is_dash(at, c))?;
+    let starts = memchr::memchr3_iter(b':', b'-', 0xef, head.as_bytes());
+    let dashes = memchr::memchr_iter(0xe2, head.as_bytes());
+    let mark_at = |at: usize| {
+        let c = head[at..].chars().next()?;
+        (matches!(c, ':' | '：') || is_dash(at, c)).then_some((at, c))
+    };
+    let (at, mark) = starts.chain(dashes).filter_map(mark_at).min()?;
     let rest = sentence[at + mark.len_utf8()..].trim_start_matches('*');
     let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
     let separate = mark == '：' || statement.len() < rest.len();
