@@ -42,7 +42,7 @@ fn is_shouted(letter: char) -> bool {
 }
 
 fn ends_sentence(body: &str) -> bool {
-    body.ends_with(|last| matches!(last, '.' | '?' | '!' | '。' | '？' | '！' | '：'))
+    body.ends_with(['.', '?', '!', '。', '？', '！', '：'])
 }
 
 fn is_identifier(word: &str) -> bool {

@@ -21,7 +21,8 @@ pub static REPLY_CLOSINGS: Openings = Openings::new(
     please don't hesitate to|i hope this|i hope that|i hope these|i hope you find|hope this|\
     hope that|is there anything else|do you have any other|do you have any more|happy coding|\
     happy writing|happy to help|i'm happy to help|i'd be happy to help|i'm here to help|\
-    i am here to help|i'm always here to",
+    i am here to help|i'm always here to|i'm glad i could|glad i could|\
+    i apologize for any|i apologise for any|apologies for any",
 );
 
 /// What either side may say, at either end of a turn.

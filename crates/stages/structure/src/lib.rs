@@ -48,6 +48,11 @@ impl Stage for Structure {
 
 fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
     let text = &authored.part.text;
+    let mut layout = marks(text.as_bytes(), |[this, next]| {
+        any_of(this, b"\n*") | any_of(this, b" \t") & any_of(next, b" \r\0")
+    });
+    // A plain line has nothing to tighten, and need not be split into blocks.
+    layout.next()?;
     let is_reply = authored.turn.role == Role::Assistant;
     let mut rewriter = Rewriter::new(view, text);
     let mut nesting = markdown::Nesting::default();
