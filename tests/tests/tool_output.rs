@@ -8,6 +8,8 @@ mod history;
 mod json_forms;
 #[path = "tool_output/text.rs"]
 mod text;
+#[path = "tool_output/unfold.rs"]
+mod unfold;
 
 use ctx_tests::{compress, manager};
 use ctxpress::CacheMode;

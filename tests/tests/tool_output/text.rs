@@ -1,5 +1,6 @@
 //! Logs, listings and web pages.
 
+use crate::unfold::unfold;
 use crate::{fresh, lines, pasted, results, shell};
 
 #[test]
@@ -31,32 +32,6 @@ fn repeats_and_templates_fold_around_failures() {
         checking valve number 6 against its seal: FAILED\n";
     assert_eq!(fresh("low", &log), folded);
     assert_eq!(fresh("low", &log.replace('\n', "\r\n")), folded);
-}
-
-/// Undoes the folds.
-fn unfold(folded: &str) -> Vec<String> {
-    let (mut out, mut lines) = (Vec::<String>::new(), folded.lines());
-    while let Some(line) = lines.next() {
-        let numbers: Vec<usize> =
-            line.split(['[', ' ']).filter_map(|word| word.parse().ok()).collect();
-        if line.ends_with("times in all]") {
-            let period = if numbers.len() == 2 { numbers[0] } else { 1 };
-            let block = out[out.len() - period..].to_vec();
-            (1..numbers[numbers.len() - 1]).for_each(|_| out.extend(block.clone()));
-        } else if line.ends_with("fills the {}]") {
-            let pattern: Vec<&str> = lines.by_ref().take(*numbers.get(1).unwrap_or(&1)).collect();
-            let pattern = pattern.join("\n");
-            for row in lines.by_ref().take(numbers[0]) {
-                let values = row[1..].splitn(pattern.matches("{}").count(), ' ');
-                let filled =
-                    values.fold(pattern.clone(), |text, value| text.replacen("{}", value, 1));
-                out.extend(filled.lines().map(str::to_owned));
-            }
-        } else {
-            out.push(line.to_owned());
-        }
-    }
-    out
 }
 
 #[test]
