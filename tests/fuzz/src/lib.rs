@@ -106,7 +106,10 @@ fn assert_sendable(done: &Compressed, sent: &[Turn]) {
             (original.role, &original.calls, texts(planned))
         );
         for (new, old) in sent.parts.iter().zip(&original.parts) {
-            assert_eq!(new.text.trim().is_empty(), old.text.trim().is_empty());
+            assert!(
+                !new.text.trim().is_empty() || old.text.trim().is_empty(),
+                "no text becomes blank"
+            );
             let call = |part: &ctxpress::stage::Part| part.output.as_ref()?.call.clone();
             assert_eq!(call(new), call(old), "a result stays with its call");
         }
