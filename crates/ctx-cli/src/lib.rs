@@ -22,6 +22,10 @@ use std::io::{ErrorKind, Write};
 
 use clap::{CommandFactory, Parser};
 
+/// Stages make many small, short-lived allocations, on which the system's allocator is slow.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 const EXAMPLES: &str = "\
 Examples:
   ctxpress compress request.json > smaller.json

@@ -2,6 +2,7 @@ use std::ops::Range;
 
 use super::hash_word;
 use super::stem::narrow;
+use super::window::{WIDTH, Window, alphanumeric, between};
 
 /// What sort of detail a fact is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -77,7 +78,7 @@ pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
     let mut at = 0;
     std::iter::from_fn(move || {
         loop {
-            let (range, classes) = next_token(text, at)?;
+            let (range, classes) = next_token(text, skip_plain_words(text.as_bytes(), at)?)?;
             at = range.end;
             if classes == LOWER {
                 continue;
@@ -87,6 +88,27 @@ pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
             }
         }
     })
+}
+
+/// Where to look for the next fact: each has a capital, a digit, or a mark between two letters.
+#[inline]
+fn skip_plain_words(bytes: &[u8], from: usize) -> Option<usize> {
+    let sign = (from..bytes.len()).step_by(WIDTH - 1).find_map(|start| {
+        let window = Window::at(bytes, start);
+        let telling = window.mask(|bytes| {
+            between(bytes, b'0', b'9')
+                | between(bytes, b'@', b'Z')
+                | between(bytes, b'/', b'/')
+                | between(bytes, b'_', b'_')
+        });
+        let marks = window.mask(|bytes| {
+            between(bytes, b'.', b'.') | between(bytes, b':', b':') | between(bytes, b'\\', b'\\')
+        });
+        let signs = telling | (marks & window.mask(alphanumeric) >> 1);
+        (signs != 0).then(|| start + signs.trailing_zeros() as usize)
+    })?;
+    let before = bytes[from..sign].iter().rposition(|&byte| CLASSES[usize::from(byte)] == 0);
+    Some(before.map_or(from, |space| from + space + 1))
 }
 
 /// The next run of ASCII letters and digits with the joiners between them, and the classes in it.

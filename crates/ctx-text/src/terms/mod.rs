@@ -6,13 +6,14 @@ mod facts;
 mod language;
 mod stem;
 mod tfidf;
+mod window;
 mod words;
 
 pub use facts::{Fact, FactKind, facts};
 pub use language::{Language, is_negation};
 pub use stem::{Term, for_each_term, term_ids};
 pub use tfidf::{Vector, tfidf};
-pub use words::{Script, Word, hash_word, words};
+pub use words::{Script, Word, for_each_ascii_word_start, hash_word, words};
 
 #[cfg(test)]
 mod tests {

@@ -43,16 +43,31 @@ const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break 
     swam:swim taken:take taught:teach thought:think told:tell took:take went:go women:woman \
     won:win wore:wear written:write wrote:write";
 
-fn irregular(word: &str) -> Option<&'static str> {
-    static FORMS: LazyLock<FxHashMap<&str, &str>> =
-        LazyLock::new(|| IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':')).collect());
-    FORMS.get(word).copied()
+/// The hash of each irregular form, and that of its stem.
+static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
+    let stem = |word| hash_word(&Stemmer::create(Algorithm::English).stem(word));
+    let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
+    pairs
+        .flat_map(|(form, base)| {
+            [(hash_word(form), stem(base)), (hash_word(&format!("{form}'s")), stem(base))]
+        })
+        .collect()
+});
+
+/// Whether the word ends as any suffix that the English stemmer removes does.
+fn may_have_suffix(word: &[u8]) -> bool {
+    let [_, .., before, last] = word else { return false };
+    let end = [before.to_ascii_lowercase(), last.to_ascii_lowercase()];
+    matches!(end[1], b's' | b'e' | b'y' | b'i')
+        || [b"ed", b"ng", b"al", b"ul", b"ll", b"er", b"or", b"on", b"sm", b"ic", b"nt"]
+            .contains(&&end)
 }
 
 pub(super) fn narrow(hash: u64) -> u32 {
     ((hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32).max(1)
 }
 
+#[inline(never)]
 fn reduce(text: &str, word: &Word, language: Language) -> u32 {
     let spelling = &text[word.range.clone()];
     if language.is_stop_word(word.hash) {
@@ -61,16 +76,24 @@ fn reduce(text: &str, word: &Word, language: Language) -> u32 {
     if spelling.len() > LONGEST_WORD || spelling.bytes().any(|byte| byte.is_ascii_digit()) {
         return narrow(word.hash);
     }
+    if language == Language::English {
+        if let Some(stem) = IRREGULAR_STEMS.get(&word.hash) {
+            return narrow(*stem);
+        }
+        if spelling.is_ascii() && !may_have_suffix(spelling.as_bytes()) {
+            return narrow(word.hash);
+        }
+    }
     let lower = spelling.to_lowercase();
     let lower = lower.strip_suffix("’s").unwrap_or(&lower);
     if lower.starts_with(|c| c > '\u{24f}') {
         let end = lower.char_indices().nth(FOREIGN_STEM_CHARS).map_or(lower.len(), |(at, _)| at);
         return narrow(hash_word(&lower[..end]));
     }
-    let (algorithm, lower) = match language {
-        Language::English => (Algorithm::English, irregular(lower).unwrap_or(lower)),
-        Language::German => (Algorithm::German, lower),
-        Language::Spanish => (Algorithm::Spanish, lower),
+    let algorithm = match language {
+        Language::English => Algorithm::English,
+        Language::German => Algorithm::German,
+        Language::Spanish => Algorithm::Spanish,
     };
     narrow(hash_word(&Stemmer::create(algorithm).stem(lower)))
 }
@@ -83,9 +106,13 @@ fn reduce(text: &str, word: &Word, language: Language) -> u32 {
 pub fn for_each_term(text: &str, language: Language, mut visit: impl FnMut(Term)) {
     CACHE.with_borrow_mut(|cache| {
         let mut previous: Option<Word> = None;
-        for word in words(text).filter(|word| word.script != Script::Hiragana) {
-            let key = mix(word.hash, language as u64);
-            let slot = &mut cache[narrow(key) as usize % CACHE_SLOTS];
+        let cache: &mut [_; CACHE_SLOTS] = cache.first_chunk_mut().expect("it has that many");
+        for word in words(text) {
+            if word.script == Script::Hiragana {
+                continue;
+            }
+            let key = word.hash ^ language as u64;
+            let slot = &mut cache[key as usize % CACHE_SLOTS];
             if slot.0 != key {
                 *slot = (key, reduce(text, &word, language));
             }

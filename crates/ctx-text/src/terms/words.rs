@@ -1,5 +1,7 @@
 use std::ops::Range;
 
+use super::window::{WIDTH, Window, alphanumeric, between};
+
 /// How a word is written, which decides how it becomes terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Script {
@@ -23,36 +25,40 @@ pub struct Word {
     pub script: Script,
 }
 
-const SEED: u64 = 0xcbf2_9ce4_8422_2325;
-
 pub(super) const fn mix(hash: u64, unit: u64) -> u64 {
     (hash ^ unit).wrapping_mul(0x0000_0100_0000_01b3)
 }
 
-fn mix_char(hash: u64, c: char) -> u64 {
-    let c = if c == '’' { '\'' } else { c };
-    c.to_lowercase().fold(hash, |hash, lower| mix(hash, lower.into()))
+/// Adds up to 16 bytes of a word to its hash.
+#[inline]
+fn absorb(hash: u64, bytes: u128) -> u64 {
+    let (low, high) =
+        (bytes as u64 ^ 0xa076_1d64_78bd_642f, (bytes >> 64) as u64 ^ 0xe703_7ed1_a0b4_28db);
+    let product = u128::from(low ^ hash) * u128::from(high);
+    product as u64 ^ (product >> 64) as u64
 }
 
 /// A hash that ignores case and the style of apostrophes. It is the same on every platform.
 pub fn hash_word(word: &str) -> u64 {
-    word.chars().fold(SEED, |hash, c| {
-        if c.is_ascii() { mix(hash, c.to_ascii_lowercase().into()) } else { mix_char(hash, c) }
-    })
-}
-
-/// The lower case of each ASCII letter and digit, and zero for other bytes.
-static FOLDED: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut byte = 0u8;
-    while byte < 128 {
-        if byte.is_ascii_alphanumeric() {
-            table[byte as usize] = byte.to_ascii_lowercase();
+    let (mut hash, mut bytes, mut filled) = (0, 0u128, 0);
+    let mut push = |unit: u32, width: u32| {
+        if filled + width > u128::BITS {
+            (hash, bytes, filled) = (absorb(hash, bytes), 0, 0);
         }
-        byte += 1;
+        bytes |= u128::from(unit) << filled;
+        filled += width;
+    };
+    for c in word.chars() {
+        match c {
+            '\0'..='\x7f' => push(c.to_ascii_lowercase().into(), 8),
+            '’' => push(b'\''.into(), 8),
+            // The mark keeps these apart from ASCII. East Asian scripts have no case.
+            '\u{3000}'..='\u{9fff}' => push(u32::from(c) << 8 | 0x80, 32),
+            _ => c.to_lowercase().for_each(|lower| push(u32::from(lower) << 8 | 0x80, 32)),
+        }
     }
-    table
-};
+    absorb(hash, bytes)
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Class {
@@ -85,85 +91,102 @@ fn class(c: char) -> Class {
 }
 
 /// The words of a text, in order. An apostrophe between letters is part of its word.
+#[inline]
 pub fn words(text: &str) -> impl Iterator<Item = Word> + '_ {
-    Words { text, at: 0 }
+    Words::starting(text, 0)
+}
+
+/// Calls `visit` with the start of each run of ASCII letters and digits.
+#[inline]
+pub fn for_each_ascii_word_start(text: &str, mut visit: impl FnMut(usize)) {
+    let mut inside = 0;
+    for start in (0..text.len()).step_by(WIDTH) {
+        let plain = Window::at(text.as_bytes(), start).mask(alphanumeric);
+        let mut starts = plain & !(plain << 1 | inside);
+        inside = plain >> (WIDTH - 1);
+        while starts != 0 {
+            visit(start + starts.trailing_zeros() as usize);
+            starts &= starts - 1;
+        }
+    }
 }
 
 struct Words<'a> {
     text: &'a str,
-    at: usize,
+    window: Window,
+    /// The window's ASCII letters and digits.
+    plain: u64,
+    /// Its other bytes that may belong to a word.
+    special: u64,
+    /// Its bytes that may belong to a word and have not been read.
+    unread: u64,
 }
 
-impl Words<'_> {
-    fn peek(&self, at: usize) -> Option<char> {
-        self.text[at..].chars().next()
-    }
-
+impl<'a> Words<'a> {
     #[inline]
-    fn spaced(&mut self) -> Word {
-        let (bytes, start) = (self.text.as_bytes(), self.at);
-        let (mut at, mut hash) = (start, SEED);
-        while let Some(&byte) = bytes.get(at) {
-            let folded = FOLDED[usize::from(byte)];
-            if folded != 0 {
-                (at, hash) = (at + 1, mix(hash, folded.into()));
-                continue;
-            }
-            if byte.is_ascii() && byte != b'\'' {
-                break;
-            }
-            let Some(c) = self.peek(at) else { break };
-            let after = at + c.len_utf8();
-            let joins = match c {
-                '\'' | '’' => bytes.get(after).is_some_and(u8::is_ascii_alphabetic),
-                _ => class(c) == Class::Letter,
-            };
-            if !joins {
-                break;
-            }
-            (at, hash) = (after, mix_char(hash, c));
-        }
-        self.at = at;
-        Word { range: start..at, hash, script: Script::Spaced }
+    fn starting(text: &'a str, at: usize) -> Self {
+        let window = Window::at(text.as_bytes(), at);
+        let (plain, wide) = (window.mask(alphanumeric), window.mask(|bytes| bytes));
+        let special = wide | window.mask(|bytes| between(bytes, b'\'', b'\''));
+        Self { text, window, plain, special, unread: plain | wide }
     }
 
-    fn run(&mut self, of: Class, script: Script) -> Word {
-        let (start, mut hash) = (self.at, SEED);
-        while let Some(c) = self.peek(self.at).filter(|&c| class(c) == of) {
-            (self.at, hash) = (self.at + c.len_utf8(), mix(hash, c.into()));
-            if of == Class::Dense {
-                break;
-            }
+    /// Reads any word, or steps over a character that starts none.
+    #[inline(never)]
+    fn general(&mut self, start: usize) -> Option<Word> {
+        let rest = &self.text[start..];
+        let first = rest.chars().next()?;
+        let run = |of: Class| rest.find(|c| class(c) != of).unwrap_or(rest.len());
+        let (length, script) = match class(first) {
+            Class::Letter => (spaced_length(rest), Some(Script::Spaced)),
+            Class::Dense => (first.len_utf8(), Some(Script::Dense)),
+            Class::Hiragana => (run(Class::Hiragana), Some(Script::Hiragana)),
+            Class::Katakana => (run(Class::Katakana), Some(Script::Spaced)),
+            Class::Other => (first.len_utf8(), None),
+        };
+        let end = start + length;
+        match end - self.window.start {
+            read @ ..WIDTH => self.unread &= u64::MAX << read,
+            _ => *self = Self::starting(self.text, end),
         }
-        Word { range: start..self.at, hash, script }
+        Some(Word { range: start..end, script: script?, hash: hash_word(&rest[..length]) })
     }
+}
+
+fn spaced_length(text: &str) -> usize {
+    let ends = |&(at, c): &(usize, char)| match c {
+        '\'' | '’' => {
+            !text.as_bytes().get(at + c.len_utf8()).is_some_and(u8::is_ascii_alphabetic)
+        }
+        _ => !c.is_ascii_alphanumeric() && (c.is_ascii() || class(c) != Class::Letter),
+    };
+    text.char_indices().find(ends).map_or(text.len(), |(at, _)| at)
 }
 
 impl Iterator for Words<'_> {
     type Item = Word;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Word> {
+        const LOWER_CASE: u128 = u128::from_le_bytes([0x20; 16]);
         loop {
-            let byte = *self.text.as_bytes().get(self.at)?;
-            if FOLDED[usize::from(byte)] != 0 {
-                return Some(self.spaced());
-            }
-            if byte.is_ascii() {
-                self.at += 1;
-                continue;
-            }
-            let c = self.peek(self.at)?;
-            return Some(match class(c) {
-                Class::Letter => self.spaced(),
-                Class::Dense => self.run(Class::Dense, Script::Dense),
-                Class::Hiragana => self.run(Class::Hiragana, Script::Hiragana),
-                Class::Katakana => self.run(Class::Katakana, Script::Spaced),
-                Class::Other => {
-                    self.at += c.len_utf8();
-                    continue;
+            let offset = self.unread.trailing_zeros() as usize;
+            let length = (self.plain >> (offset % WIDTH)).trailing_ones() as usize;
+            let (start, end) = (self.window.start + offset, offset + length);
+            if end >= WIDTH && offset > 0 {
+                // The word may go on past the window, or there is none left in it.
+                if start >= self.text.len() {
+                    return None;
                 }
-            });
+                *self = Self::starting(self.text, start);
+            } else if length <= 16 && self.special >> end & 1 == 0 {
+                self.unread &= u64::MAX << end;
+                let bytes = u128::from_le_bytes(self.window.lane(offset)) | LOWER_CASE;
+                let hash = absorb(0, bytes & u128::MAX >> (128 - 8 * length));
+                return Some(Word { range: start..start + length, hash, script: Script::Spaced });
+            } else if let Some(word) = self.general(start) {
+                return Some(word);
+            }
         }
     }
 }
@@ -179,5 +202,28 @@ mod tests {
         assert_eq!(found, ["Don’t", "über", "size", "it", "東", "京", "の", "ホテル", "v2"]);
         assert!(words(text).all(|word| word.hash == hash_word(&text[word.range])));
         assert_eq!(hash_word("DON’T"), hash_word("don't"));
+    }
+
+    proptest::proptest! {
+        #![proptest_config(proptest::test_runner::Config {
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..Default::default()
+        })]
+
+        #[test]
+        fn a_word_is_the_same_wherever_the_window_falls(
+            text in "([a-cA-C1]{1,20}|[ .'’é東のホ😀]|x{60,70}){0,40}",
+            shift in 1..WIDTH,
+        ) {
+            let shifted = " ".repeat(shift) + &text;
+            let read = |text: &str| -> Vec<_> {
+                words(text).map(|word| (text[word.range].to_owned(), word.hash)).collect()
+            };
+            assert_eq!(read(&text), read(&shifted));
+            assert!(read(&text).iter().all(|(word, hash)| *hash == hash_word(word)));
+            let letters = |text: &str| text.matches(char::is_alphanumeric).count();
+            assert_eq!(read(&text).iter().map(|(word, _)| letters(word)).sum::<usize>(), letters(&text));
+        }
     }
 }

@@ -1,0 +1,47 @@
+//! Classifies 64 bytes at a time, so that finding a word takes no branch for each byte.
+
+use wide::u8x16;
+
+pub const WIDTH: usize = 64;
+
+/// Bit `n` of a mask stands for the byte at `start + n`. Bytes past the text's end are zero.
+pub struct Window {
+    pub start: usize,
+    /// With room to read a lane from any position.
+    bytes: [u8; WIDTH + 16],
+}
+
+impl Window {
+    #[inline]
+    pub fn at(text: &[u8], start: usize) -> Self {
+        let (mut bytes, rest) = ([0; WIDTH + 16], &text[start..]);
+        match rest.first_chunk::<WIDTH>() {
+            Some(full) => bytes[..WIDTH].copy_from_slice(full),
+            None => bytes[..rest.len()].copy_from_slice(rest),
+        }
+        Self { start, bytes }
+    }
+
+    /// The 16 bytes from this offset.
+    #[inline]
+    pub fn lane(&self, offset: usize) -> [u8; 16] {
+        *self.bytes[offset % WIDTH..].first_chunk().expect("the window is padded")
+    }
+
+    #[inline]
+    pub fn mask(&self, test: impl Fn(u8x16) -> u8x16) -> u64 {
+        let bits = |offset: usize| u64::from(test(self.lane(offset).into()).to_bitmask()) << offset;
+        bits(0) | bits(16) | bits(32) | bits(48)
+    }
+}
+
+#[inline]
+pub fn between(bytes: u8x16, first: u8, last: u8) -> u8x16 {
+    let offset = bytes - u8x16::splat(first);
+    offset.min(u8x16::splat(last - first)).simd_eq(offset)
+}
+
+#[inline]
+pub fn alphanumeric(bytes: u8x16) -> u8x16 {
+    between(bytes | u8x16::splat(0x20), b'a', b'z') | between(bytes, b'0', b'9')
+}
