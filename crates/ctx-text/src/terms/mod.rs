@@ -11,7 +11,7 @@ mod words;
 
 pub use facts::{Fact, FactKind, facts};
 pub use language::{Language, is_negation};
-pub use stem::{Term, for_each_term, term_ids};
+pub use stem::{Openings, Term, for_each_term, for_each_term_near, term_ids};
 pub use tfidf::{Vector, tfidf};
 pub use words::{Script, Word, for_each_ascii_word_start, hash_word, words};
 

@@ -68,7 +68,7 @@ pub(super) fn narrow(hash: u64) -> u32 {
 }
 
 #[inline(never)]
-fn reduce(text: &str, word: &Word, language: Language) -> u32 {
+fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bool) -> u32 {
     let spelling = &text[word.range.clone()];
     if language.is_stop_word(word.hash) {
         return STOP;
@@ -83,6 +83,9 @@ fn reduce(text: &str, word: &Word, language: Language) -> u32 {
         if spelling.is_ascii() && !may_have_suffix(spelling.as_bytes()) {
             return narrow(word.hash);
         }
+    }
+    if !is_stemmed {
+        return narrow(word.hash);
     }
     let lower = spelling.to_lowercase();
     let lower = lower.strip_suffix("’s").unwrap_or(&lower);
@@ -103,32 +106,111 @@ fn reduce(text: &str, word: &Word, language: Language) -> u32 {
 /// # Panics
 /// If `visit` itself reads terms.
 #[inline]
-pub fn for_each_term(text: &str, language: Language, mut visit: impl FnMut(Term)) {
+pub fn for_each_term(text: &str, language: Language, visit: impl FnMut(Term)) {
     CACHE.with_borrow_mut(|cache| {
-        let mut previous: Option<Word> = None;
-        let cache: &mut [_; CACHE_SLOTS] = cache.first_chunk_mut().expect("it has that many");
-        for word in words(text) {
-            if word.script == Script::Hiragana {
-                continue;
+        terms_by(text, |word| cached(cache, text, word, language, true), visit);
+    });
+}
+
+/// Like [`for_each_term`], but stems only the words that may share a stem with one of `wanted`.
+/// The rest count by their spelling, which is much cheaper on text that is rich in rare words.
+#[inline]
+pub fn for_each_term_near(
+    text: &str,
+    language: Language,
+    wanted: &Openings,
+    visit: impl FnMut(Term),
+) {
+    CACHE.with_borrow_mut(|cache| {
+        let id = |word: &Word| {
+            let spelling = &text.as_bytes()[word.range.clone()];
+            let is_possessive = matches!(spelling, [.., b'\'' | 0x99, b's']);
+            let is_stemmed = is_possessive || wanted.has(spelling);
+            cached(cache, text, word, language, is_stemmed)
+        };
+        terms_by(text, id, visit);
+    });
+}
+
+/// The first two bytes of some words, which their inflections share.
+pub struct Openings([u64; 16]);
+
+/// The stem and the opening of each irregular form and of its base.
+static IRREGULAR_OPENINGS: LazyLock<Vec<(u32, usize)>> = LazyLock::new(|| {
+    let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
+    let both = |(form, base): (&str, &str)| {
+        let stem = narrow(IRREGULAR_STEMS[&hash_word(form)]);
+        [form, base].map(|word| (stem, Openings::bit(word.as_bytes())))
+    };
+    pairs.flat_map(both).collect()
+});
+
+impl Openings {
+    /// Those of this text's words.
+    pub fn of(text: &str, language: Language) -> Self {
+        let mut openings = Self([0; 16]);
+        for word in words(text).filter(|word| !language.is_stop_word(word.hash)) {
+            let spelling = &text[word.range.clone()];
+            // German and Spanish stemmers take accents off.
+            if !spelling.bytes().take(2).all(|byte| byte.is_ascii())
+                || language != Language::English
+            {
+                return Self([u64::MAX; 16]);
             }
-            let key = word.hash ^ language as u64;
-            let slot = &mut cache[key as usize % CACHE_SLOTS];
-            if slot.0 != key {
-                *slot = (key, reduce(text, &word, language));
-            }
-            if slot.1 == STOP {
-                continue;
-            }
-            visit(Term { id: slot.1, range: word.range.clone(), pair: false });
-            if word.script == Script::Dense {
-                if let Some(first) = previous.filter(|first| first.range.end == word.range.start) {
-                    let id = narrow(mix(first.hash.rotate_left(23), word.hash));
-                    visit(Term { id, range: first.range.start..word.range.end, pair: true });
-                }
-                previous = Some(word);
+            let stem = reduce(text, &word, language, true);
+            let irregular =
+                IRREGULAR_OPENINGS.iter().filter(|(id, _)| *id == stem).map(|(_, bit)| *bit);
+            for bit in irregular.chain([Self::bit(spelling.as_bytes())]) {
+                openings.0[bit / 64] |= 1 << (bit % 64);
             }
         }
-    });
+        openings
+    }
+
+    fn bit(word: &[u8]) -> usize {
+        let letter = |at: usize| usize::from(word.get(at).map_or(0, |byte| byte & 31));
+        letter(0) * 32 + letter(1)
+    }
+
+    fn has(&self, word: &[u8]) -> bool {
+        let bit = Self::bit(word);
+        self.0[bit / 64] >> (bit % 64) & 1 == 1
+    }
+}
+
+#[inline]
+fn cached(
+    cache: &mut [(u64, u32)],
+    text: &str,
+    word: &Word,
+    language: Language,
+    is_stemmed: bool,
+) -> u32 {
+    let key = word.hash ^ (2 * language as u64 + u64::from(is_stemmed));
+    let slot = &mut cache[key as usize % CACHE_SLOTS];
+    if slot.0 != key {
+        *slot = (key, reduce(text, word, language, is_stemmed));
+    }
+    slot.1
+}
+
+#[inline]
+fn terms_by(text: &str, mut id_of: impl FnMut(&Word) -> u32, mut visit: impl FnMut(Term)) {
+    let mut previous: Option<Word> = None;
+    for word in words(text) {
+        let id = if word.script == Script::Hiragana { STOP } else { id_of(&word) };
+        if id == STOP {
+            continue;
+        }
+        visit(Term { id, range: word.range.clone(), pair: false });
+        if word.script == Script::Dense {
+            if let Some(first) = previous.filter(|first| first.range.end == word.range.start) {
+                let id = narrow(mix(first.hash.rotate_left(23), word.hash));
+                visit(Term { id, range: first.range.start..word.range.end, pair: true });
+            }
+            previous = Some(word);
+        }
+    }
 }
 
 /// The ids of a text's terms, in order and with repeats.
@@ -152,6 +234,15 @@ mod tests {
             assert!(term_ids(left, language).len() >= 2);
             assert_eq!(term_ids(left, language), term_ids(right, language));
         }
+    }
+
+    #[test]
+    fn words_near_a_question_meet_its_terms() {
+        let (question, text) = ("Who wins Ana's races?", "Ana won the race, jumping gates.");
+        let mut ids = Vec::new();
+        let wanted = Openings::of(question, Language::English);
+        for_each_term_near(text, Language::English, &wanted, |term| ids.push(term.id));
+        assert!(term_ids(question, Language::English).iter().all(|id| ids.contains(id)));
     }
 
     #[test]

@@ -1,6 +1,6 @@
 //! The terms of a question and its passages, with each term's rarity among those passages.
 
-use ctx_text::terms::{Language, for_each_term};
+use ctx_text::terms::{Language, Openings, for_each_term, for_each_term_near};
 use rustc_hash::FxHashMap;
 
 use super::Passage;
@@ -52,6 +52,10 @@ pub struct Terms {
     pub body: Vec<At>,
     /// Where each unit ends in `body`.
     ends: Vec<usize>,
+    /// Its distinct names that another passage has too, and the question has not.
+    pub names: Vec<At>,
+    /// For each unit, the weight of the question's distinct terms in it.
+    pub matched: Vec<f32>,
 }
 
 impl Terms {
@@ -78,15 +82,22 @@ pub struct Index {
 impl Index {
     pub fn new(passages: &[Passage], question: &str, language: Language) -> Self {
         let mut index = Self::default();
+        let bytes: usize = passages.iter().map(|passage| passage.body.len()).sum();
+        // About one distinct term in twelve bytes, in requests of the usual size.
+        index.positions.reserve((bytes / 12).min(1 << 14));
+        index.words.reserve(index.positions.capacity());
         index.ask(question, language);
+        let wanted =
+            Openings::of(&question[..question.floor_char_boundary(8 * MOST_TERMS)], language);
         for passage in passages {
-            let mut terms = Terms::default();
+            let body = Vec::with_capacity(passage.body.len() / 6);
+            let mut terms = Terms { body, ..Terms::default() };
             // Numbers in a label count passages, and say nothing about them.
             let title = passage.title.replace(|c: char| c.is_ascii_digit(), " ");
-            index.read(&title, language, &mut terms.title);
+            index.read(&title, language, &wanted, &mut terms.title);
             terms.title.truncate(MOST_TERMS);
             for unit in units(&passage.body, Form::Prose) {
-                index.read(&passage.body[unit.range.clone()], language, &mut terms.body);
+                index.read(&passage.body[unit.range.clone()], language, &wanted, &mut terms.body);
                 terms.ends.push(terms.body.len());
             }
             index.passages.push(terms);
@@ -96,15 +107,21 @@ impl Index {
             let least = if word.asked > 0.0 { LEAST_RARITY } else { 0.0 };
             word.rarity = least + (1.0 + (all - seen + 0.5) / (seen + 0.5)).ln();
         }
-        // A passage with no title of its own is about the name that opens it.
-        let word = |at: &At| &index.words[*at as usize];
-        for terms in &mut index.passages {
+        let mut passages = std::mem::take(&mut index.passages);
+        let word = |at: &At| index.word(*at);
+        for terms in &mut passages {
+            // A passage with no title of its own is about the name that opens it.
             if !terms.title.iter().any(|at| word(at).is_telling()) {
                 let opening = terms.body.iter().take(LONGEST_NAME);
                 terms.title = opening.take_while(|at| word(at).is_name()).copied().collect();
             }
+            let is_link = |word: &Word| word.is_name() & (word.passages > 1) & (word.asked == 0.0);
+            terms.names = terms.all().filter(|at| is_link(word(at))).collect();
+            terms.names.sort_unstable();
+            terms.names.dedup();
+            terms.matched = terms.units().map(|unit| index.matched(unit)).collect();
         }
-        index
+        Self { passages, ..index }
     }
 
     pub fn word(&self, at: At) -> &Word {
@@ -121,6 +138,12 @@ impl Index {
         let mut asked: Vec<At> = terms.filter(|&at| self.word(at).asked > 0.0).collect();
         asked.sort_unstable();
         asked
+    }
+
+    /// The weight of the question's distinct terms among these.
+    pub fn matched(&self, terms: &[At]) -> f32 {
+        let asked = self.asked(terms.iter().copied());
+        asked.chunk_by(|a, b| a == b).map(|run| self.weight(run[0])).sum()
     }
 
     /// The share of the question's words that any passage has.
@@ -160,21 +183,25 @@ impl Index {
         });
     }
 
-    fn read(&mut self, text: &str, language: Language, out: &mut Vec<At>) {
+    fn read(&mut self, text: &str, language: Language, wanted: &Openings, out: &mut Vec<At>) {
         let passage = self.passages.len() as u32 + 1;
         let mut previous = At::MAX;
-        for_each_term(text, language, |term| {
+        for_each_term_near(text, language, wanted, |term| {
             let (at, opens) = (self.position(term.id), term.range.start == 0);
             let has_capital = text[term.range].starts_with(char::is_uppercase);
             let word = &mut self.words[at as usize];
             word.capitals += if has_capital { i32::from(!opens) } else { -1 };
             let as_name = word.as_name.filter(|_| has_capital);
-            let pair = (word.asked > 0.0).then(|| self.pairs.get(&(previous, at)).copied());
-            for at in [Some(at), pair.flatten(), as_name].into_iter().flatten() {
+            let is_asked = word.asked > 0.0;
+            let mut note = |at: At| {
                 let word = &mut self.words[at as usize];
                 word.passages += u32::from(word.last_passage != passage);
                 word.last_passage = passage;
                 out.push(at);
+            };
+            note(at);
+            if is_asked {
+                self.pairs.get(&(previous, at)).copied().into_iter().chain(as_name).for_each(note);
             }
             previous = at;
         });

@@ -80,7 +80,7 @@ impl Retrieval {
     /// Adds a part's passages, and returns where they stand.
     fn read(&mut self, view: &View<'_>, id: PartId, part: &Part, may_ask: bool) -> Vec<Span> {
         let text = &part.text;
-        let is_json = payload(text) == Payload::Json;
+        let is_json = text.trim_start().starts_with(['{', '[']) && payload(text) == Payload::Json;
         let is_failure = part.output.as_ref().is_some_and(|output| output.is_error);
         if part.file().is_some() || is_failure {
             return Vec::new();

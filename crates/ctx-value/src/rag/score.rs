@@ -34,7 +34,7 @@ pub fn score(index: &Index, passages: &[Passage], numeric: bool) -> Vec<Vec<f32>
     let matches: Vec<Matches> = all.iter().map(|terms| bm25(index, terms, mean_length)).collect();
     let direct = all.iter().zip(&matches).map(|(terms, matches)| {
         let named = title_share(index, terms, |at| f32::from(index.word(at).asked > 0.0));
-        let title = named * matched(index, terms.title.iter().copied());
+        let title = named * index.matched(&terms.title);
         title + matches.iter().map(|(_, score)| score).sum::<f32>()
     });
     let mut need: Vec<f32> = direct.collect();
@@ -64,11 +64,6 @@ fn bm25(index: &Index, terms: &Terms, mean_length: f32) -> Matches {
     index.asked(terms.all()).chunk_by(|a, b| a == b).map(score).collect()
 }
 
-/// The weight of the question's distinct terms among these.
-fn matched(index: &Index, terms: impl Iterator<Item = At>) -> f32 {
-    index.asked(terms).chunk_by(|a, b| a == b).map(|run| index.weight(run[0])).sum()
-}
-
 /// The share of a title's rarity that `has` accepts.
 fn title_share(index: &Index, terms: &Terms, has: impl Fn(At) -> f32) -> f32 {
     let rarities = terms.title.iter().map(|&at| (at, index.word(at).rarity));
@@ -89,9 +84,7 @@ fn follow(index: &Index, matches: &[Matches], from: usize, need: &mut [f32], bri
     let mut names: Vec<At> = Vec::new();
     for (to, terms) in index.passages.iter().enumerate().filter(|(to, _)| *to != from) {
         names.clear();
-        names.extend(terms.all().filter(|&at| is_news(at) && index.word(at).is_name()));
-        names.sort_unstable();
-        names.dedup();
+        names.extend(terms.names.iter().filter(|&&at| mentioned[at as usize] > 0.0));
         let rarity: f32 =
             names.iter().map(|&at| (mentioned[at as usize] * index.word(at).rarity).powi(2)).sum();
         let by_names = SHARED_NAMES * (1.0 - (-rarity / ENOUGH_RARITY).exp());
@@ -117,7 +110,7 @@ fn follow(index: &Index, matches: &[Matches], from: usize, need: &mut [f32], bri
 /// unit that best matches the question.
 fn mentions(index: &Index, terms: &Terms) -> Vec<f32> {
     let mut mentioned = vec![0.0f32; index.words.len()];
-    let scores: Vec<f32> = terms.units().map(|unit| matched(index, unit.iter().copied())).collect();
+    let scores = &terms.matched;
     let best = scores.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     for (position, (unit, score)) in terms.units().zip(scores).enumerate() {
         let prominence = if position == 0 { 1.0 } else { 0.6 + 0.4 * score / best };
@@ -135,14 +128,14 @@ fn unit_shares<'a>(
     bridges: &[f32],
     numeric: bool,
 ) -> impl Iterator<Item = f32> + 'a {
-    let bearing = |unit: &[At]| {
+    let bearing = |(unit, matched): (&[At], &f32)| {
         // The title's names are the subject of every sentence, and tell none from another.
         let bridging =
             unit.iter().filter(|&&at| bridges[at as usize] > 0.0 && !terms.title.contains(&at));
         let bridge = bridging.map(|&at| bridges[at as usize] * index.word(at).rarity);
-        matched(index, unit.iter().copied()) + bridge.fold(0.0, f32::max)
+        matched + bridge.fold(0.0, f32::max)
     };
-    let bearings: Vec<f32> = terms.units().map(bearing).collect();
+    let bearings: Vec<f32> = terms.units().zip(&terms.matched).map(bearing).collect();
     let best = bearings.iter().copied().fold(f32::MIN_POSITIVE, f32::max);
     units(&passage.body, Form::Prose).iter().enumerate().map(move |(at, unit)| {
         // An opening says what the passage is about, and an answer often follows its match.
