@@ -4,7 +4,7 @@ import json
 import pytest
 
 import ctxpress
-from ctxpress import BudgetError, CompressionWarning, ConfigError, ContextManager, RequestError
+from ctxpress import BudgetError, ConfigError, ContextManager, RequestError
 from ctxpress.compression import STAGE_ORDER, VALID_STAGES, normalize_compression_level
 from samples import PRETTY, TIGHT, WORDY, agent, chat, say
 
@@ -70,10 +70,10 @@ def test_a_budget_is_met_or_names_the_smallest_size():
 
 
 @pytest.mark.parametrize("opt_out", [{"disable": ["budget"]}, {"stages": ["filler"]}])
-def test_without_the_budget_stage_a_missed_budget_is_a_warning(opt_out):
+def test_without_the_budget_stage_a_missed_budget_is_still_an_error(opt_out):
     manager = ContextManager()
-    with pytest.warns(CompressionWarning, match="over the budget of 50"):
-        assert manager.compress(chat(), 50, **opt_out) == manager.compress(chat(), **opt_out)
+    with pytest.raises(BudgetError, match="no `budget` stage"):
+        manager.compress(chat(), 50, **opt_out)
     assert not manager.fits_budget(chat(), 50, **opt_out)
 
 

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ctxpress::{Compressed, ContextManager, Error, Pruned};
+use ctxpress::{Compressed, ContextManager, Pruned};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rayon::prelude::*;
@@ -25,8 +25,6 @@ pub struct Manager {
     python_stages: Vec<String>,
     /// The user's code stays on the calling thread, and sees one request at a time.
     calls_python: bool,
-    /// Whether the caller took the budget stage out, which makes a missed budget a warning.
-    waives_budget: bool,
 }
 
 #[pymethods]
@@ -43,14 +41,11 @@ impl Manager {
         let tier1 = tier1.map_err(exception)?;
         python_stages.retain(|name| tier1.runs(name));
         let calls_python = tier2.is_some() || !python_stages.is_empty();
-        let settings = tier1.settings();
-        let waives_budget = !tier1.runs("budget")
-            && (settings.stages.is_some() || settings.disable.iter().any(|name| name == "budget"));
         let whole = match tier2 {
             Some(tier2) => tier1.clone().with_llm(llm::tier2(tier2)?),
             None => tier1.clone(),
         };
-        Ok(Self { tier1, whole, python_stages, calls_python, waives_budget })
+        Ok(Self { tier1, whole, python_stages, calls_python })
     }
 
     fn compress<'py>(
@@ -61,7 +56,7 @@ impl Manager {
     ) -> PyResult<Outcome<'py>> {
         let source = Source::request(request)?;
         let (manager, json) = (self.manager(budget, dry_run)?, &source.json);
-        let compressed = self.detached(request.py(), || self.run(&manager, json))?;
+        let compressed = self.detached(request.py(), || calling_back(|| manager.compress(json)))?;
         self.outcome(&source, compressed, dry_run)
     }
 
@@ -85,8 +80,11 @@ impl Manager {
             let texts: Vec<&str> = sources.iter().map(|source| &*source.json).collect();
             let results: Vec<_> = self.detached(py, || {
                 Ok(match texts[..] {
-                    [only] => vec![self.run(&manager, only)],
-                    _ => texts.par_iter().map(|json| self.run(&manager, json)).collect(),
+                    [only] => vec![calling_back(|| manager.compress(only))],
+                    _ => texts
+                        .par_iter()
+                        .map(|json| calling_back(|| manager.compress(json)))
+                        .collect(),
                 })
             })?;
             for (source, result) in sources.iter().zip(results) {
@@ -196,22 +194,6 @@ impl Manager {
     ) -> PyResult<T> {
         let json = Source::request(request)?.json;
         self.detached(request.py(), || calling_back(|| question(&json)))
-    }
-
-    fn run(&self, manager: &ContextManager, json: &str) -> PyResult<Compressed> {
-        calling_back(|| match manager.compress(json) {
-            Err(Error::Budget { budget, smallest, .. })
-                if self.waives_budget && manager.settings().budget.is_some() =>
-            {
-                let mut over = manager.with(|settings| settings.budget = None)?.compress(json)?;
-                over.stats.token_budget = Some(budget);
-                over.stats.warnings_emitted.push(format!(
-                    "{smallest} tokens are over the budget of {budget}: the `budget` stage is off"
-                ));
-                Ok(over)
-            }
-            result => result,
-        })
     }
 
     fn outcome<'py>(
