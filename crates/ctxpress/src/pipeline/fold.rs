@@ -113,7 +113,10 @@ impl Fold<'_, '_> {
         let mark = self.runner.records.len();
         self.runner.run(&[Phase::History], &mut self.state.draft, 0)?;
         self.state.pending.extend(self.runner.records.drain(mark..));
-        self.state.since_checkpoint = 0;
+        // The newest steps were too young to cut, so they count towards the next checkpoint too.
+        let sent = &self.state.sent;
+        let mut replies = (0..sent.len()).rev().filter(|at| sent[*at].role == Role::Assistant);
+        self.state.since_checkpoint = total_tokens(&sent[replies.nth(1).unwrap_or(0)..]);
         Ok(())
     }
 

@@ -5,6 +5,8 @@ use ctx_tokens::Model;
 
 /// The usual prices of a cached read and a cache write, as multiples of the input price.
 const USUAL: Rates = Rates { read: 0.1, write: 1.25 };
+/// How many more requests a tool loop is expected to make than a chat of the same length.
+const TOOL_LOOP_HORIZON: usize = 10;
 /// The most requests that a conversation is expected to go on for.
 const LONGEST_HORIZON: usize = 100;
 
@@ -32,7 +34,9 @@ impl Rates {
         cached: usize,
         steps: usize,
     ) -> Option<(usize, usize)> {
-        let later_reads = self.read * steps.min(LONGEST_HORIZON) as f64;
+        let uses_tools = sent.iter().flat_map(|turn| &turn.parts).any(|part| part.output.is_some());
+        let horizon = steps + if uses_tools { TOOL_LOOP_HORIZON } else { 0 };
+        let later_reads = self.read * horizon.min(LONGEST_HORIZON) as f64;
         let (mut gain, mut best_gain, mut best) = (0.0, 0.5, None);
         let mut in_draft = draft.len();
         for (in_sent, turn) in sent.iter().enumerate().rev() {
