@@ -2,7 +2,8 @@ use std::ops::Range;
 
 use super::hash_word;
 use super::stem::narrow;
-use super::window::{WIDTH, Window, alphanumeric, between};
+use super::window::alphanumeric;
+use crate::layout::marks::{any_of, between, marks};
 
 /// What sort of detail a fact is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,10 +76,22 @@ const DATE_WORDS: [&str; 19] = [
 
 /// The facts of a text, in order.
 pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
-    let mut at = 0;
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    // Each fact has a capital, a digit, or a mark ahead of a letter.
+    let mut signs = marks(bytes, |[this, next]| {
+        let joins = any_of(this, b"/_.:\\") & alphanumeric(next);
+        between(this, b'0', b'9') | between(this, b'@', b'Z') | joins
+    });
+    let mut sign = None;
     std::iter::from_fn(move || {
         loop {
-            let (range, classes) = next_token(text, skip_plain_words(text.as_bytes(), at)?)?;
+            if sign.is_none_or(|sign| sign < at) {
+                let found = signs.next_from(at)?;
+                let gap =
+                    bytes[at..found].iter().rposition(|&byte| CLASSES[usize::from(byte)] == 0);
+                (sign, at) = (Some(found), gap.map_or(at, |gap| at + gap + 1));
+            }
+            let (range, classes) = next_token(text, at)?;
             at = range.end;
             if classes == LOWER {
                 continue;
@@ -88,27 +101,6 @@ pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
             }
         }
     })
-}
-
-/// Where to look for the next fact: each has a capital, a digit, or a mark between two letters.
-#[inline]
-fn skip_plain_words(bytes: &[u8], from: usize) -> Option<usize> {
-    let sign = (from..bytes.len()).step_by(WIDTH - 1).find_map(|start| {
-        let window = Window::at(bytes, start);
-        let telling = window.mask(|bytes| {
-            between(bytes, b'0', b'9')
-                | between(bytes, b'@', b'Z')
-                | between(bytes, b'/', b'/')
-                | between(bytes, b'_', b'_')
-        });
-        let marks = window.mask(|bytes| {
-            between(bytes, b'.', b'.') | between(bytes, b':', b':') | between(bytes, b'\\', b'\\')
-        });
-        let signs = telling | (marks & window.mask(alphanumeric) >> 1);
-        (signs != 0).then(|| start + signs.trailing_zeros() as usize)
-    })?;
-    let before = bytes[from..sign].iter().rposition(|&byte| CLASSES[usize::from(byte)] == 0);
-    Some(before.map_or(from, |space| from + space + 1))
 }
 
 /// The next run of ASCII letters and digits with the joiners between them, and the classes in it.

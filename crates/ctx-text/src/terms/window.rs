@@ -1,6 +1,6 @@
 //! Classifies 64 bytes at a time, so that finding a word takes no branch for each byte.
 
-use wide::u8x16;
+use crate::layout::marks::{Lanes, between};
 
 pub const WIDTH: usize = 64;
 
@@ -29,19 +29,13 @@ impl Window {
     }
 
     #[inline]
-    pub fn mask(&self, test: impl Fn(u8x16) -> u8x16) -> u64 {
+    pub fn mask(&self, test: impl Fn(Lanes) -> Lanes) -> u64 {
         let bits = |offset: usize| u64::from(test(self.lane(offset).into()).to_bitmask()) << offset;
         bits(0) | bits(16) | bits(32) | bits(48)
     }
 }
 
 #[inline]
-pub fn between(bytes: u8x16, first: u8, last: u8) -> u8x16 {
-    let offset = bytes - u8x16::splat(first);
-    offset.min(u8x16::splat(last - first)).simd_eq(offset)
-}
-
-#[inline]
-pub fn alphanumeric(bytes: u8x16) -> u8x16 {
-    between(bytes | u8x16::splat(0x20), b'a', b'z') | between(bytes, b'0', b'9')
+pub fn alphanumeric(bytes: Lanes) -> Lanes {
+    between(bytes | Lanes::splat(0x20), b'a', b'z') | between(bytes, b'0', b'9')
 }

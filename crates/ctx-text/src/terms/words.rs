@@ -1,6 +1,7 @@
 use std::ops::Range;
 
-use super::window::{WIDTH, Window, alphanumeric, between};
+use super::window::{WIDTH, Window, alphanumeric};
+use crate::layout::marks::{any_of, marks};
 
 /// How a word is written, which decides how it becomes terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,17 +99,10 @@ pub fn words(text: &str) -> impl Iterator<Item = Word> + '_ {
 
 /// Calls `visit` with the start of each run of ASCII letters and digits.
 #[inline]
-pub fn for_each_ascii_word_start(text: &str, mut visit: impl FnMut(usize)) {
-    let mut inside = 0;
-    for start in (0..text.len()).step_by(WIDTH) {
-        let plain = Window::at(text.as_bytes(), start).mask(alphanumeric);
-        let mut starts = plain & !(plain << 1 | inside);
-        inside = plain >> (WIDTH - 1);
-        while starts != 0 {
-            visit(start + starts.trailing_zeros() as usize);
-            starts &= starts - 1;
-        }
-    }
+pub fn for_each_ascii_word_start(text: &str, visit: impl FnMut(usize)) {
+    let first = text.starts_with(|c: char| c.is_ascii_alphanumeric()).then_some(0);
+    let edges = marks(text.as_bytes(), |[this, next]| !alphanumeric(this) & alphanumeric(next));
+    first.into_iter().chain(edges.map(|at| at + 1)).for_each(visit);
 }
 
 struct Words<'a> {
@@ -127,7 +121,7 @@ impl<'a> Words<'a> {
     fn starting(text: &'a str, at: usize) -> Self {
         let window = Window::at(text.as_bytes(), at);
         let (plain, wide) = (window.mask(alphanumeric), window.mask(|bytes| bytes));
-        let special = wide | window.mask(|bytes| between(bytes, b'\'', b'\''));
+        let special = wide | window.mask(|bytes| any_of(bytes, b"'"));
         Self { text, window, plain, special, unread: plain | wide }
     }
 
