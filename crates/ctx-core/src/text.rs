@@ -1,4 +1,4 @@
-use std::any::Any;
+use std::any::{Any, TypeId};
 use std::fmt;
 use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
@@ -14,13 +14,16 @@ pub struct Text(Arc<Counted>);
 struct Counted {
     string: String,
     tokens: usize,
-    analyses: OnceLock<Box<Analysis>>,
+    analyses: Link,
 }
 
 /// An append-only list, so that references into it stay valid without a lock.
-struct Analysis {
-    value: Box<dyn Any + Send + Sync>,
-    next: OnceLock<Box<Analysis>>,
+type Link = OnceLock<Box<Analysis<dyn Any + Send + Sync>>>;
+
+struct Analysis<T: ?Sized> {
+    of: TypeId,
+    next: Link,
+    value: T,
 }
 
 impl Text {
@@ -41,23 +44,21 @@ impl Text {
 
     /// The analysis of type `T`, computed on first use and shared by every stage.
     pub fn analysis<T: Any + Send + Sync>(&self, analyse: impl FnOnce(&str) -> T) -> &T {
-        let mut slot = &self.0.analyses;
-        while let Some(node) = slot.get() {
-            if let Some(found) = node.value.downcast_ref() {
-                return found;
-            }
-            slot = &node.next;
-        }
-        // `analyse` may itself add analyses, so the end of the list is looked for again.
-        let mut node = Box::new(Analysis { value: Box::new(analyse(self)), next: OnceLock::new() });
+        let (of, mut slot) = (TypeId::of::<T>(), &self.0.analyses);
+        let (mut analyse, mut new) = (Some(analyse), None);
         loop {
-            let refused = slot.set(node).err();
-            let held = slot.get().expect("the slot was just filled");
-            if let Some(found) = held.value.downcast_ref() {
-                return found;
+            match (slot.get(), analyse.take_if(|_| slot.get().is_none())) {
+                // `analyse` may itself add analyses, so the end of the list is looked for again.
+                (_, Some(analyse)) => {
+                    let node = Analysis { of, next: Link::new(), value: analyse(self) };
+                    new = Some(Box::new(node) as Box<Analysis<dyn Any + Send + Sync>>);
+                }
+                (Some(node), _) if node.of == of => {
+                    return node.value.downcast_ref().expect("the type was just checked");
+                }
+                (Some(node), _) => slot = &node.next,
+                (None, _) => new = new.and_then(|node| slot.set(node).err()),
             }
-            node = refused.expect("a node of another type was there first");
-            slot = &held.next;
         }
     }
 }

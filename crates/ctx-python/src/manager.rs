@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use ctxpress::{Compressed, ContextManager, Pruned};
+use ctxpress::{Compressed, ContextManager, Error, Pruned};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rayon::prelude::*;

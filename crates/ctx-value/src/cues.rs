@@ -5,8 +5,9 @@
 
 use std::sync::LazyLock;
 
-use aho_corasick::AhoCorasick;
-use ctx_text::terms::{for_each_ascii_word_start, words};
+use ctx_text::terms::words;
+
+use crate::matcher::Matcher;
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,6 +36,10 @@ impl Cues {
     pub const ADVICE: Self = Self(1024);
     /// Closes a reply with an offer or a wish.
     pub const SIGN_OFF: Self = Self(64);
+
+    pub fn with(self, cue: Self) -> Self {
+        Self(self.0 | cue.0)
+    }
 
     pub fn has(self, cue: Self) -> bool {
         self.0 & cue.0 != 0
@@ -119,38 +124,6 @@ const REWORK: &str = "rewrite,rephrase,revise,reword,edit,edits,expand,elaborate
 const SIGN_OFF: &str = "let me know,feel free,hope this,hope that,hope these,happy to help,here to help,\
     hesitate to,good luck,anything else,希望这,随时";
 
-struct Phrase {
-    text: &'static str,
-    cue: Cues,
-    opens_clause: bool,
-    whole_word: bool,
-}
-
-const BUCKETS: usize = 1 << 13;
-
-pub(crate) struct Matcher {
-    /// Phrases that start with an ASCII letter or digit, sorted by [`bucket`].
-    spaced: Vec<(usize, Phrase)>,
-    /// For each bucket, one more than the position of its first phrase, or zero.
-    firsts: Vec<u16>,
-    /// Phrases that may start anywhere.
-    others: Vec<Phrase>,
-    automaton: AhoCorasick,
-}
-
-/// Sorts a text by its first ASCII word, up to four letters of it.
-#[inline]
-fn bucket(text: &[u8]) -> usize {
-    let mut key = 0;
-    let mut in_word = u32::MAX;
-    for at in 0..4 {
-        let byte = text.get(at).copied().unwrap_or(0) | 0x20;
-        in_word &= 0u32.wrapping_sub(u32::from(byte.is_ascii_lowercase()));
-        key |= (u32::from(byte) & in_word) << (8 * at);
-    }
-    (key.wrapping_mul(0x9e37_79b1) >> (u32::BITS - BUCKETS.ilog2())) as usize
-}
-
 /// For what users say.
 pub(crate) static USER: LazyLock<Matcher> = LazyLock::new(|| {
     Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)])
@@ -175,71 +148,6 @@ pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
         (Cues::REWORK, REWORK),
     ])
 });
-
-impl Matcher {
-    fn new(lists: &[(Cues, &'static str)]) -> Self {
-        let entries = lists.iter().flat_map(|&(cue, list)| list.split(',').map(move |e| (cue, e)));
-        let phrases = entries.map(|(cue, entry)| Phrase {
-            text: entry.trim_matches(['^', '~']),
-            cue,
-            opens_clause: entry.starts_with('^'),
-            whole_word: !entry.ends_with('~'),
-        });
-        let (spaced, others): (Vec<_>, Vec<_>) = phrases
-            .partition(|phrase| phrase.text.starts_with(|c: char| c.is_ascii_alphanumeric()));
-        let mut spaced: Vec<_> =
-            spaced.into_iter().map(|phrase| (bucket(phrase.text.as_bytes()), phrase)).collect();
-        spaced.sort_by_key(|(bucket, _)| *bucket);
-        let mut firsts = vec![0; BUCKETS];
-        for (at, (bucket, _)) in spaced.iter().enumerate().rev() {
-            firsts[*bucket] = at as u16 + 1;
-        }
-        let automaton = AhoCorasick::new(others.iter().map(|phrase| phrase.text));
-        Self { spaced, firsts, others, automaton: automaton.expect("a few short phrases fit") }
-    }
-
-    /// The cues in a sentence.
-    pub fn find(&self, sentence: &str) -> Cues {
-        let bytes = sentence.as_bytes();
-        let is_letter = |at: usize| bytes.get(at).is_some_and(u8::is_ascii_alphabetic);
-        let mut cues = Cues::default();
-        let mut found = |phrase: &Phrase, start: usize| {
-            let end = start + phrase.text.len();
-            let in_word = phrase.whole_word && is_letter(end - 1) && is_letter(end);
-            if !in_word && (!phrase.opens_clause || opens_clause(&sentence[..start])) {
-                cues.0 |= phrase.cue.0;
-            }
-        };
-        for_each_ascii_word_start(sentence, |start| {
-            let (rest, own) = (&bytes[start..], bucket(&bytes[start..]));
-            let Some(first) = self.firsts[own].checked_sub(1) else { return };
-            for (_, phrase) in
-                self.spaced[first.into()..].iter().take_while(|(bucket, _)| *bucket == own)
-            {
-                if rest
-                    .get(..phrase.text.len())
-                    .is_some_and(|head| head.eq_ignore_ascii_case(phrase.text.as_bytes()))
-                {
-                    found(phrase, start);
-                }
-            }
-        });
-        if !sentence.is_ascii() || sentence.contains('#') {
-            for hit in self.automaton.find_overlapping_iter(sentence) {
-                found(&self.others[hit.pattern()], hit.start());
-            }
-        }
-        cues
-    }
-}
-
-/// Whether a clause starts after this text.
-fn opens_clause(before: &str) -> bool {
-    let before = before.trim_end_matches([' ', '*']);
-    let word = &before[before.trim_end_matches(|c: char| c.is_ascii_alphabetic()).len()..];
-    !before.ends_with(char::is_alphanumeric)
-        || ["please", "also", "but", "just"].iter().any(|w| w.eq_ignore_ascii_case(word))
-}
 
 /// Whether the sentence opens with a word that only the sentence before it explains.
 pub(crate) fn leans_on_previous(sentence: &str) -> bool {

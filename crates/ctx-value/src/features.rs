@@ -1,10 +1,9 @@
 //! What each unit of a text says.
 
-use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
 use ctx_core::{Role, Text};
-use ctx_text::terms::{FactKind, Language, facts, for_each_term, is_negation, term_ids};
+use ctx_text::terms::{FactKind, Language, facts, for_each_term, term_ids};
 use rustc_hash::FxHashSet;
 
 use crate::cues::{self, Cues};
@@ -56,7 +55,7 @@ struct Cached([[OnceLock<Features>; 3]; 2]);
 /// The features of a text's units, computed once.
 pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features {
     text.analysis(|_| Cached::default()).0[form as usize][language as usize].get_or_init(|| {
-        let mut all = Vec::with_capacity(text.len() / 8);
+        let mut all = Vec::with_capacity(text.len() / 6);
         let read = |unit: &Unit| {
             if !unit.is_gap() {
                 read(&text[unit.range.clone()], language, &mut all);
@@ -105,7 +104,7 @@ pub(crate) fn combine(left: u32, right: u32) -> u32 {
 fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
     let marker = ctx_text::layout::list_marker(text).unwrap_or(0);
     let text = &text[marker..];
-    let (mut previous, mut previous_end) = (0, 0);
+    let mut previous = 0;
     for_each_term(text, language, |term| {
         let mut feature = Feature { key: term.id, term: term.id, kind: FeatureKind::Word };
         let first = text.as_bytes()[term.range.start];
@@ -117,10 +116,10 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
             // "Room 4" and "4 days" are different news, however often 4 has been seen.
             feature =
                 Feature { key: combine(previous, term.id), kind: FeatureKind::Detail, ..feature };
-        } else if negates(text, previous_end..term.range.start) {
+        } else if term.negated {
             feature.key = combine(1, term.id);
         }
-        (previous, previous_end) = (term.id, term.range.end);
+        previous = term.id;
         out.push(feature);
     });
     out.extend(facts(text).filter_map(|fact| {
@@ -131,21 +130,4 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
         };
         Some(Feature { key: combine(2, fact.id), term: 0, kind })
     }));
-}
-
-/// Whether the stop words between two terms hold a negation.
-fn negates(text: &str, between: Range<usize>) -> bool {
-    // One of these pairs is in every negation that is a stop word, and in few other words.
-    let hints = |pair: &[u8]| {
-        matches!(
-            [pair[0] | 0x20, pair[1]],
-            [b'n', b'o' | b'O' | b'e' | b'i' | b'\'' | 0xe2]
-                | [b'u', b't']
-                | [b'k', b'e']
-                | [b's', b'i']
-        )
-    };
-    between.len() > 2
-        && text.as_bytes()[between.clone()].windows(2).any(hints)
-        && text[between].split(' ').any(is_negation)
 }

@@ -8,6 +8,7 @@
 mod cues;
 mod features;
 mod groups;
+mod matcher;
 mod picks;
 mod question;
 pub mod rag;

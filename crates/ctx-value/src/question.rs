@@ -193,7 +193,7 @@ impl Question {
         let share = if self.is_narrow() { 0.2 } else { 0.03 };
         let room = (share * total * (total / FULL_SHARE_FROM).min(1.0).sqrt()).max(LEAST_ROOM);
         let mut order: Vec<_> = (0..scores.len()).filter(|&item| scores[item] > 0.0).collect();
-        order.sort_by(|&a, &b| scores[b].total_cmp(&scores[a]));
+        order.sort_unstable_by_key(|&item| (std::cmp::Reverse(scores[item].to_bits()), item));
         let best = order.first().map_or(0.0, |&item| scores[item]).max(CLEAR_MATCH);
         let mut ahead = 0.0;
         for item in order {

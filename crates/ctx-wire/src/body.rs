@@ -41,9 +41,9 @@ impl<'a> Body<'a> {
         }
         let (fields, list, messages) = match source.trim_start().as_bytes().first() {
             None => return Err(WireError::Empty),
-            Some(b'[') => (Object::default(), LISTS[0], Json(source).try_items()?),
+            Some(b'[') => (Object::default(), LISTS[0], Json::parse(source)?.items()),
             Some(_) => {
-                let outer = Json(source).try_object()?;
+                let outer = Json::parse(source)?.object();
                 // Gemini's token-counting call wraps the request.
                 let inner = outer.child(&["generateContentRequest", "generate_content_request"]);
                 let fields = inner.unwrap_or(outer);

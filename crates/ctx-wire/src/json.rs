@@ -1,17 +1,12 @@
 //! A lazy view of validated JSON in which every value is a slice of the source.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::ops::Range;
 
-use serde::de::{Deserializer, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a str);
-
-#[derive(serde::Deserialize)]
-struct Borrowed<'a>(#[serde(borrow)] Cow<'a, str>);
 
 impl<'a> Json<'a> {
     pub fn is_string(self) -> bool {
@@ -28,27 +23,45 @@ impl<'a> Json<'a> {
 
     /// `None` for other types, and for a string with a lone surrogate, which Rust cannot hold.
     pub fn string(self) -> Option<Cow<'a, str>> {
-        let decoded: Borrowed<'a> = serde_json::from_str(self.0).ok()?;
-        Some(decoded.0)
+        let inner = self.0.strip_prefix('"')?.strip_suffix('"')?;
+        match memchr::memchr(b'\\', inner.as_bytes()) {
+            None => Some(inner.into()),
+            Some(_) => serde_json::from_str::<String>(self.0).ok().map(Cow::Owned),
+        }
     }
 
-    pub fn try_items(self) -> serde_json::Result<Vec<Json<'a>>> {
-        let items: Vec<&RawValue> = serde_json::from_str(self.0)?;
-        Ok(items.into_iter().map(|item| Json(item.get())).collect())
+    /// Checks the text. Every other method relies on that.
+    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
+        serde_json::from_str::<&RawValue>(text).map(|value| Self(value.get()))
+    }
+
+    /// An array's items, or an object's keys and values in turn.
+    fn children(self) -> impl Iterator<Item = Json<'a>> {
+        let (mut depth, mut start) = (0usize, 1);
+        outside_strings(self.0).filter_map(move |(at, byte)| {
+            let ends_child = depth == 1 && matches!(byte, b',' | b':' | b']' | b'}');
+            depth = nested(depth, byte);
+            let child = ends_child.then(|| &self.0[std::mem::replace(&mut start, at + 1)..at])?;
+            Some(Json(child.trim_ascii())).filter(|child| !child.0.is_empty())
+        })
     }
 
     /// An array's items. Formats let one value stand for a list of one, so anything else is that.
     pub fn items(self) -> Vec<Json<'a>> {
-        if self.is_array() { self.try_items().unwrap_or_default() } else { vec![self] }
-    }
-
-    pub fn try_object(self) -> serde_json::Result<Object<'a>> {
-        serde_json::from_str(self.0)
+        if self.is_array() { self.children().collect() } else { vec![self] }
     }
 
     /// An object's members; none for other types.
     pub fn object(self) -> Object<'a> {
-        if self.is_object() { self.try_object().unwrap_or_default() } else { Object::default() }
+        let (mut members, mut children) = (Vec::new(), self.children());
+        while self.is_object()
+            && let (Some(key), Some(value)) = (children.next(), children.next())
+        {
+            if value.0 != "null" {
+                members.push((key.string().unwrap_or(key.0.into()), value));
+            }
+        }
+        Object(members)
     }
 
     /// The value without layout, which providers do not bill.
@@ -104,29 +117,11 @@ impl<'a> Object<'a> {
     }
 }
 
-impl<'de> serde::Deserialize<'de> for Object<'de> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        struct Members;
-
-        impl<'de> Visitor<'de> for Members {
-            type Value = Object<'de>;
-
-            fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-                f.write_str("a message list or a request body")
-            }
-
-            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut members = Vec::new();
-                while let Some((key, value)) = map.next_entry::<Borrowed<'de>, &RawValue>()? {
-                    if value.get() != "null" {
-                        members.push((key.0, Json(value.get())));
-                    }
-                }
-                Ok(Object(members))
-            }
-        }
-
-        deserializer.deserialize_map(Members)
+fn nested(depth: usize, byte: u8) -> usize {
+    match byte {
+        b'[' | b'{' => depth + 1,
+        b']' | b'}' => depth.saturating_sub(1),
+        _ => depth,
     }
 }
 
@@ -134,11 +129,7 @@ impl<'de> serde::Deserialize<'de> for Object<'de> {
 pub fn too_deep(source: &str, limit: usize) -> Option<usize> {
     let mut depth = 0usize;
     outside_strings(source).find_map(|(at, byte)| {
-        match byte {
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            _ => {}
-        }
+        depth = nested(depth, byte);
         (depth > limit).then_some(at)
     })
 }

@@ -208,7 +208,7 @@ fn identify(message: Json<'_>) -> Result<(Role, Object<'_>), String> {
     if !message.is_object() {
         return Err("expected an object, a string or a [role, text] pair".into());
     }
-    let outer = message.try_object().map_err(|error| error.to_string())?;
+    let outer = message.object();
     let kind = outer.string(&["type"]);
     let is_langchain = outer.get("role").is_none()
         && kind.as_deref().is_some_and(|kind| {

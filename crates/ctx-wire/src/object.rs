@@ -20,7 +20,7 @@ pub fn wrapped_text(json: Json<'_>) -> Option<(Cow<'_, str>, Json<'_>)> {
 /// as it would be if it were read again.
 pub fn object_form(text: &str, encoding: Encoding) -> Text {
     let json = Json(text.trim());
-    let object = match json.is_object() && json.try_object().is_ok() {
+    let object = match json.is_object() && Json::parse(json.0).is_ok() {
         true => json.minified(),
         false => format!("{{\"result\":{}}}", quoted(text)),
     };

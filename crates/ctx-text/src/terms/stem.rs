@@ -6,7 +6,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
 use super::words::mix;
-use super::{Language, Script, Word, hash_word, words};
+use super::{Language, Script, Word, hash_word, is_negation, words};
 
 /// A content word, reduced so that its inflections are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,6 +18,8 @@ pub struct Term {
     /// Whether it is two neighbouring characters of a [dense](Script::Dense) script. Each is also
     /// a term alone.
     pub pair: bool,
+    /// Whether a negation is among the stop words just before it.
+    pub negated: bool,
 }
 
 /// Stemming costs a hundred times more than a look-up, and most words have been seen before.
@@ -26,7 +28,9 @@ const CACHE_SLOTS: usize = 1 << 15;
 const LONGEST_WORD: usize = 48;
 /// With no stemmer for a script, words that agree this far count as one.
 const FOREIGN_STEM_CHARS: usize = 6;
+/// The ids that stand for a stop word, and for one that negates.
 const STOP: u32 = 0;
+const NEGATION: u32 = 1;
 
 thread_local! {
     static CACHE: RefCell<Vec<(u64, u32)>> = RefCell::new(vec![(0, STOP); CACHE_SLOTS]);
@@ -64,14 +68,14 @@ fn may_have_suffix(word: &[u8]) -> bool {
 }
 
 pub(super) fn narrow(hash: u64) -> u32 {
-    ((hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32).max(1)
+    ((hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32).max(NEGATION + 1)
 }
 
 #[inline(never)]
 fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bool) -> u32 {
     let spelling = &text[word.range.clone()];
     if language.is_stop_word(word.hash) {
-        return STOP;
+        return if is_negation(spelling) { NEGATION } else { STOP };
     }
     if spelling.len() > LONGEST_WORD || spelling.bytes().any(|byte| byte.is_ascii_digit()) {
         return narrow(word.hash);
@@ -196,19 +200,32 @@ fn cached(
 
 #[inline]
 fn terms_by(text: &str, mut id_of: impl FnMut(&Word) -> u32, mut visit: impl FnMut(Term)) {
-    let mut previous: Option<Word> = None;
-    for word in words(text) {
-        let id = if word.script == Script::Hiragana { STOP } else { id_of(&word) };
-        if id == STOP {
-            continue;
+    const BATCH: usize = 32;
+    let (mut words, mut previous, mut negated) = (words(text), (0, usize::MAX, 0), false);
+    // Whether a word is a stop word cannot be predicted, so those are passed over without a branch.
+    let mut batch = [(0, 0, 0, STOP, false, false); BATCH];
+    let mut filled = BATCH;
+    while filled == BATCH {
+        filled = 0;
+        while filled < BATCH
+            && let Some(word) = words.next()
+        {
+            let id = if word.script == Script::Hiragana { STOP } else { id_of(&word) };
+            let is_dense = word.script == Script::Dense;
+            batch[filled] = (word.range.start, word.range.end, word.hash, id, is_dense, negated);
+            filled += usize::from(id > NEGATION);
+            negated = (id == NEGATION) | (negated & (id == STOP));
         }
-        visit(Term { id, range: word.range.clone(), pair: false });
-        if word.script == Script::Dense {
-            if let Some(first) = previous.filter(|first| first.range.end == word.range.start) {
-                let id = narrow(mix(first.hash.rotate_left(23), word.hash));
-                visit(Term { id, range: first.range.start..word.range.end, pair: true });
+        for &(start, end, hash, id, is_dense, negated) in &batch[..filled] {
+            visit(Term { id, range: start..end, pair: false, negated });
+            if is_dense {
+                let (first, first_end, first_hash) =
+                    std::mem::replace(&mut previous, (start, end, hash));
+                if first_end == start {
+                    let id = narrow(mix(first_hash.rotate_left(23), hash));
+                    visit(Term { id, range: first..end, pair: true, negated: false });
+                }
             }
-            previous = Some(word);
         }
     }
 }
