@@ -18,8 +18,6 @@ use self::runner::Runner;
 use crate::config::{Config, Pipeline};
 use crate::{CacheMode, Compressed, Error, Settings};
 
-const SMALLEST_SIZE_TRIES: usize = 8;
-
 /// A request that has been read, with all that the settings and its own content decide.
 pub(crate) struct Job<'a> {
     pub request: Request<'a>,
@@ -62,16 +60,23 @@ impl<'a> Job<'a> {
 
     pub fn compress(&self, llm: Option<&'a dyn Stage>) -> Result<Compressed, Error> {
         let outcome = self.within(self.budget(), llm);
-        let Err(Error::Budget { budget, mut smallest, reason }) = outcome else { return outcome };
-        // Under a larger budget the earlier steps are cut less, so the size reached may not be
-        // reachable. The error must state one that is.
-        for _ in 0..SMALLEST_SIZE_TRIES {
-            match self.within(Some(smallest), None) {
-                Err(Error::Budget { smallest: larger, .. }) => smallest = larger,
-                _ => return Err(Error::Budget { budget, smallest, reason }),
-            }
+        let Err(Error::Budget { budget, smallest, reason }) = outcome else { return outcome };
+        Err(Error::Budget { budget, smallest: self.smallest_budget(smallest), reason })
+    }
+
+    /// A budget that can be met, near the size that a failed run `reached`. That size may not do:
+    /// under a larger budget the earlier steps are cut less, and some of what they keep must stay.
+    fn smallest_budget(&self, reached: usize) -> usize {
+        let can_meet = |budget| self.within(Some(budget), None).is_ok();
+        let (mut fails, mut meets) = (reached, self.size(&self.request.turns));
+        if can_meet(reached) {
+            return reached;
         }
-        Err(Error::Budget { budget, smallest: self.size(&self.request.turns), reason })
+        while meets > fails + 1 + fails / 100 {
+            let between = usize::midpoint(fails, meets).min(2 * fails);
+            *(if can_meet(between) { &mut meets } else { &mut fails }) = between;
+        }
+        meets
     }
 
     fn within(
