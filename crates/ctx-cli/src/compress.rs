@@ -67,8 +67,14 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     let summary = if args.jsonl {
-        let work =
-            move |line: &str| Ok(manager.compress(line).map(|done| (done.request, done.stats))?);
+        let work = move |line: &str| match manager.compress(line) {
+            Err(ctxpress::Error::Request(WireError::Json(json))) if json.is_eof() => {
+                anyhow::bail!(
+                    "invalid JSON: {json}; with --jsonl, each request must be on one line"
+                )
+            }
+            done => Ok(done.map(|done| (done.request, done.stats))?),
+        };
         lines::map(&args.input, args.threads, work, |batch| write(&batch))?;
         totals.summary()
     } else {

@@ -5,6 +5,8 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 
+use crate::WireError;
+
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a str);
 
@@ -31,8 +33,10 @@ impl<'a> Json<'a> {
     }
 
     /// Checks the text. Every other method relies on that.
-    pub fn parse(text: &'a str) -> serde_json::Result<Self> {
-        serde_json::from_str::<&RawValue>(text).map(|value| Self(value.get()))
+    pub fn parse(text: &'a str) -> Result<Self, WireError> {
+        serde_json::from_str::<&RawValue>(text)
+            .map(|value| Self(value.get()))
+            .map_err(WireError::Json)
     }
 
     /// An array's items, or an object's keys and values in turn.

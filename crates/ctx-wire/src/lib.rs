@@ -36,7 +36,7 @@ pub enum WireError {
     TooDeep(usize),
     /// It is not JSON.
     #[error("invalid JSON: {0}")]
-    Json(#[from] serde_json::Error),
+    Json(serde_json::Error),
     /// It is JSON, but no request.
     #[error("expected a message list, or a body with `messages`, `input` or `contents`")]
     NoMessages,
