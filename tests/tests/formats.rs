@@ -46,8 +46,9 @@ fn only_the_edited_text_changes_in_the_bytes() {
             "{{ \"z\": 1.10, \"a\": 1e400, \"s\": \"\\u00e9\",\n\"messages\": [ {{\"content\" : \"{text}\", \"role\":\"user\"}} ] }}"
         )
     };
-    let done = manager("low", |_| {}).compress(&request("Ask in order to know.")).unwrap();
-    assert_eq!(done.request, request("Ask to know."));
+    let done =
+        manager("low", |_| {}).compress(&request("We cache it in order to save time.")).unwrap();
+    assert_eq!(done.request, request("We cache it to save time."));
 }
 
 #[test]
@@ -60,8 +61,9 @@ fn plain_strings_pairs_and_a_lone_input_are_user_turns() {
             json!({"generateContentRequest": {"contents": {"parts": [{"text": text}]}}}),
         ]
     };
-    for (request, expected) in
-        shapes("Ask in order to know.").into_iter().zip(shapes("Ask to know."))
+    for (request, expected) in shapes("We cache it in order to save time.")
+        .into_iter()
+        .zip(shapes("We cache it to save time."))
     {
         assert_eq!(compress(&manager("low", |_| {}), &request), expected);
     }
@@ -71,7 +73,7 @@ fn plain_strings_pairs_and_a_lone_input_are_user_turns() {
 fn a_prefill_a_lone_surrogate_and_an_empty_list_pass_through() {
     for request in [
         r#"["Hi",{"role":"assistant","content":"In order to  "}]"#,
-        r#"["Ask in order to know \ud83d"]"#,
+        r#"["We cache it in order to save time \ud83d"]"#,
         "[]",
     ] {
         assert_eq!(manager("high", |_| {}).compress(request).unwrap().request, request);

@@ -218,3 +218,14 @@ fn pruned_passages_keep_their_order_and_meet_the_budget() {
     assert_eq!(kept.iter().map(|passage| passage.index).collect::<Vec<_>>(), [1, 3]);
     assert!(kept[1].text.starts_with("[4] Ottilie Varnhagen\n"));
 }
+
+#[test]
+fn a_request_inside_a_long_paragraph_survives_a_budget() {
+    let run_on = each(|_, _, text| text.into()).join(" ");
+    let tight = rag("high").with(|settings| settings.budget = Some(120)).unwrap();
+    let output = strings(&compress(&tight, &user([format!("{run_on} {QUESTION}")])));
+    assert!(output.contains(QUESTION) && output.contains("directed by Ottilie"), "{output}");
+    // Nothing marks this request off, so no sentence may go.
+    let unmarked = user([format!("{run_on} The film's year, in words. {run_on}")]).to_string();
+    assert!(matches!(tight.compress(&unmarked), Err(ctxpress::Error::Budget { .. })));
+}

@@ -159,10 +159,13 @@ fn ends_in_abbreviation(before: &str, after: &str) -> bool {
     let is_initial = letters.next().is_some() && letters.next().is_none();
     match word {
         "Mr" | "Mrs" | "Ms" | "Dr" | "Prof" | "Sr" | "Sra" | "Srta" | "Dra" | "Jr" | "St"
-        | "Mt" | "Gen" | "Col" | "Lt" | "Capt" | "Sgt" | "Rev" | "Sen" | "Rep" | "Gov" | "Inc"
-        | "Ltd" | "Co" | "Corp" | "Bros" | "Ph" | "vs" | "cf" | "al" | "approx" | "incl"
-        | "excl" | "ca" | "bzw" | "ggf" | "vgl" | "evtl" | "inkl" | "sog" | "Hr" | "Fr" | "Nr"
-        | "Mio" | "Mrd" | "Ud" | "Uds" | "ej" | "aprox" | "EE" | "UU" => true,
+        | "Hon" | "Rt" | "Pres" | "Maj" | "Adm" | "Cmdr" | "Brig" | "Cpl" | "Pvt" | "Supt"
+        | "Msgr" | "Mme" | "Mlle" | "Messrs" | "Amb" | "Atty" | "Asst" | "Assoc" | "Dept"
+        | "Univ" | "Ft" | "Ste" | "viz" | "esp" | "Mt" | "Gen" | "Col" | "Lt" | "Capt" | "Sgt"
+        | "Rev" | "Sen" | "Rep" | "Gov" | "Inc" | "Ltd" | "Co" | "Corp" | "Bros" | "Ph" | "vs"
+        | "cf" | "al" | "approx" | "incl" | "excl" | "ca" | "bzw" | "ggf" | "vgl" | "evtl"
+        | "inkl" | "sog" | "Hr" | "Fr" | "Nr" | "Mio" | "Mrd" | "Ud" | "Uds" | "ej" | "aprox"
+        | "EE" | "UU" => true,
         "No" | "no" | "Fig" | "fig" | "Vol" | "vol" | "pp" | "Art" | "Sec" | "Eq" | "Ch"
         | "Abs" | "pág" | "núm" | "Jan" | "Feb" | "Mar" | "Apr" | "Jun" | "Jul" | "Aug" | "Sep"
         | "Sept" | "Oct" | "Nov" | "Dec" | "Rs" | "est" | "max" | "min" => {

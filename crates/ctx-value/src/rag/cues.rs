@@ -1,5 +1,7 @@
 //! Tells a prompt's own lines from those of its passages.
 
+use std::sync::LazyLock;
+
 use ctx_text::terms::words;
 
 use crate::cues::{self, Cues};
@@ -7,42 +9,16 @@ use crate::cues::{self, Cues};
 /// Labels are short. A longer line that starts like one carries its passage's text too.
 const LONGEST_LABEL: usize = 200;
 
-const QUESTION_LABELS: [&str; 14] = [
-    "question", "query", "q", "user", "task", "request", "frage", "anfrage", "pregunta",
-    "consulta", "问题", "問題", "提问", "質問",
-];
-const SOURCE_WORDS: [&str; 26] = [
-    "document",
-    "doc",
-    "source",
-    "passage",
-    "chunk",
-    "context",
-    "result",
-    "excerpt",
-    "snippet",
-    "reference",
-    "article",
-    "page",
-    "title",
-    "url",
-    "file",
-    "dokument",
-    "quelle",
-    "titel",
-    "documento",
-    "fuente",
-    "título",
-    "文档",
-    "资料",
-    "来源",
-    "文書",
-    "出典",
-];
-const ASKING_WORDS: [&str; 22] = [
-    "what", "who", "whom", "whose", "when", "where", "which", "why", "how", "wer", "wann", "wo",
-    "wie", "warum", "welche", "qué", "quién", "cuál", "cuándo", "dónde", "cómo", "请",
-];
+const QUESTION_LABELS: &str = "question,query,q,user,task,request,frage,anfrage,pregunta,\
+    consulta,问题,問題,提问,質問";
+/// What labels and tags call a passage.
+const PASSAGE_WORDS: &str = "document,doc,source,passage,chunk,context,result,excerpt,snippet,\
+    reference,article,page,dokument,quelle,documento,fuente,文档,资料,来源,文書,出典";
+static LABEL_WORDS: LazyLock<Vec<&str>> = LazyLock::new(|| {
+    PASSAGE_WORDS.split(',').chain(["title", "url", "file", "titel", "título"]).collect()
+});
+const ASKING_WORDS: &str = "what,who,whom,whose,when,where,which,why,how,wer,wann,wo,wie,\
+    warum,welche,qué,quién,cuál,cuándo,dónde,cómo,请";
 /// Starts of words that ask for all of a text. A space at the end makes one a whole word.
 const WHOLE_TEXT: &str = "summar,recap,overview,translate ,rewrite,proofread,paraphrase,outline ,\
     compare ,contrast ,extract ,review ,analyse ,analyze ,classify,each ,every ,everything,\
@@ -57,8 +33,11 @@ fn bare(line: &str) -> &str {
 }
 
 /// What follows the first of these words that opens the text.
-fn after<'a>(text: &'a str, openers: &[&str]) -> impl Iterator<Item = &'a str> {
-    openers.iter().filter_map(move |word| {
+fn after<'a>(
+    text: &'a str,
+    openers: impl IntoIterator<Item = &'static str>,
+) -> impl Iterator<Item = &'a str> {
+    openers.into_iter().filter_map(move |word| {
         let (head, rest) = text.split_at_checked(word.len())?;
         head.eq_ignore_ascii_case(word).then_some(rest)
     })
@@ -67,8 +46,8 @@ fn after<'a>(text: &'a str, openers: &[&str]) -> impl Iterator<Item = &'a str> {
 /// What follows a label such as `Question:` or `<query>`.
 pub fn after_question_label(line: &str) -> Option<&str> {
     let text = bare(line);
-    let text = after(text, &["user ", "user_", "my "]).next().unwrap_or(text);
-    after(text, &QUESTION_LABELS).find_map(|rest| {
+    let text = after(text, ["user ", "user_", "my "]).next().unwrap_or(text);
+    after(text, QUESTION_LABELS.split(',')).find_map(|rest| {
         let rest = rest.trim_start_matches('*');
         rest.strip_prefix([':', '：', '>']).or(rest.trim().is_empty().then_some(""))
     })
@@ -90,7 +69,7 @@ pub fn opener(line: &str) -> Option<Opener> {
     }
     let text = bare(line);
     let bracketed = line[..line.len() - text.len()].contains(['[', '【']);
-    let named = after(text, &SOURCE_WORDS).find_map(|rest| {
+    let named = after(text, LABEL_WORDS.iter().copied()).find_map(|rest| {
         let number = rest.trim_start_matches([' ', '[', '#', '_', '(']);
         let colon = || rest.trim_start_matches('*').strip_prefix([':', '：']).map(|_| rest);
         after_number(number).or_else(colon).filter(|rest| !continues_a_sentence(rest))
@@ -124,11 +103,17 @@ pub fn opening_tag(line: &str) -> Option<(&str, usize)> {
         .then_some((&inner[..length], line.find('>')? + 1))
 }
 
+pub fn is_passage_tag(name: &str) -> bool {
+    let name = name.to_ascii_lowercase();
+    PASSAGE_WORDS.split(',').chain(["content", "knowledge", "text"]).any(|word| name.contains(word))
+}
+
 pub fn asks(text: &str) -> bool {
     let text = text.trim();
     let first = words(text).next().map_or(String::new(), |word| text[word.range].to_lowercase());
     let text = text.trim_end_matches(['"', '*', '”']);
-    text.ends_with(['?', '？']) || (ASKING_WORDS.contains(&first.as_str()) && !text.ends_with('.'))
+    text.ends_with(['?', '？'])
+        || (ASKING_WORDS.split(',').any(|word| word == first) && !text.ends_with('.'))
 }
 
 /// Whether the text speaks to the model.
@@ -155,7 +140,7 @@ pub fn instructs(text: &str) -> bool {
     let cues = cues::USER.find(text);
     cues.has(Cues::INSTRUCTION)
         || cues.has(Cues::REQUEST)
-        || after(bare(text), &OPENERS).next().is_some()
+        || after(bare(text), OPENERS).next().is_some()
 }
 
 /// Whether the request needs all of the text, as a summary or a translation does.

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
-use ctx_text::layout::lines;
+use ctx_text::layout::{lines, sentences};
 
-use super::cues::{Opener, after_question_label, asks, instructs, opener, opening_tag};
+use super::cues::{
+    Opener, after_question_label, asks, instructs, is_passage_tag, opener, opening_tag,
+};
+use crate::units::trimmed;
 
 /// A paragraph longer than this is a passage, even if it ends in a question.
 pub const LONGEST_REQUEST: usize = 700;
@@ -77,7 +80,24 @@ pub fn passages(text: &str, may_ask: bool) -> Vec<Span> {
         let closing = (edge..end).next_back().filter(|&at| is_short(&paragraphs[at]));
         end = own.or(closing).unwrap_or(end);
     }
-    group(text, &paragraphs[start.min(end)..end])
+    let mut spans = group(text, &paragraphs[start.min(end)..end]);
+    if may_ask && end == paragraphs.len() {
+        release_closing_request(text, &mut spans);
+    }
+    spans
+}
+
+/// A request may close the last passage's own paragraph.
+fn release_closing_request(text: &str, spans: &mut Vec<Span>) {
+    let Some(last) = spans.last_mut() else { return };
+    let body = &text[last.body.clone()];
+    let closing = sentences(body).into_iter().rev().take(EDGE_PARAGRAPHS);
+    let own = closing
+        .filter(|sentence| asks(&body[sentence.clone()]) || instructs(&body[sentence.clone()]));
+    let Some(first) = own.last() else { return };
+    last.body = trimmed(text, last.body.start..last.body.start + first.start);
+    last.whole.end = last.body.end;
+    spans.pop_if(|last| last.body.is_empty());
 }
 
 /// A label's passage runs to the next label. Without labels, each paragraph is one.
@@ -178,27 +198,6 @@ fn tagged(text: &str) -> Option<Vec<Span>> {
     Some(if inside.len() > 1 { inside.into_iter().map(shifted).collect() } else { vec![lone] })
 }
 
-fn is_passage_tag(name: &str) -> bool {
-    const WORDS: [&str; 14] = [
-        "doc",
-        "source",
-        "passage",
-        "chunk",
-        "context",
-        "result",
-        "excerpt",
-        "snippet",
-        "reference",
-        "article",
-        "page",
-        "content",
-        "knowledge",
-        "text",
-    ];
-    let name = name.to_ascii_lowercase();
-    WORDS.iter().any(|word| name.contains(word))
-}
-
 /// Each element of this name. Its body is its longest run of text between tags.
 fn elements(text: &str, name: &str) -> Vec<Span> {
     let (opening, closing) = (format!("<{name}"), format!("</{name}>"));
@@ -225,12 +224,6 @@ fn elements(text: &str, name: &str) -> Vec<Span> {
         from = end + closing.len();
     }
     spans
-}
-
-fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
-    let rest = text[range.clone()].trim_start();
-    let start = range.end - rest.len();
-    start..start + rest.trim_end().len()
 }
 
 /// A text that is known to be one passage, with its label if it has one.

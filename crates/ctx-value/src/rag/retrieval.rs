@@ -57,7 +57,7 @@ impl Retrieval {
                     }
                     None => {
                         let words = outside(&part.text, &spans);
-                        if is_new_step && !words.trim().is_empty() {
+                        if is_new_step {
                             earlier = std::mem::take(&mut own);
                             searches.clear();
                             is_new_step = false;
@@ -66,6 +66,10 @@ impl Retrieval {
                     }
                 }
             }
+        }
+        // With no request in sight, it may be any of these sentences.
+        if own.is_empty() {
+            return Self::default();
         }
         found.question = question(&own);
         // "And in 2019?" says too little alone.
