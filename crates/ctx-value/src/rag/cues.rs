@@ -33,10 +33,10 @@ fn bare(line: &str) -> &str {
 }
 
 /// What follows the first of these words that opens the text.
-fn after<'a>(
-    text: &'a str,
+fn after(
+    text: &str,
     openers: impl IntoIterator<Item = &'static str>,
-) -> impl Iterator<Item = &'a str> {
+) -> impl Iterator<Item = &str> {
     openers.into_iter().filter_map(move |word| {
         let (head, rest) = text.split_at_checked(word.len())?;
         head.eq_ignore_ascii_case(word).then_some(rest)

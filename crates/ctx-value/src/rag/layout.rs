@@ -91,10 +91,10 @@ pub fn passages(text: &str, may_ask: bool) -> Vec<Span> {
 fn release_closing_request(text: &str, spans: &mut Vec<Span>) {
     let Some(last) = spans.last_mut() else { return };
     let body = &text[last.body.clone()];
-    let closing = sentences(body).into_iter().rev().take(EDGE_PARAGRAPHS);
-    let own = closing
-        .filter(|sentence| asks(&body[sentence.clone()]) || instructs(&body[sentence.clone()]));
-    let Some(first) = own.last() else { return };
+    let mut closing = sentences(body).into_iter().rev().take(EDGE_PARAGRAPHS);
+    let first = closing
+        .rfind(|sentence| asks(&body[sentence.clone()]) || instructs(&body[sentence.clone()]));
+    let Some(first) = first else { return };
     last.body = trimmed(text, last.body.start..last.body.start + first.start);
     last.whole.end = last.body.end;
     spans.pop_if(|last| last.body.is_empty());
