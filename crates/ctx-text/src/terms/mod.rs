@@ -4,6 +4,7 @@
 
 mod facts;
 mod language;
+mod openings;
 mod stem;
 mod tfidf;
 mod window;
@@ -11,7 +12,8 @@ mod words;
 
 pub use facts::{Fact, FactKind, facts};
 pub use language::{Language, is_negation};
-pub use stem::{Openings, Term, for_each_term, for_each_term_near, term_ids};
+pub use openings::Openings;
+pub use stem::{Term, for_each_term, for_each_term_near, term_ids};
 pub use tfidf::{Vector, tfidf};
 pub use words::{Script, Word, for_each_ascii_word_start, hash_word, words};
 

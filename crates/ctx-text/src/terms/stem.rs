@@ -6,7 +6,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
 use super::words::mix;
-use super::{Language, Script, Word, hash_word, is_negation, words};
+use super::{Language, Openings, Script, Word, hash_word, is_negation, words};
 
 /// A content word, reduced so that its inflections are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -37,7 +37,7 @@ thread_local! {
 }
 
 /// Common English verbs and nouns whose forms no suffix rule joins.
-const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break broken:break \
+pub(super) const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break broken:break \
     brought:bring built:build came:come caught:catch children:child chose:choose chosen:choose \
     died:die drank:drink drawn:draw drew:draw driven:drive drove:drive eaten:eat feet:foot fell:fall \
     felt:feel flew:fly forgot:forget fought:fight gave:give given:give gone:go grew:grow grown:grow \
@@ -48,7 +48,7 @@ const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break 
     won:win wore:wear written:write wrote:write";
 
 /// The hash of each irregular form, and that of its stem.
-static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
+pub(super) static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
     let stem = |word| hash_word(&Stemmer::create(Algorithm::English).stem(word));
     let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
     pairs
@@ -72,7 +72,7 @@ pub(super) fn narrow(hash: u64) -> u32 {
 }
 
 #[inline(never)]
-fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bool) -> u32 {
+pub(super) fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bool) -> u32 {
     let spelling = &text[word.range.clone()];
     if language.is_stop_word(word.hash) {
         return if is_negation(spelling) { NEGATION } else { STOP };
@@ -134,52 +134,6 @@ pub fn for_each_term_near(
         };
         terms_by(text, id, visit);
     });
-}
-
-/// The first two bytes of some words, which their inflections share.
-pub struct Openings([u64; 16]);
-
-/// The stem and the opening of each irregular form and of its base.
-static IRREGULAR_OPENINGS: LazyLock<Vec<(u32, usize)>> = LazyLock::new(|| {
-    let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
-    let both = |(form, base): (&str, &str)| {
-        let stem = narrow(IRREGULAR_STEMS[&hash_word(form)]);
-        [form, base].map(|word| (stem, Openings::bit(word.as_bytes())))
-    };
-    pairs.flat_map(both).collect()
-});
-
-impl Openings {
-    /// Those of this text's words.
-    pub fn of(text: &str, language: Language) -> Self {
-        let mut openings = Self([0; 16]);
-        for word in words(text).filter(|word| !language.is_stop_word(word.hash)) {
-            let spelling = &text[word.range.clone()];
-            // German and Spanish stemmers take accents off.
-            if !spelling.bytes().take(2).all(|byte| byte.is_ascii())
-                || language != Language::English
-            {
-                return Self([u64::MAX; 16]);
-            }
-            let stem = reduce(text, &word, language, true);
-            let irregular =
-                IRREGULAR_OPENINGS.iter().filter(|(id, _)| *id == stem).map(|(_, bit)| *bit);
-            for bit in irregular.chain([Self::bit(spelling.as_bytes())]) {
-                openings.0[bit / 64] |= 1 << (bit % 64);
-            }
-        }
-        openings
-    }
-
-    fn bit(word: &[u8]) -> usize {
-        let letter = |at: usize| usize::from(word.get(at).map_or(0, |byte| byte & 31));
-        letter(0) * 32 + letter(1)
-    }
-
-    fn has(&self, word: &[u8]) -> bool {
-        let bit = Self::bit(word);
-        self.0[bit / 64] >> (bit % 64) & 1 == 1
-    }
 }
 
 #[inline]
