@@ -16,6 +16,8 @@ use crate::{Form, render, units};
 
 /// With fewer passages, no word's rarity says anything.
 const FEWEST_PASSAGES: usize = 3;
+/// How far back a run of sentences that lean on each other is followed.
+const LONGEST_CHAIN: usize = 32;
 /// What a gap's marker costs.
 const GAP_TOKENS: f32 = 3.0;
 
@@ -37,17 +39,15 @@ impl Passage {
         render(&self.body, Form::Prose, units(&self.body, Form::Prose), |unit| keep[unit])
     }
 
-    /// Marks a unit and those without which it would be misread. Returns the tokens that adds.
-    fn keep(&self, unit: usize, keep: &mut [bool], is_first: bool) -> f32 {
+    /// A unit and those without which it would be misread, as far as they are not yet kept.
+    fn needed<'a>(&'a self, unit: usize, keep: &'a [bool]) -> impl Iterator<Item = usize> + 'a {
         let units = units(&self.body, Form::Prose);
-        let (mut next, mut bytes) = (Some(unit), 0);
-        while let Some(at) = next.filter(|&at| !keep[at]) {
-            keep[at] = true;
-            bytes += units[at].range.len() + 1;
-            next = units[at].parent;
-        }
-        let label = if is_first { self.label_tokens + 2.0 * GAP_TOKENS } else { 0.0 };
-        label + self.body.tokens() as f32 * bytes as f32 / self.body.len().max(1) as f32
+        std::iter::successors(Some(unit), |&at| units[at].parent).take_while(|&at| !keep[at])
+    }
+
+    fn tokens(&self, unit: usize) -> f32 {
+        let bytes = units(&self.body, Form::Prose)[unit].range.len() + 1;
+        self.body.tokens() as f32 * bytes as f32 / self.body.len().max(1) as f32
     }
 }
 
@@ -93,13 +93,18 @@ impl<'a> Ranking<'a> {
         let sizes = self.passages.iter().map(|passage| units(&passage.body, Form::Prose).len());
         let mut keep: Vec<Vec<bool>> = sizes.map(|size| vec![false; size]).collect();
         let mut opened = vec![false; keep.len()];
-        let mut spent = 0.0;
+        let (mut spent, mut needed) = (0.0, Vec::new());
         for &(score, at, unit) in self.order.iter().take_while(|(score, ..)| *score >= bar) {
-            if spent >= allowance && score.is_finite() {
-                break;
+            let passage = &self.passages[at];
+            needed.clear();
+            needed.extend(passage.needed(unit, &keep[at]).take(LONGEST_CHAIN));
+            let label = if opened[at] { 0.0 } else { passage.label_tokens + 2.0 * GAP_TOKENS };
+            let cost = label + needed.iter().map(|&unit| passage.tokens(unit)).sum::<f32>();
+            // A unit that is too large leaves its room to smaller ones.
+            if spent + cost <= allowance || score.is_infinite() {
+                needed.iter().for_each(|&unit| keep[at][unit] = true);
+                (spent, opened[at]) = (spent + cost, true);
             }
-            let is_first = !std::mem::replace(&mut opened[at], true);
-            spent += self.passages[at].keep(unit, &mut keep[at], is_first);
         }
         keep
     }
