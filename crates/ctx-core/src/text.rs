@@ -44,23 +44,32 @@ impl Text {
 
     /// The analysis of type `T`, computed on first use and shared by every stage.
     pub fn analysis<T: Any + Send + Sync>(&self, analyse: impl FnOnce(&str) -> T) -> &T {
-        let (of, mut slot) = (TypeId::of::<T>(), &self.0.analyses);
-        let (mut analyse, mut new) = (Some(analyse), None);
+        let mut slot = match find(&self.0.analyses) {
+            Ok(found) => return found,
+            Err(end) => end,
+        };
+        let node = Analysis { of: TypeId::of::<T>(), next: Link::new(), value: analyse(self) };
+        let mut node: Box<Analysis<dyn Any + Send + Sync>> = Box::new(node);
+        // `analyse` or another thread may have added analyses meanwhile.
         loop {
-            match (slot.get(), analyse.take_if(|_| slot.get().is_none())) {
-                // `analyse` may itself add analyses, so the end of the list is looked for again.
-                (_, Some(analyse)) => {
-                    let node = Analysis { of, next: Link::new(), value: analyse(self) };
-                    new = Some(Box::new(node) as Box<Analysis<dyn Any + Send + Sync>>);
-                }
-                (Some(node), _) if node.of == of => {
-                    return node.value.downcast_ref().expect("the type was just checked");
-                }
-                (Some(node), _) => slot = &node.next,
-                (None, _) => new = new.and_then(|node| slot.set(node).err()),
+            let refused = slot.set(node).err();
+            match find(slot) {
+                Ok(found) => return found,
+                Err(end) => (slot, node) = (end, refused.expect("a stored node would be found")),
             }
         }
     }
+}
+
+/// The analysis of type `T`, or else the empty link that ends the list.
+fn find<T: Any>(mut slot: &Link) -> Result<&T, &Link> {
+    while let Some(node) = slot.get() {
+        if node.of == TypeId::of::<T>() {
+            return Ok(node.value.downcast_ref().expect("the type was just checked"));
+        }
+        slot = &node.next;
+    }
+    Err(slot)
 }
 
 impl Deref for Text {
