@@ -20,8 +20,11 @@ struct Counted {
 /// An append-only list, so that references into it stay valid without a lock.
 type Link = OnceLock<Box<Analysis<dyn Any + Send + Sync>>>;
 
+/// An analysis's type, and which variant of it this is.
+type Name = (TypeId, u8);
+
 struct Analysis<T: ?Sized> {
-    of: TypeId,
+    of: Name,
     next: Link,
     value: T,
 }
@@ -44,16 +47,27 @@ impl Text {
 
     /// The analysis of type `T`, computed on first use and shared by every stage.
     pub fn analysis<T: Any + Send + Sync>(&self, analyse: impl FnOnce(&str) -> T) -> &T {
-        let mut slot = match find(&self.0.analyses) {
+        self.variant(0, analyse)
+    }
+
+    /// Like [`analysis`](Self::analysis), for one that depends on a setting. Each is kept apart.
+    #[inline]
+    pub fn variant<T: Any + Send + Sync>(
+        &self,
+        setting: u8,
+        analyse: impl FnOnce(&str) -> T,
+    ) -> &T {
+        let name = (TypeId::of::<T>(), setting);
+        let mut slot = match find(&self.0.analyses, name) {
             Ok(found) => return found,
             Err(end) => end,
         };
-        let node = Analysis { of: TypeId::of::<T>(), next: Link::new(), value: analyse(self) };
+        let node = Analysis { of: name, next: Link::new(), value: analyse(self) };
         let mut node: Box<Analysis<dyn Any + Send + Sync>> = Box::new(node);
         // `analyse` or another thread may have added analyses meanwhile.
         loop {
             let refused = slot.set(node).err();
-            match find(slot) {
+            match find(slot, name) {
                 Ok(found) => return found,
                 Err(end) => (slot, node) = (end, refused.expect("a stored node would be found")),
             }
@@ -61,10 +75,10 @@ impl Text {
     }
 }
 
-/// The analysis of type `T`, or else the empty link that ends the list.
-fn find<T: Any>(mut slot: &Link) -> Result<&T, &Link> {
+/// The analysis of this name, or else the empty link that ends the list.
+fn find<T: Any>(mut slot: &Link, name: Name) -> Result<&T, &Link> {
     while let Some(node) = slot.get() {
-        if node.of == TypeId::of::<T>() {
+        if node.of == name {
             return Ok(node.value.downcast_ref().expect("the type was just checked"));
         }
         slot = &node.next;
@@ -97,5 +111,6 @@ mod tests {
         assert_eq!(*doubled, 6);
         assert_eq!(*text.analysis::<usize>(|_| unreachable!()), 3);
         assert_eq!(*text.analysis::<u64>(|_| unreachable!()), 6);
+        assert_eq!(*text.variant::<u64>(1, |_| 7), 7);
     }
 }

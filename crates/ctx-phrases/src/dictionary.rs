@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use ctx_core::Text;
+use ctx_text::terms::Sieve;
 use rustc_hash::FxHashMap;
 
-use crate::sieve::{Sieve, key, keys};
 use crate::{DictionaryError, Entry, builtin, parse_entries, subject};
 
 /// Every phrase that the presets look for, so that one scan of a text serves all stages.
@@ -28,17 +28,22 @@ impl Dictionary {
     /// Indexes these entries.
     pub fn new(entries: Vec<Entry>) -> Self {
         let sieve = Sieve::new(entries.iter().map(|entry| entry.long.as_str()));
-        Self { sieve: Some(sieve), ..Self::stock(entries) }
+        Self::indexed(entries, Some(sieve))
     }
 
     /// Indexes entries that [`STOCK`] has.
-    pub(crate) fn stock(mut entries: Vec<Entry>) -> Self {
+    pub(crate) fn stock(entries: Vec<Entry>) -> Self {
+        Self::indexed(entries, None)
+    }
+
+    fn indexed(mut entries: Vec<Entry>, own: Option<Sieve>) -> Self {
+        let sieve = own.as_ref().unwrap_or_else(|| &STOCK);
         entries.sort_by_key(|entry| Reverse(entry.long.len()));
         let mut by_key = FxHashMap::<u64, Vec<Entry>>::default();
         for entry in entries {
-            by_key.entry(key(&entry.long)).or_default().push(entry);
+            by_key.entry(sieve.key(&entry.long)).or_default().push(entry);
         }
-        Self { by_key, sieve: None }
+        Self { by_key, sieve: own }
     }
 
     /// Reads a dictionary file's content.
@@ -52,13 +57,13 @@ impl Dictionary {
     /// Visits each place where a phrase stands as whole words, in any case, and its conditions
     /// hold. Places come in order, and at one place the longest phrase comes first.
     pub fn find<'a>(&'a self, text: &Text, mut visit: impl FnMut(Range<usize>, &'a Entry)) {
-        let (places, lengths) = match &self.sieve {
-            Some(sieve) => (&sieve.places(text), 3),
-            None => (&text.analysis(|text| StockPlaces(STOCK.places(text))).0, 2),
+        let (sieve, places) = match &self.sieve {
+            Some(sieve) => (sieve, &places(sieve, text)),
+            None => (&*STOCK, &text.analysis(|text| StockPlaces(places(&STOCK, text))).0),
         };
         for &at in places {
-            for key in &keys(text.as_bytes(), at)[..lengths] {
-                for entry in self.by_key.get(key).map_or(&[][..], Vec::as_slice) {
+            for key in sieve.keys(text, at) {
+                for entry in self.by_key.get(&key).map_or(&[][..], Vec::as_slice) {
                     let range = at..at + entry.long.len();
                     if text.get(range.clone()).is_some_and(|s| s.eq_ignore_ascii_case(&entry.long))
                         && !text[range.end..].starts_with(char::is_alphanumeric)
@@ -71,6 +76,12 @@ impl Dictionary {
             }
         }
     }
+}
+
+fn places(sieve: &Sieve, text: &str) -> Vec<usize> {
+    let mut places = Vec::new();
+    sieve.for_each_place(text, |at| places.push(at));
+    places
 }
 
 /// Whether a letter after this text would go on with its last word. Chinese and Japanese put no
@@ -97,7 +108,7 @@ mod tests {
     fn the_shared_scan_misses_no_stock_phrase() {
         for phrase in builtin::phrases().chain(subject::cues().map(|(cue, _)| cue)) {
             assert!(
-                phrase.len() >= 4 && STOCK.places(&format!("So {phrase}.")).contains(&3),
+                phrase.len() >= 4 && places(&STOCK, &format!("So {phrase}.")).contains(&3),
                 "{phrase}"
             );
         }

@@ -10,7 +10,6 @@ mod entry;
 mod list;
 mod prose;
 mod rewriter;
-mod sieve;
 mod spans;
 mod stage;
 mod subject;

@@ -6,43 +6,56 @@ use std::iter::once;
 use ctx_text::layout::marks::{Lanes, any_of, eight_bytes, marks};
 use ctx_text::terms;
 
-/// A list that is tried on every turn. It turns most texts away by their first word alone.
+/// A list that is tried on every turn. It turns most texts away by their first words alone.
 pub struct Openings {
     list: &'static str,
-    first_words: [u64; 16],
+    /// A bit for the first words of each item.
+    openings: [u64; SLOTS / 64],
 }
+
+const SLOTS: usize = 4096;
+const WORDS_HASHED: usize = 3;
+/// More bytes than those words of any item take.
+const REACH: usize = 64;
 
 impl Openings {
     /// Indexes a list at compile time.
     pub const fn new(list: &'static str) -> Self {
-        let mut first_words = [0; _];
+        let mut openings = [0; _];
         let (mut rest, mut previous) = (list.as_bytes(), b'|');
         while let [byte, after @ ..] = rest {
             if previous == b'|' {
-                let slot = first_word_slot(rest);
-                first_words[slot / 64] |= 1 << (slot % 64);
+                let slot = word_slots(rest)[WORDS_HASHED - 1];
+                openings[slot / 64] |= 1 << (slot % 64);
             }
             (rest, previous) = (after, *byte);
         }
-        Self { list, first_words }
+        Self { list, openings }
     }
 
     /// The same as [`opens_with`].
     #[inline]
     pub fn strip<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let slot = first_word_slot(text.as_bytes());
-        (self.first_words[slot / 64] >> (slot % 64) & 1 == 1)
-            .then(|| opens_with(text, self.list))?
+        let slots = word_slots(&text.as_bytes()[..text.len().min(REACH)]);
+        let is_set = |slot: &usize| self.openings[slot / 64] >> (slot % 64) & 1 == 1;
+        slots.iter().any(is_set).then(|| opens_with(text, self.list))?
     }
 }
 
-/// A hash, below 1024, of the ASCII letters that a text opens with.
-const fn first_word_slot(mut text: &[u8]) -> usize {
-    let mut hash = 0u32;
-    while let [letter @ (b'a'..=b'z' | b'A'..=b'Z'), rest @ ..] = text {
-        (hash, text) = (hash.rotate_left(5) ^ (*letter | 0x20) as u32, rest);
+/// Hashes of the first run of ASCII letters, of the first two and so on, up to a `|`.
+const fn word_slots(mut text: &[u8]) -> [usize; WORDS_HASHED] {
+    let (mut slots, mut hash, mut word) = ([0; _], 0u32, 0);
+    while word < WORDS_HASHED {
+        while let [letter @ (b'a'..=b'z' | b'A'..=b'Z'), rest @ ..] = text {
+            (hash, text) = (hash.rotate_left(5) ^ (*letter | 0x20) as u32, rest);
+        }
+        while let [b' ' | b'\'' | b'-' | b',' | 0x80.., rest @ ..] = text {
+            text = rest;
+        }
+        slots[word] = (hash.wrapping_mul(0x9e37_79b9) >> (32 - SLOTS.ilog2())) as usize;
+        word += 1;
     }
-    (hash.wrapping_mul(0x9e37_79b9) >> 22) as usize
+    slots
 }
 
 /// The length of a list's first item at the start of `text`, ignoring case and the style of

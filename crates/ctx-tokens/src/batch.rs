@@ -1,39 +1,79 @@
 //! Counts many pieces together, since a group of lookups takes little longer than one.
 
-use std::collections::HashMap;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::ops::Range;
 
 use crate::layout::{INLINE, NO_RANK};
-use crate::memo::{self, Key, Memo};
+use crate::memo::{self, Memo};
 use crate::merge::{self, Scan};
 use crate::vocabulary::{GROUP, Vocabulary, key};
 
 const CAPACITY: usize = 512;
 
+/// What a thread keeps between texts. Most are so short that clearing it would cost as much as
+/// counting them.
+pub(crate) struct Room {
+    /// Where the first piece starts, and where each one ends.
+    cuts: [usize; CAPACITY + 1],
+    /// The pieces whose count is not known yet, and their keys.
+    open: [u16; CAPACITY],
+    keys: [u128; CAPACITY],
+    short: Vec<Scan<16>>,
+    medium: Vec<Scan<32>>,
+    memo: Memo,
+}
+
+thread_local! {
+    static ROOMS: [Cell<Option<Box<Room>>>; 2] = const { [Cell::new(None), Cell::new(None)] };
+}
+
+impl Room {
+    /// Lends the thread's room for one encoding, or a new one while the thread shuts down.
+    #[inline(always)]
+    pub(crate) fn lend<T>(is_o200k: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let index = usize::from(is_o200k);
+        let own = ROOMS.try_with(|rooms| rooms[index].take()).ok().flatten();
+        let mut room = own.unwrap_or_else(Self::new);
+        let result = work(&mut room);
+        let _ = ROOMS.try_with(|rooms| rooms[index].set(Some(room)));
+        result
+    }
+
+    #[cold]
+    fn new() -> Box<Self> {
+        let (short, medium, memo) = (Vec::new(), Vec::new(), Memo::new());
+        Box::new(Self { cuts: [0; _], open: [0; _], keys: [0; _], short, medium, memo })
+    }
+
+    #[inline(always)]
+    fn remember(&mut self, text: &[u8], piece: &Range<usize>, count: usize) -> usize {
+        self.memo.set_short(key(text, piece.start, piece.end), count);
+        count
+    }
+
+    #[inline(always)]
+    fn piece(&self, open: usize) -> Range<usize> {
+        let index = usize::from(self.open[open % CAPACITY]) % CAPACITY;
+        self.cuts[index]..self.cuts[index + 1]
+    }
+}
+
 /// Consecutive pieces of one text, and the tokens of all that came before them.
 pub(crate) struct Batch<'a, const O200K: bool> {
     text: &'a [u8],
-    /// Where the first piece starts, and where each one ends.
-    cuts: [usize; CAPACITY + 1],
+    room: &'a mut Room,
     pieces: usize,
     tokens: usize,
-    short: Vec<Scan<16>>,
-    medium: Vec<Scan<32>>,
     /// Counts of pieces too long for the memo, such as the rules of a table.
-    long: HashMap<&'a [u8], usize>,
+    long: BTreeMap<&'a [u8], usize>,
 }
 
 impl<'a, const O200K: bool> Batch<'a, O200K> {
     #[inline(always)]
-    pub(crate) fn new(text: &'a [u8]) -> Self {
-        Self {
-            text,
-            cuts: [0; _],
-            pieces: 0,
-            tokens: 0,
-            short: Vec::new(),
-            medium: Vec::new(),
-            long: HashMap::new(),
-        }
+    pub(crate) fn new(text: &'a [u8], room: &'a mut Room) -> Self {
+        room.cuts[0] = 0;
+        Self { text, room, pieces: 0, tokens: 0, long: BTreeMap::new() }
     }
 
     /// Makes room for this many more pieces.
@@ -47,71 +87,93 @@ impl<'a, const O200K: bool> Batch<'a, O200K> {
     /// Ends a piece at `end` if `wanted`, without a branch. There must be room for it.
     #[inline(always)]
     pub(crate) fn cut(&mut self, end: usize, wanted: bool) {
-        self.cuts[self.pieces + 1] = end;
+        self.room.cuts[self.pieces + 1] = end;
         self.pieces += usize::from(wanted);
     }
 
     /// Counts the pieces in hand, and returns the tokens of all pieces so far.
     #[inline(never)]
     pub(crate) fn count(&mut self) -> usize {
-        let (vocabulary, text) = (Vocabulary::of(O200K), self.text);
-        let (mut unknown, mut found, mut keys) = ([0; CAPACITY], 0, [0; GROUP]);
-        for first in (0..self.pieces).step_by(GROUP) {
-            let keys = &mut keys[..GROUP.min(self.pieces - first)];
-            for (slot, &[start, end]) in keys.iter_mut().zip(self.cuts[first..].array_windows()) {
-                *slot = key(text, start, end);
-            }
-            for (piece, &rank) in (first..).zip(&vocabulary.ranks(keys)[..keys.len()]) {
-                unknown[found] = piece as u16;
-                found += usize::from(rank == NO_RANK);
-            }
+        let unmet = self.recall();
+        if unmet > 0 {
+            let compound = self.look_up(unmet);
+            self.merge(compound);
         }
-        self.tokens += self.pieces - found;
-        if found > 0 {
-            self.merge(&unknown[..found]);
-        }
-        self.cuts[0] = self.cuts[std::mem::take(&mut self.pieces)];
+        self.room.cuts[0] = self.room.cuts[std::mem::take(&mut self.pieces)];
         self.tokens
     }
 
-    /// Counts the pieces that are not one short token.
-    fn merge(&mut self, pieces: &[u16]) {
-        let (vocabulary, text, mut memo) = (Vocabulary::of(O200K), self.text, Memo::take());
-        let range = |piece: u16| self.cuts[usize::from(piece)]..self.cuts[usize::from(piece) + 1];
-        let (mut unknown, mut found) = ([0; CAPACITY], 0);
-        for &piece in pieces {
-            let count = match text[range(piece)] {
-                [_, _] => 2,
-                [a, b, c] => {
-                    2 + usize::from(
-                        vocabulary.pair_rank(a, b) & vocabulary.pair_rank(b, c) == NO_RANK,
-                    )
-                }
-                ref bytes if bytes.len() > INLINE && vocabulary.long_rank(bytes) != NO_RANK => 1,
-                ref bytes if bytes.len() > memo::LONGEST => *self
-                    .long
-                    .entry(bytes)
-                    .or_insert_with(|| merge::count(vocabulary, text, range(piece))),
-                _ => memo.get(Key::new(O200K, text, &range(piece))),
-            };
-            unknown[found] = piece;
-            found += usize::from(count == 0);
-            self.tokens += count;
+    /// Counts the pieces that the memo has, and returns how many stay open.
+    #[inline(always)]
+    fn recall(&mut self) -> usize {
+        let (Room { cuts, open, keys, memo, .. }, text) = (&mut *self.room, self.text);
+        let (mut left, mut tokens) = (0, 0);
+        for (piece, &[start, end]) in cuts[..=self.pieces].array_windows().enumerate() {
+            let key = key(text, start, end);
+            let count = memo.short(key);
+            (open[left % CAPACITY], keys[left % CAPACITY]) = (piece as u16, key);
+            left += usize::from(count == 0);
+            tokens += count;
         }
-        for piece in unknown[..found].iter().map(|&piece| range(piece)) {
-            match piece.len() {
-                ..16 => self.short.push(Scan::new(vocabulary, text, piece)),
-                _ => self.medium.push(Scan::new(vocabulary, text, piece)),
+        self.tokens += tokens;
+        left
+    }
+
+    /// Counts the open pieces that are one short token, and returns how many stay open.
+    #[inline(always)]
+    fn look_up(&mut self, unmet: usize) -> usize {
+        let (Room { open, keys, memo, .. }, mut left) = (&mut *self.room, 0);
+        for (first, keys) in (0..).step_by(GROUP).zip(keys[..unmet].chunks(GROUP)) {
+            let ranks = Vocabulary::of(O200K).ranks(keys);
+            for (at, (&key, rank)) in (first..).zip(keys.iter().zip(ranks)) {
+                memo.set_short(key, usize::from(rank != NO_RANK));
+                open[left % CAPACITY] = open[at % CAPACITY];
+                left += usize::from(rank == NO_RANK);
             }
         }
-        merge::finish(vocabulary, text, &mut self.short);
-        merge::finish(vocabulary, text, &mut self.medium);
-        let short = self.short.drain(..).map(|scan| (scan.parts(), scan.piece));
-        for (count, piece) in
-            short.chain(self.medium.drain(..).map(|scan| (scan.parts(), scan.piece)))
-        {
-            memo.set(Key::new(O200K, text, &piece), count);
+        self.tokens += unmet - left;
+        left
+    }
+
+    /// Counts the pieces that are still open.
+    fn merge(&mut self, compound: usize) {
+        let (vocabulary, text, room) = (Vocabulary::of(O200K), self.text, &mut *self.room);
+        for open in 0..compound {
+            let piece = room.piece(open);
+            let count = match text[piece.clone()] {
+                [_, _] => room.remember(text, &piece, 2),
+                [a, b, c] => {
+                    let has_pair =
+                        vocabulary.pair_rank(a, b) & vocabulary.pair_rank(b, c) != NO_RANK;
+                    room.remember(text, &piece, 3 - usize::from(has_pair))
+                }
+                ref bytes if bytes.len() <= INLINE => {
+                    room.short.push(Scan::new(vocabulary, text, piece));
+                    continue;
+                }
+                ref bytes if vocabulary.long_rank(bytes) != NO_RANK => 1,
+                ref bytes if bytes.len() > memo::LONGEST => {
+                    *self.long.entry(bytes).or_insert_with(|| merge::count(vocabulary, text, piece))
+                }
+                _ => match room.memo.long(text, &piece) {
+                    0 => {
+                        room.medium.push(Scan::new(vocabulary, text, piece));
+                        continue;
+                    }
+                    count => count,
+                },
+            };
             self.tokens += count;
+        }
+        merge::finish(vocabulary, text, &mut room.short);
+        merge::finish(vocabulary, text, &mut room.medium);
+        for scan in room.short.drain(..) {
+            room.memo.set_short(key(text, scan.piece.start, scan.piece.end), scan.parts());
+            self.tokens += scan.parts();
+        }
+        for scan in room.medium.drain(..) {
+            room.memo.set_long(text, &scan.piece, scan.parts());
+            self.tokens += scan.parts();
         }
     }
 }

@@ -1,14 +1,19 @@
 //! Cuts a text into pieces that no token spans, each in the cheapest way, and counts them.
 
 use crate::ascii::{self, BLOCK};
-use crate::batch::Batch;
+use crate::batch::{Batch, Room};
 use crate::layout::char_length;
 use crate::pieces;
 use crate::vocabulary::{Vocabulary, load};
 
 /// The tokens of UTF-8 text, in o200k or else cl100k.
 pub(crate) fn count<const O200K: bool>(text: &[u8]) -> usize {
-    let (mut batch, mut start) = (Batch::<O200K>::new(text), 0);
+    Room::lend(O200K, |room| cut_and_count(text, Batch::<O200K>::new(text, room)))
+}
+
+#[inline(always)]
+fn cut_and_count<const O200K: bool>(text: &[u8], mut batch: Batch<'_, O200K>) -> usize {
+    let mut start = 0;
     while start < text.len() {
         batch.reserve(BLOCK + 1);
         let rest = &text[start..];

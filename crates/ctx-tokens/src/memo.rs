@@ -1,72 +1,74 @@
-//! A small per-thread table of the pieces that needed merging. Names and rare words recur, and
-//! merging costs many times more than a lookup. It changes the time taken, never the count.
+//! The counts of pieces that a thread has met. Words recur, and these tables are small enough to
+//! stay in the processor's cache, which a vocabulary is not. They change the time taken, never
+//! the count.
 
-use std::cell::Cell;
 use std::ops::Range;
 
 use crate::layout::hash;
 use crate::vocabulary::load;
 
-const ENTRIES: usize = 1 << 13;
-/// An entry is the piece in this many bytes, its length with the encoding, and its count.
+const SHORT_ENTRIES: usize = 1 << 14;
+const LONG_ENTRIES: usize = 1 << 11;
+/// The longest piece that is remembered.
 pub(crate) const LONGEST: usize = 30;
-const COUNT_SHIFT: u32 = 120;
+/// A key's last byte is its length. That of a short piece leaves four bits for its count.
+const SHORT_COUNT_SHIFT: u32 = 124;
+/// A long piece has a whole byte for it, after its length.
+const LONG_COUNT_SHIFT: u32 = 120;
 
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-struct Entry([u128; 2]);
-
-thread_local! {
-    static TABLE: Cell<Vec<Entry>> = const { Cell::new(Vec::new()) };
+/// The tables for one encoding. A count of 0 means that the piece is not there.
+pub(crate) struct Memo {
+    short: Box<[u128; SHORT_ENTRIES]>,
+    long: Box<[[u128; 2]; LONG_ENTRIES]>,
 }
 
-/// A piece of at most `LONGEST` bytes, and its place in the table.
-#[derive(Clone, Copy)]
-pub(crate) struct Key {
-    head: u128,
-    tail: u128,
-    index: usize,
+fn zeroed<T: Clone + Default, const N: usize>() -> Box<[T; N]> {
+    vec![T::default(); N].try_into().unwrap_or_else(|_| unreachable!("it has N items"))
 }
 
-impl Key {
-    #[inline(always)]
-    pub(crate) fn new(is_o200k: bool, text: &[u8], piece: &Range<usize>) -> Self {
-        let split = piece.len().min(16);
-        let head = load(text, piece.start, split);
-        let tag = (piece.len() << 1 | usize::from(is_o200k)) as u128;
-        let tail = load(text, piece.start + split, piece.len() - split) | tag << (COUNT_SHIFT - 8);
-        let index = (hash(head ^ u128::from(hash(tail))) >> (64 - ENTRIES.ilog2())) as usize;
-        Self { head, tail, index }
-    }
+#[inline(always)]
+fn index<const ENTRIES: usize>(key: u128) -> usize {
+    (hash(key) >> (64 - ENTRIES.ilog2())) as usize
 }
-
-/// The thread's table, taken out until this is dropped.
-pub(crate) struct Memo(Vec<Entry>);
 
 impl Memo {
-    pub(crate) fn take() -> Self {
-        // The thread's own is gone while the thread shuts down.
-        let mut table = TABLE.try_with(Cell::take).unwrap_or_default();
-        table.resize(ENTRIES, Entry::default());
-        Self(table)
+    pub(crate) fn new() -> Self {
+        Self { short: zeroed(), long: zeroed() }
     }
 
-    /// The piece's count, or 0 if it is not there.
+    /// The count of the piece with this [`key`](crate::vocabulary::key).
     #[inline(always)]
-    pub(crate) fn get(&self, key: Key) -> usize {
-        let Entry([head, tail]) = self.0[key.index];
-        let found = (head ^ key.head) | (tail ^ key.tail) << (128 - COUNT_SHIFT) == 0;
-        (tail >> COUNT_SHIFT) as usize * usize::from(found)
+    pub(crate) fn short(&self, key: u128) -> usize {
+        let entry = self.short[index::<SHORT_ENTRIES>(key)];
+        let found = (entry ^ key) << (128 - SHORT_COUNT_SHIFT) == 0;
+        (entry >> SHORT_COUNT_SHIFT) as usize * usize::from(found)
     }
 
     #[inline(always)]
-    pub(crate) fn set(&mut self, key: Key, count: usize) {
-        self.0[key.index] = Entry([key.head, key.tail | (count as u128) << COUNT_SHIFT]);
+    pub(crate) fn set_short(&mut self, key: u128, count: usize) {
+        self.short[index::<SHORT_ENTRIES>(key)] = key | (count as u128) << SHORT_COUNT_SHIFT;
+    }
+
+    /// The count of a piece of 16 to [`LONGEST`] bytes.
+    #[inline(always)]
+    pub(crate) fn long(&self, text: &[u8], piece: &Range<usize>) -> usize {
+        let (key, index) = long_key(text, piece);
+        let [head, tail] = self.long[index];
+        let found = (head ^ key[0]) | (tail ^ key[1]) << (128 - LONG_COUNT_SHIFT) == 0;
+        (tail >> LONG_COUNT_SHIFT) as usize * usize::from(found)
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_long(&mut self, text: &[u8], piece: &Range<usize>, count: usize) {
+        let ([head, tail], index) = long_key(text, piece);
+        self.long[index] = [head, tail | (count as u128) << LONG_COUNT_SHIFT];
     }
 }
 
-impl Drop for Memo {
-    fn drop(&mut self) {
-        let _ = TABLE.try_with(|table| table.set(std::mem::take(&mut self.0)));
-    }
+#[inline(always)]
+fn long_key(text: &[u8], piece: &Range<usize>) -> ([u128; 2], usize) {
+    let head = load(text, piece.start, 16);
+    let length = (piece.len() as u128) << (LONG_COUNT_SHIFT - 8);
+    let tail = load(text, piece.start + 16, piece.len() - 16) | length;
+    ([head, tail], index::<LONG_ENTRIES>(head ^ u128::from(hash(tail))))
 }

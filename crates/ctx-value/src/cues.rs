@@ -151,10 +151,15 @@ pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
 
 /// Whether the sentence opens with a word that only the sentence before it explains.
 pub(crate) fn leans_on_previous(sentence: &str) -> bool {
-    let Some(first) = words(sentence).next() else { return false };
-    let word = &sentence[first.range];
+    // Most sentences open with a short word and a space, which is quicker to see than to scan for.
+    let letters = sentence.bytes().take_while(u8::is_ascii_alphabetic).count();
+    let is_plain =
+        letters > 0 && sentence.as_bytes().get(letters).is_some_and(|next| b" ,'".contains(next));
+    let first =
+        if is_plain { Some(0..letters) } else { words(sentence).next().map(|word| word.range) };
+    let word = first.map_or("", |range| &sentence[range]);
     matches!(
-        word.split(['\'', '’']).next().unwrap_or(word),
+        if is_plain { word } else { word.split(['\'', '’']).next().unwrap_or(word) },
         "It" | "Its"
             | "They"
             | "Their"

@@ -1,13 +1,13 @@
 //! What each unit of a text says.
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
 use ctx_core::{Role, Text};
 use ctx_text::terms::{FactKind, Language, facts, for_each_term, term_ids};
 use rustc_hash::FxHashSet;
 
 use crate::cues::{self, Cues};
-use crate::{Form, Unit, UnitKind, units};
+use crate::{Form, Unit, units};
 
 /// One thing that a unit says.
 #[derive(Clone, Copy, Debug)]
@@ -49,12 +49,9 @@ impl Features {
     }
 }
 
-#[derive(Default)]
-struct Cached([[OnceLock<Features>; 3]; 2]);
-
 /// The features of a text's units, computed once.
 pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features {
-    text.analysis(|_| Cached::default()).0[form as usize][language as usize].get_or_init(|| {
+    text.variant(2 * language as u8 + form as u8, |_| {
         let mut all = Vec::with_capacity(text.len() / 6);
         let read = |unit: &Unit| {
             if !unit.is_gap() {
@@ -67,19 +64,12 @@ pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features
     })
 }
 
-#[derive(Default)]
-struct CachedCues([OnceLock<Vec<Cues>>; 2]);
-
 /// The cues of each unit of prose, computed once.
 pub(crate) fn cues_of(text: &Text, speaker: Role) -> &[Cues] {
     let is_user = speaker == Role::User;
-    text.analysis(|_| CachedCues::default()).0[usize::from(is_user)].get_or_init(|| {
-        let matcher = if is_user { &cues::USER } else { &cues::REPLY };
-        let find = |unit: &Unit| match unit.kind {
-            UnitKind::Code | UnitKind::Label => Cues::default(),
-            _ => matcher.find(&text[unit.range.clone()]),
-        };
-        units(text, Form::Prose).iter().map(find).collect()
+    let matcher = if is_user { &cues::USER } else { &cues::REPLY };
+    text.variant::<Vec<Cues>>(is_user.into(), |_| {
+        matcher.find_in_each(text, units(text, Form::Prose))
     })
 }
 

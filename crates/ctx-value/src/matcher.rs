@@ -1,14 +1,12 @@
-//! Finds the phrases of [`cues`](crate::cues) in a sentence, with one look-up for most words.
+//! Finds the phrases of [`cues`](crate::cues) in a text, with one look-up for most words.
 
 use aho_corasick::AhoCorasick;
-use ctx_text::layout::marks::eight_bytes;
-use ctx_text::terms::for_each_ascii_word_start;
+use ctx_text::layout::marks::{between, marks};
+use ctx_text::terms::Sieve;
+use rustc_hash::FxHashMap;
 
 use crate::cues::Cues;
-
-/// Phrases are filed by their first bytes: this many, or two if they are shorter.
-const KEY_BYTES: usize = 5;
-const BUCKETS: usize = 1 << 13;
+use crate::{Unit, UnitKind};
 
 struct Phrase {
     text: &'static str,
@@ -18,20 +16,19 @@ struct Phrase {
 }
 
 pub(crate) struct Matcher {
-    /// Phrases that start with an ASCII letter or digit, sorted by bucket.
-    spaced: Vec<(usize, Phrase)>,
-    /// For each bucket, one more than the position of its first phrase, or zero.
-    firsts: Box<[u16; BUCKETS]>,
+    sieve: Sieve,
+    /// Phrases that start with an ASCII letter or digit, by their key in the sieve.
+    spaced: FxHashMap<u64, Vec<Phrase>>,
     /// Phrases that may start anywhere.
     others: Vec<Phrase>,
     automaton: AhoCorasick,
+    /// Whether each of those starts with a character that [`letters_of`] finds.
+    others_are_letters: bool,
 }
 
-#[inline]
-fn bucket(head: u64, bytes: usize) -> usize {
-    let key = (head | 0x2020_2020_2020_2020) << (64 - 8 * bytes);
-    (key.rotate_left(32).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (u64::BITS - BUCKETS.ilog2()))
-        as usize
+/// Where characters outside ASCII start, but for the dashes and curly quotes that English has too.
+fn letters_of(text: &str) -> impl Iterator<Item = usize> {
+    marks(text.as_bytes(), |[byte]| between(byte, 0xc0, 0xe1) | between(byte, 0xe3, 0xff))
 }
 
 impl Matcher {
@@ -43,56 +40,69 @@ impl Matcher {
             opens_clause: entry.starts_with('^'),
             whole_word: !entry.ends_with('~'),
         });
-        let (spaced, others): (Vec<_>, Vec<_>) = phrases.partition(|phrase| {
-            phrase.text.len() >= 2 && phrase.text.starts_with(|c: char| c.is_ascii_alphanumeric())
-        });
-        let filed = |phrase: Phrase| {
-            let bytes = if phrase.text.len() < KEY_BYTES { 2 } else { KEY_BYTES };
-            (bucket(eight_bytes(phrase.text.as_bytes(), 0), bytes), phrase)
-        };
-        let mut spaced: Vec<_> = spaced.into_iter().map(filed).collect();
-        spaced.sort_by_key(|(bucket, _)| *bucket);
-        let mut firsts = Box::new([0; BUCKETS]);
-        for (at, (bucket, _)) in spaced.iter().enumerate().rev() {
-            firsts[*bucket] = at as u16 + 1;
-        }
+        let (words, others): (Vec<_>, Vec<_>) = phrases
+            .partition(|phrase| phrase.text.starts_with(|c: char| c.is_ascii_alphanumeric()));
+        let sieve = Sieve::new(words.iter().map(|phrase| phrase.text));
+        let mut spaced = FxHashMap::<_, Vec<_>>::default();
+        words
+            .into_iter()
+            .for_each(|phrase| spaced.entry(sieve.key(phrase.text)).or_default().push(phrase));
         let automaton = AhoCorasick::new(others.iter().map(|phrase| phrase.text));
-        Self { spaced, firsts, others, automaton: automaton.expect("a few short phrases fit") }
+        Self {
+            sieve,
+            spaced,
+            others_are_letters: others
+                .iter()
+                .all(|phrase| letters_of(phrase.text).next() == Some(0)),
+            others,
+            automaton: automaton.expect("a few short phrases fit"),
+        }
     }
 
     /// The cues in a sentence.
     pub fn find(&self, sentence: &str) -> Cues {
         let mut cues = Cues::default();
-        for_each_ascii_word_start(sentence, |start| {
-            let head = eight_bytes(sentence.as_bytes(), start);
-            let buckets = [bucket(head, KEY_BYTES), bucket(head, 2)];
-            if self.firsts[buckets[0]] | self.firsts[buckets[1]] != 0 {
-                cues = cues.with(self.starting_at(sentence, start, buckets));
-            }
+        self.for_each_hit(sentence, |start, phrase| {
+            cues = cues.with(phrase.cue_at(sentence, start))
         });
-        if !sentence.is_ascii() || memchr::memchr(b'#', sentence.as_bytes()).is_some() {
-            for hit in self.automaton.find_overlapping_iter(sentence) {
-                cues = cues.with(self.others[hit.pattern()].cue_at(sentence, hit.start()));
-            }
-        }
         cues
     }
 
-    #[inline(never)]
-    fn starting_at(&self, sentence: &str, start: usize, buckets: [usize; 2]) -> Cues {
-        let (mut cues, rest) = (Cues::default(), &sentence.as_bytes()[start..]);
-        for own in buckets {
-            let Some(first) = self.firsts[own].checked_sub(1) else { continue };
-            for (_, phrase) in
-                self.spaced[first.into()..].iter().take_while(|(bucket, _)| *bucket == own)
+    /// The cues in each of a text's units. One pass over the text is quicker than one a unit.
+    pub fn find_in_each(&self, text: &str, units: &[Unit]) -> Vec<Cues> {
+        let mut cues = vec![Cues::default(); units.len()];
+        self.for_each_hit(text, |start, phrase| {
+            let index = units.partition_point(|unit| unit.range.end < start + phrase.text.len());
+            if let Some(unit) = units.get(index).filter(|unit| unit.range.start <= start)
+                && !matches!(unit.kind, UnitKind::Code | UnitKind::Label)
             {
-                let text = phrase.text.as_bytes();
-                if rest.get(..text.len()).is_some_and(|head| head.eq_ignore_ascii_case(text)) {
-                    cues = cues.with(phrase.cue_at(sentence, start));
-                }
+                let cue = phrase.cue_at(&text[unit.range.clone()], start - unit.range.start);
+                cues[index] = cues[index].with(cue);
+            }
+        });
+        cues
+    }
+
+    /// Visits each place that has the text of a phrase.
+    fn for_each_hit(&self, text: &str, mut visit: impl FnMut(usize, &Phrase)) {
+        self.sieve.for_each_place(text, |start| self.starting_at(text, start, &mut visit));
+        if !self.others_are_letters || letters_of(text).next().is_some() {
+            for hit in self.automaton.find_overlapping_iter(text) {
+                visit(hit.start(), &self.others[hit.pattern()]);
             }
         }
-        cues
+    }
+
+    #[inline(never)]
+    fn starting_at(&self, text: &str, start: usize, visit: &mut impl FnMut(usize, &Phrase)) {
+        let rest = &text.as_bytes()[start..];
+        for phrase in self.sieve.keys(text, start).filter_map(|key| self.spaced.get(&key)).flatten()
+        {
+            let wanted = phrase.text.as_bytes();
+            if rest.get(..wanted.len()).is_some_and(|head| head.eq_ignore_ascii_case(wanted)) {
+                visit(start, phrase);
+            }
+        }
     }
 }
 

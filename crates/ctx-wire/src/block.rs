@@ -16,6 +16,9 @@ impl<'a> Reader<'a, '_> {
         content: Json<'a>,
         output: Option<&ToolOutput>,
     ) {
+        if content.is_string() {
+            return self.text(turn, layout, content, output, false);
+        }
         let blocks = content.items();
         let mut thinking = Vec::new();
         let mut thinking_tokens = 0;

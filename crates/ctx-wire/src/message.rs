@@ -202,7 +202,9 @@ fn identify(message: Json<'_>) -> Result<(Role, Object<'_>), String> {
     if message.is_string() {
         return Ok((Role::User, text_only(message)));
     }
-    if let [role, text] = message.items()[..] {
+    if message.is_array()
+        && let [role, text] = message.items()[..]
+    {
         return Ok((known(&role.text())?, text_only(text)));
     }
     if !message.is_object() {
@@ -236,8 +238,14 @@ fn identify(message: Json<'_>) -> Result<(Role, Object<'_>), String> {
 }
 
 fn role_named(name: &str) -> Option<Role> {
-    let name = name.trim().to_ascii_lowercase();
-    match name.trim_end_matches("chunk").trim_end_matches("message") {
+    plain_role(name).or_else(|| {
+        let name = name.trim().to_ascii_lowercase();
+        plain_role(name.trim_end_matches("chunk").trim_end_matches("message"))
+    })
+}
+
+fn plain_role(name: &str) -> Option<Role> {
+    match name {
         "system" | "developer" => Some(Role::System),
         "user" | "human" => Some(Role::User),
         "assistant" | "ai" | "model" => Some(Role::Assistant),

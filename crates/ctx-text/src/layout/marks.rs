@@ -62,6 +62,21 @@ impl<const WIDTH: usize, Test: Fn([Lanes; WIDTH]) -> Lanes> Marks<'_, WIDTH, Tes
         self.next()
     }
 
+    /// Tests the next block, if there is one.
+    #[inline(always)]
+    fn advance(&mut self) -> Option<()> {
+        let rest = self.bytes.get(self.untested..).filter(|rest| !rest.is_empty())?;
+        self.found = if let Some(block) = rest.first_chunk() {
+            self.test_block(block)
+        } else {
+            let mut padded = [0; BLOCK + WIDEST];
+            padded[..rest.len()].copy_from_slice(rest);
+            self.test_block(&padded) & u64::MAX >> BLOCK.saturating_sub(rest.len())
+        };
+        (self.block, self.untested) = (self.untested, self.untested + BLOCK);
+        Some(())
+    }
+
     #[inline(always)]
     fn test_block(&self, block: &[u8; BLOCK + WIDEST]) -> u64 {
         let mut found = 0;
@@ -84,29 +99,39 @@ impl<const WIDTH: usize, Test: Fn([Lanes; WIDTH]) -> Lanes> Iterator for Marks<'
     #[inline(always)]
     fn next(&mut self) -> Option<usize> {
         while self.found == 0 {
-            let rest = self.bytes.get(self.untested..).filter(|rest| !rest.is_empty())?;
-            self.found = if let Some(block) = rest.first_chunk() {
-                self.test_block(block)
-            } else {
-                let mut padded = [0; BLOCK + WIDEST];
-                padded[..rest.len()].copy_from_slice(rest);
-                self.test_block(&padded) & u64::MAX >> BLOCK.saturating_sub(rest.len())
-            };
-            (self.block, self.untested) = (self.untested, self.untested + BLOCK);
+            self.advance()?;
         }
         let at = self.block + self.found.trailing_zeros() as usize;
         self.found &= self.found - 1;
         Some(at)
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, usize) -> B>(mut self, mut state: B, mut step: F) -> B {
+        loop {
+            let (block, mut found) = (self.block, self.found);
+            while found != 0 {
+                state = step(state, block + found.trailing_zeros() as usize);
+                found &= found - 1;
+            }
+            if self.advance().is_none() {
+                return state;
+            }
+        }
     }
 }
 
 /// The eight bytes from this place on as a little-endian number, with zeros past the end.
 #[inline]
 pub fn eight_bytes(bytes: &[u8], at: usize) -> u64 {
-    let rest = &bytes[at..];
-    match rest.first_chunk() {
-        Some(chunk) => u64::from_le_bytes(*chunk),
-        None => rest.iter().rfold(0, |packed, &byte| packed << 8 | u64::from(byte)),
+    match bytes.len().checked_sub(8) {
+        // Near the end, the last eight are shifted down. That takes no branch.
+        Some(last) => {
+            let from = at.min(last);
+            let chunk = *bytes[from..].first_chunk().expect("eight bytes are left");
+            u64::from_le_bytes(chunk).unbounded_shr(8 * (at - from) as u32)
+        }
+        None => bytes[at..].iter().rfold(0, |packed, &byte| packed << 8 | u64::from(byte)),
     }
 }
 

@@ -114,7 +114,11 @@ fn enclosed<'a>(closers: &[char], rest: &'a str) -> Option<(&'a str, usize)> {
     (closer != '\n').then(|| (&rest[..end], end + closer.len_utf8()))
 }
 
+#[inline]
 fn after_closers(text: &str, at: usize) -> usize {
+    if text[at..].starts_with(' ') {
+        return at;
+    }
     let closes = |c| {
         matches!(c, '.' | '!' | '?' | '"' | '\'' | ')' | '*' | '_')
             || matches!(c, '！' | '？' | '”' | '’' | '»' | '」' | '）')
@@ -122,7 +126,11 @@ fn after_closers(text: &str, at: usize) -> usize {
     text.len() - text[at..].trim_start_matches(closes).len()
 }
 
+#[inline]
 fn starts_sentence(rest: &str, mark: char) -> bool {
+    if let [b' ', b'A'..=b'Z', ..] = rest.as_bytes() {
+        return true;
+    }
     let next = rest.trim_start_matches([' ', '\t', '\u{a0}']);
     next.len() < rest.len()
         && next.starts_with(|first: char| {

@@ -2,9 +2,10 @@
 //!
 //! Words and terms are hashes with ranges into the text, so scanning allocates nothing.
 
+mod english;
 mod facts;
 mod language;
-mod openings;
+mod sieve;
 mod stem;
 mod tfidf;
 mod window;
@@ -12,10 +13,10 @@ mod words;
 
 pub use facts::{Fact, FactKind, facts};
 pub use language::{Language, is_negation};
-pub use openings::Openings;
-pub use stem::{Term, for_each_term, for_each_term_near, term_ids};
+pub use sieve::Sieve;
+pub use stem::{Term, for_each_term, term_ids};
 pub use tfidf::{Vector, tfidf};
-pub use words::{Script, Word, for_each_ascii_word_start, hash_word, words};
+pub use words::{Script, Word, hash_word, words};
 
 #[cfg(test)]
 mod tests {

@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
-use super::words::mix;
-use super::{Language, Openings, Script, Word, hash_word, is_negation, words};
+use super::english;
+use super::words::{hash_ascii, mix};
+use super::{Language, Script, Word, hash_word, is_negation, words};
 
 /// A content word, reduced so that its inflections are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -22,7 +23,7 @@ pub struct Term {
     pub negated: bool,
 }
 
-/// Stemming costs a hundred times more than a look-up, and most words have been seen before.
+/// Stemming costs many times more than a look-up, and most words have been seen before.
 const CACHE_SLOTS: usize = 1 << 15;
 /// Longer runs of letters are data, not words.
 const LONGEST_WORD: usize = 48;
@@ -37,7 +38,7 @@ thread_local! {
 }
 
 /// Common English verbs and nouns whose forms no suffix rule joins.
-pub(super) const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break broken:break \
+const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break broken:break \
     brought:bring built:build came:come caught:catch children:child chose:choose chosen:choose \
     died:die drank:drink drawn:draw drew:draw driven:drive drove:drive eaten:eat feet:foot fell:fall \
     felt:feel flew:fly forgot:forget fought:fight gave:give given:give gone:go grew:grow grown:grow \
@@ -48,8 +49,8 @@ pub(super) const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy b
     won:win wore:wear written:write wrote:write";
 
 /// The hash of each irregular form, and that of its stem.
-pub(super) static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
-    let stem = |word| hash_word(&Stemmer::create(Algorithm::English).stem(word));
+static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
+    let stem = |word: &str| hash_ascii(english::stem(word.as_bytes()).bytes());
     let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
     pairs
         .flat_map(|(form, base)| {
@@ -58,21 +59,12 @@ pub(super) static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new
         .collect()
 });
 
-/// Whether the word ends as any suffix that the English stemmer removes does.
-fn may_have_suffix(word: &[u8]) -> bool {
-    let [_, .., before, last] = word else { return false };
-    let end = [before.to_ascii_lowercase(), last.to_ascii_lowercase()];
-    matches!(end[1], b's' | b'e' | b'y' | b'i')
-        || [b"ed", b"ng", b"al", b"ul", b"ll", b"er", b"or", b"on", b"sm", b"ic", b"nt"]
-            .contains(&&end)
-}
-
 pub(super) fn narrow(hash: u64) -> u32 {
     ((hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32).max(NEGATION + 1)
 }
 
 #[inline(never)]
-pub(super) fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bool) -> u32 {
+fn reduce(text: &str, word: &Word, language: Language) -> u32 {
     let spelling = &text[word.range.clone()];
     if language.is_stop_word(word.hash) {
         return if is_negation(spelling) { NEGATION } else { STOP };
@@ -84,12 +76,9 @@ pub(super) fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bo
         if let Some(stem) = IRREGULAR_STEMS.get(&word.hash) {
             return narrow(*stem);
         }
-        if spelling.is_ascii() && !may_have_suffix(spelling.as_bytes()) {
-            return narrow(word.hash);
+        if spelling.is_ascii() && spelling.len() <= english::LONGEST {
+            return narrow(hash_ascii(english::stem(spelling.as_bytes()).bytes()));
         }
-    }
-    if !is_stemmed {
-        return narrow(word.hash);
     }
     let lower = spelling.to_lowercase();
     let lower = lower.strip_suffix("’s").unwrap_or(&lower);
@@ -112,42 +101,16 @@ pub(super) fn reduce(text: &str, word: &Word, language: Language, is_stemmed: bo
 #[inline]
 pub fn for_each_term(text: &str, language: Language, visit: impl FnMut(Term)) {
     CACHE.with_borrow_mut(|cache| {
-        terms_by(text, |word| cached(cache, text, word, language, true), visit);
-    });
-}
-
-/// Like [`for_each_term`], but stems only the words that may share a stem with one of `wanted`.
-/// The rest count by their spelling, which is much cheaper on text that is rich in rare words.
-#[inline]
-pub fn for_each_term_near(
-    text: &str,
-    language: Language,
-    wanted: &Openings,
-    visit: impl FnMut(Term),
-) {
-    CACHE.with_borrow_mut(|cache| {
-        let id = |word: &Word| {
-            let spelling = &text.as_bytes()[word.range.clone()];
-            let is_possessive = matches!(spelling, [.., b'\'' | 0x99, b's']);
-            let is_stemmed = is_possessive || wanted.has(spelling);
-            cached(cache, text, word, language, is_stemmed)
-        };
-        terms_by(text, id, visit);
+        terms_by(text, |word| cached(cache, text, word, language), visit);
     });
 }
 
 #[inline]
-fn cached(
-    cache: &mut [(u64, u32)],
-    text: &str,
-    word: &Word,
-    language: Language,
-    is_stemmed: bool,
-) -> u32 {
-    let key = word.hash ^ (2 * language as u64 + u64::from(is_stemmed));
+fn cached(cache: &mut [(u64, u32)], text: &str, word: &Word, language: Language) -> u32 {
+    let key = word.hash ^ language as u64;
     let slot = &mut cache[key as usize % CACHE_SLOTS];
     if slot.0 != key {
-        *slot = (key, reduce(text, word, language, is_stemmed));
+        *slot = (key, reduce(text, word, language));
     }
     slot.1
 }
@@ -205,15 +168,6 @@ mod tests {
             assert!(term_ids(left, language).len() >= 2);
             assert_eq!(term_ids(left, language), term_ids(right, language));
         }
-    }
-
-    #[test]
-    fn words_near_a_question_meet_its_terms() {
-        let (question, text) = ("Who wins Ana's races?", "Ana won the race, jumping gates.");
-        let mut ids = Vec::new();
-        let wanted = Openings::of(question, Language::English);
-        for_each_term_near(text, Language::English, &wanted, |term| ids.push(term.id));
-        assert!(term_ids(question, Language::English).iter().all(|id| ids.contains(id)));
     }
 
     #[test]

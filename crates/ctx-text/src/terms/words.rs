@@ -1,7 +1,7 @@
 use std::ops::Range;
 
 use super::window::{WIDTH, Window, alphanumeric};
-use crate::layout::marks::{any_of, marks};
+use crate::layout::marks::{Lanes, any_of, between, eight_bytes};
 
 /// How a word is written, which decides how it becomes terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,6 +41,9 @@ fn absorb(hash: u64, bytes: u128) -> u64 {
 
 /// A hash that ignores case and the style of apostrophes. It is the same on every platform.
 pub fn hash_word(word: &str) -> u64 {
+    if word.is_ascii() {
+        return hash_ascii(word.as_bytes());
+    }
     let (mut hash, mut bytes, mut filled) = (0, 0u128, 0);
     let mut push = |unit: u32, width: u32| {
         if filled + width > u128::BITS {
@@ -59,6 +62,19 @@ pub fn hash_word(word: &str) -> u64 {
         }
     }
     absorb(hash, bytes)
+}
+
+/// The same as [`hash_word`], for ASCII.
+pub(super) fn hash_ascii(word: &[u8]) -> u64 {
+    let lane = |at: usize| {
+        let halves = [at, at + 8].map(|at| lower_case(eight_bytes(word, at.min(word.len()))));
+        u128::from(halves[0]) | u128::from(halves[1]) << 64
+    };
+    (0..word.len().max(1)).step_by(16).fold(0, |hash, at| absorb(hash, lane(at)))
+}
+
+fn lower_case(ascii: u64) -> u64 {
+    u64::from_le_bytes(ascii.to_le_bytes().map(|byte| byte.to_ascii_lowercase()))
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -97,18 +113,10 @@ pub fn words(text: &str) -> impl Iterator<Item = Word> + '_ {
     Words::starting(text, 0)
 }
 
-/// Calls `visit` with the start of each run of ASCII letters and digits.
-#[inline]
-pub fn for_each_ascii_word_start(text: &str, visit: impl FnMut(usize)) {
-    let first = text.starts_with(|c: char| c.is_ascii_alphanumeric()).then_some(0);
-    let edges = marks(text.as_bytes(), |[this, next]| !alphanumeric(this) & alphanumeric(next));
-    first.into_iter().chain(edges.map(|at| at + 1)).for_each(visit);
-}
-
 struct Words<'a> {
     text: &'a str,
     window: Window,
-    /// The window's ASCII letters and digits.
+    /// The window's ASCII letters and digits, and the apostrophes inside words.
     plain: u64,
     /// Its other bytes that may belong to a word.
     special: u64,
@@ -121,7 +129,11 @@ impl<'a> Words<'a> {
     fn starting(text: &'a str, at: usize) -> Self {
         let window = Window::at(text.as_bytes(), at);
         let (plain, wide) = (window.mask(alphanumeric), window.mask(|bytes| bytes));
-        let special = wide | window.mask(|bytes| any_of(bytes, b"'"));
+        let letters = window.mask(|bytes| between(bytes | Lanes::splat(0x20), b'a', b'z'));
+        let apostrophes = window.mask(|bytes| any_of(bytes, b"'"));
+        // What follows the window's last byte is not known yet.
+        let special = wide | apostrophes & 1 << (WIDTH - 1);
+        let plain = plain | apostrophes & plain << 1 & letters >> 1;
         Self { text, window, plain, special, unread: plain | wide }
     }
 

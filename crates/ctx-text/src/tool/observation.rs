@@ -3,6 +3,7 @@
 use ctx_core::Part;
 
 use super::{Payload, classify, is_prose_line, read};
+use crate::layout::marks::{any_of, marks};
 
 /// Tags that harnesses wrap results in.
 const RESULT_TAGS: &str = "returncode exit_code output stdout stderr observation result \
@@ -48,9 +49,14 @@ pub(super) fn action(reply: &str) -> Option<&str> {
     Some(block.split_once('\n')?.1)
 }
 
-/// Every reply of a chat is searched, and `str::rfind` is several times slower.
+/// Every reply of a chat is searched, and most are too short to repay setting up a searcher.
+#[inline]
 fn rfind(text: &str, needle: &str) -> Option<usize> {
-    memchr::memmem::find_iter(text.as_bytes(), needle).last()
+    let wanted = needle.as_bytes();
+    let starts = marks(text.as_bytes(), |[first, second]| {
+        any_of(first, &[wanted[0]]) & any_of(second, &[wanted[1]])
+    });
+    starts.filter(|&at| text.as_bytes()[at..].starts_with(wanted)).last()
 }
 
 /// Whether a user's text is the result of `action`. When unsure, it is the user's.

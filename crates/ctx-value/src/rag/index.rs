@@ -1,6 +1,6 @@
 //! The terms of a question and its passages, with each term's rarity among those passages.
 
-use ctx_text::terms::{Language, Openings, for_each_term, for_each_term_near};
+use ctx_text::terms::{Language, for_each_term};
 use rustc_hash::FxHashMap;
 
 use super::Passage;
@@ -87,17 +87,15 @@ impl Index {
         index.positions.reserve((bytes / 12).min(1 << 14));
         index.words.reserve(index.positions.capacity());
         index.ask(question, language);
-        let wanted =
-            Openings::of(&question[..question.floor_char_boundary(8 * MOST_TERMS)], language);
         for passage in passages {
             let body = Vec::with_capacity(passage.body.len() / 6);
             let mut terms = Terms { body, ..Terms::default() };
             // Numbers in a label count passages, and say nothing about them.
             let title = passage.title.replace(|c: char| c.is_ascii_digit(), " ");
-            index.read(&title, language, &wanted, &mut terms.title);
+            index.read(&title, language, &mut terms.title);
             terms.title.truncate(MOST_TERMS);
             for unit in units(&passage.body, Form::Prose) {
-                index.read(&passage.body[unit.range.clone()], language, &wanted, &mut terms.body);
+                index.read(&passage.body[unit.range.clone()], language, &mut terms.body);
                 terms.ends.push(terms.body.len());
             }
             index.passages.push(terms);
@@ -183,10 +181,10 @@ impl Index {
         });
     }
 
-    fn read(&mut self, text: &str, language: Language, wanted: &Openings, out: &mut Vec<At>) {
+    fn read(&mut self, text: &str, language: Language, out: &mut Vec<At>) {
         let passage = self.passages.len() as u32 + 1;
         let mut previous = At::MAX;
-        for_each_term_near(text, language, wanted, |term| {
+        for_each_term(text, language, |term| {
             let (at, opens) = (self.position(term.id), term.range.start == 0);
             let has_capital = text[term.range].starts_with(char::is_uppercase);
             let word = &mut self.words[at as usize];

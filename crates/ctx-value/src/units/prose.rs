@@ -1,7 +1,8 @@
 use std::ops::Range;
 
 use ctx_core::Text;
-use ctx_text::layout::{BlockKind, blocks, indent, list_marker, sentences};
+use ctx_text::layout::marks::{any_of, marks};
+use ctx_text::layout::{BlockKind, blocks, each_sentence, indent, list_marker};
 
 use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
@@ -9,9 +10,12 @@ use crate::cues::leans_on_previous;
 
 const LONGEST_LABEL: usize = 64;
 const LONGEST_TITLE: usize = 100;
+/// In bytes, for sizing the list.
+const TYPICAL_UNIT: usize = 48;
 
 pub(super) fn split(text: &Text) -> Vec<Unit> {
-    let mut splitter = Splitter { text, ..Splitter::default() };
+    let units = Vec::with_capacity(2 + text.len() / TYPICAL_UNIT);
+    let mut splitter = Splitter { text, units, ..Splitter::default() };
     let mut previous = BlockKind::Rule;
     for block in blocks(text) {
         splitter.block(block.range.clone(), block.kind, previous);
@@ -32,6 +36,8 @@ struct Splitter<'a> {
     /// What introduces the open list.
     list_parent: Option<usize>,
     table_header: usize,
+    /// Room for the sentences of each block in turn.
+    spare: Vec<Range<usize>>,
 }
 
 impl Splitter<'_> {
@@ -105,7 +111,7 @@ impl Splitter<'_> {
         let parent = self.introduction().filter(|_| outer.is_some() && !self.last_is_lead());
         let parent = parent.or(outer).or(self.list_parent);
         let marker = list_marker(body).unwrap_or(0);
-        let mut rest = whole_sentences(body);
+        let mut rest = self.whole_sentences(body);
         let Some(first) = rest.first_mut() else { return };
         let title = title_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
         let before_gap = body[..first.end].strip_suffix(GAP).map(str::len);
@@ -121,17 +127,19 @@ impl Splitter<'_> {
     }
 
     fn paragraph(&mut self, mut range: Range<usize>, mut parent: Option<usize>) {
-        let first_line = self.text[range.clone()].lines().next().unwrap_or("");
-        if is_stamp(first_line) {
+        let bracketed = Some(&self.text[range.clone()]).filter(|body| body.starts_with(['[', '(']));
+        if let Some(first_line) =
+            bracketed.and_then(|body| body.lines().next()).filter(|line| is_stamp(line))
+        {
             self.push(range.start..range.start + first_line.len(), UnitKind::Stamp, None);
             range = trimmed(self.text, range.start + first_line.len()..range.end);
         }
         let body = &self.text[range.clone()];
-        let mut rest = whole_sentences(body);
+        let mut rest = self.whole_sentences(body);
         if let Some(first) = rest.first_mut()
             && let Some(end) = title_end(&body[..first.end]).filter(|&end| end <= LONGEST_LABEL)
-// "Option 2:" alone would not say what the option is.
-&& !is_enumerated(body)
+            // "Option 2:" alone would not say what the option is.
+            && !is_enumerated(body)
         {
             first.start = end;
             parent = Some(self.push(range.start..range.start + end, UnitKind::Label, parent));
@@ -141,7 +149,7 @@ impl Splitter<'_> {
 
     fn sentences(&mut self, offset: usize, sentences: Vec<Range<usize>>, parent: Option<usize>) {
         let gap = UnitKind::Gap { omitted: 0 };
-        for sentence in sentences {
+        for sentence in &sentences {
             let mut range = trimmed(self.text, offset + sentence.start..offset + sentence.end);
             if self.text[range.clone()].starts_with(GAP) {
                 self.push(range.start..range.start + GAP.len(), gap, None);
@@ -161,20 +169,21 @@ impl Splitter<'_> {
                 self.push(range.end - GAP.len()..range.end, gap, None);
             }
         }
+        self.spare = sentences;
     }
-}
 
-/// A line that ends in a comma, as in verse, runs on into the next.
-fn whole_sentences(text: &str) -> Vec<Range<usize>> {
-    let mut all = sentences(text);
-    all.dedup_by(|next, previous| {
-        let runs_on = text[previous.clone()].ends_with([',', '，', '、']);
-        if runs_on {
-            previous.end = next.end;
-        }
-        runs_on
-    });
-    all
+    /// A line that ends in a comma, as in verse, runs on into the next.
+    fn whole_sentences(&mut self, text: &str) -> Vec<Range<usize>> {
+        let mut all = std::mem::take(&mut self.spare);
+        all.clear();
+        each_sentence(text, |sentence| match all.last_mut() {
+            Some(last) if text[last.clone()].ends_with([',', '，', '、']) => {
+                last.end = sentence.end
+            }
+            _ => all.push(sentence),
+        });
+        all
+    }
 }
 
 /// Whether the text opens like `2.`, `Option B:` or `Step 3 -`, under any heading or bold marks.
@@ -217,23 +226,29 @@ fn is_bold_title(body: &str) -> bool {
 fn title_end(sentence: &str) -> Option<usize> {
     let head = &sentence[..sentence.floor_char_boundary(LONGEST_TITLE)];
     let is_dash = |at: usize, c: char| matches!(c, '-' | '–' | '—') && head[..at].ends_with(' ');
-    let starts = memchr::memchr3_iter(b':', b'-', 0xef, head.as_bytes());
-    let dashes = memchr::memchr_iter(0xe2, head.as_bytes());
+    let mut starts = marks(head.as_bytes(), |[byte]| any_of(byte, b":-\xe2\xef"));
     let mark_at = |at: usize| {
         let c = head[at..].chars().next()?;
         (matches!(c, ':' | '：') || is_dash(at, c)).then_some((at, c))
     };
-    let (at, mark) = starts.chain(dashes).filter_map(mark_at).min()?;
+    let (at, mark) = starts.find_map(mark_at)?;
     let rest = sentence[at + mark.len_utf8()..].trim_start_matches('*');
     let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
     let separate = mark == '：' || statement.len() < rest.len();
     // After a dash, a number is the end of a range.
     let opens = |c: char| !(c.is_lowercase() || is_dash(at, mark) && c.is_numeric());
-    let balanced = || {
-        [('(', ')'), ('“', '”'), ('[', ']')]
-            .iter()
-            .all(|&(a, b)| title.contains(a) == title.contains(b))
-            && ["\"", "`", "**"].iter().all(|mark| title.matches(mark).count() % 2 == 0)
-    };
-    (at > 0 && separate && statement.starts_with(opens) && balanced()).then_some(title.len())
+    (at > 0 && separate && statement.starts_with(opens) && is_balanced(title))
+        .then_some(title.len())
+}
+
+/// Whether it closes each bracket, quotation and emphasis that it opens.
+fn is_balanced(title: &str) -> bool {
+    let has_marks =
+        marks(title.as_bytes(), |[byte]| any_of(byte, b"()[]\"`*\xe2")).next().is_some();
+    let is_closed =
+        |&(opener, closer): &(char, char)| title.contains(opener) == title.contains(closer);
+    let is_paired = |mark: &&str| title.matches(mark).count().is_multiple_of(2);
+    !has_marks
+        || ([('(', ')'), ('“', '”'), ('[', ']')].iter().all(is_closed)
+            && ["\"", "`", "**"].iter().all(is_paired))
 }

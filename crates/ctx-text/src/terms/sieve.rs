@@ -1,0 +1,97 @@
+//! Finds the few words of a text at which one of many phrases may start.
+
+use super::window::alphanumeric;
+use crate::layout::marks::{eight_bytes, marks};
+
+const SLOT_BITS: u32 = 17;
+
+/// A phrase is filed under its first eight bytes if it has them, or else under this many.
+const MIDDLE: usize = 5;
+
+/// A bit for the opening bytes of each phrase, in any case.
+pub struct Sieve {
+    bits: Box<[u32; 1 << (SLOT_BITS - 5)]>,
+    /// The length of the shortest phrase, which is what those shorter than [`MIDDLE`] are filed under.
+    shortest: usize,
+    /// Whether each phrase starts with an ASCII letter or digit, so that only words need be tried.
+    starts_words: bool,
+}
+
+#[inline(always)]
+fn opening(text: &[u8], at: usize) -> u64 {
+    eight_bytes(text, at) | u64::from_le_bytes([0x20; 8])
+}
+
+#[inline(always)]
+fn first(opening: u64, bytes: usize) -> u64 {
+    opening & u64::MAX >> (64 - 8 * bytes)
+}
+
+#[inline(always)]
+fn slot(key: u64) -> (usize, u32) {
+    let slot = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS);
+    (slot as usize / 32, slot as u32 % 32)
+}
+
+impl Sieve {
+    /// Indexes these phrases, none of which may be empty.
+    pub fn new<'a>(phrases: impl Iterator<Item = &'a str>) -> Self {
+        let phrases: Vec<_> = phrases.collect();
+        let mut sieve = Self {
+            bits: Box::new([0; _]),
+            shortest: phrases.iter().map(|phrase| phrase.len()).fold(MIDDLE, usize::min),
+            starts_words: phrases.iter().all(|phrase| phrase.as_bytes()[0].is_ascii_alphanumeric()),
+        };
+        for phrase in phrases {
+            let (index, bit) = slot(sieve.key(phrase));
+            sieve.bits[index] |= 1 << bit;
+        }
+        sieve
+    }
+
+    /// What one of its phrases is filed under.
+    pub fn key(&self, phrase: &str) -> u64 {
+        let bytes = [8, MIDDLE].into_iter().find(|&bytes| phrase.len() >= bytes);
+        first(opening(phrase.as_bytes(), 0), bytes.unwrap_or(self.shortest))
+    }
+
+    /// The keys of the phrases that may start here, those of the longer phrases first.
+    #[inline]
+    pub fn keys(&self, text: &str, at: usize) -> impl Iterator<Item = u64> {
+        let opening = opening(text.as_bytes(), at);
+        let lengths =
+            [8, MIDDLE].into_iter().chain((self.shortest < MIDDLE).then_some(self.shortest));
+        lengths.map(move |bytes| first(opening, bytes)).filter(|&key| self.bit(key) & 1 == 1)
+    }
+
+    #[inline(always)]
+    fn bit(&self, key: u64) -> u32 {
+        let (index, bit) = slot(key);
+        self.bits[index] >> bit
+    }
+
+    /// Calls `visit` with each place where a phrase may start, in order.
+    #[inline]
+    pub fn for_each_place(&self, text: &str, mut visit: impl FnMut(usize)) {
+        let bytes = text.as_bytes();
+        let short = first(u64::MAX, self.shortest);
+        let passes = |at: usize| {
+            let opening = opening(bytes, at);
+            (self.bit(opening) | self.bit(first(opening, MIDDLE)) | self.bit(opening & short)) & 1
+                == 1
+        };
+        if !self.starts_words {
+            return text.char_indices().map(|(at, _)| at).filter(|&at| passes(at)).for_each(visit);
+        }
+        if passes(0) {
+            visit(0);
+        }
+        marks(bytes, |[before, first]| alphanumeric(first) & !alphanumeric(before)).for_each(
+            |before| {
+                if passes(before + 1) {
+                    visit(before + 1);
+                }
+            },
+        );
+    }
+}
