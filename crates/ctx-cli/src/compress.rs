@@ -63,7 +63,9 @@ pub fn run(args: &Args) -> Result<()> {
         match batch {
             [] => Ok(()),
             [(request, _)] => print(request),
-            _ => print(&batch.iter().flat_map(|(request, _)| [request, "\n"]).collect::<String>()),
+            _ => print(
+                &batch.iter().flat_map(|(request, _)| [request, "\n"]).collect::<Vec<_>>().concat(),
+            ),
         }
     };
     let summary = if args.jsonl {

@@ -6,56 +6,65 @@ use std::iter::once;
 use ctx_text::layout::marks::{Lanes, any_of, eight_bytes, marks};
 use ctx_text::terms;
 
-/// A list that is tried on every turn. It turns most texts away by their first words alone.
+/// A list that is tried on every turn. It turns most texts away by their first bytes alone.
 pub struct Openings {
     list: &'static str,
-    /// A bit for the first words of each item.
-    openings: [u64; SLOTS / 64],
+    /// A bit for the first bytes of each item, with either style of apostrophe.
+    bits: [u64; SLOTS / 64],
 }
 
 const SLOTS: usize = 4096;
-const WORDS_HASHED: usize = 3;
-/// More bytes than those words of any item take.
-const REACH: usize = 64;
+/// An item is known by as many of its first bytes as it can fill.
+const LENGTHS: [usize; 3] = [8, 4, 2];
+
+/// The slot of the first bytes of this little-endian number, in any case.
+const fn slot(bytes: u64, length: usize) -> usize {
+    let key = (bytes | u64::from_le_bytes([0x20; 8])) & u64::MAX >> (64 - 8 * length);
+    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
+}
+
+/// The slot of a list's first item, when its apostrophes are spelt so.
+const fn first_slot(mut items: &[u8], apostrophe: &str) -> usize {
+    let (mut bytes, mut length) = ([0; 16], 0);
+    while let [byte, rest @ ..] = items
+        && *byte != b'|'
+        && length < 8
+    {
+        let spelling =
+            if *byte == b'\'' { apostrophe.as_bytes() } else { std::slice::from_ref(byte) };
+        bytes.split_at_mut(length).1.split_at_mut(spelling.len()).0.copy_from_slice(spelling);
+        (items, length) = (rest, length + spelling.len());
+    }
+    let mut filled = 0;
+    while LENGTHS[filled] > length {
+        filled += 1;
+    }
+    slot(u128::from_le_bytes(bytes) as u64, LENGTHS[filled])
+}
 
 impl Openings {
-    /// Indexes a list at compile time.
+    /// Indexes a list at compile time. Each item must have two bytes or more.
     pub const fn new(list: &'static str) -> Self {
-        let mut openings = [0; _];
+        let mut bits = [0; _];
         let (mut rest, mut previous) = (list.as_bytes(), b'|');
         while let [byte, after @ ..] = rest {
             if previous == b'|' {
-                let slot = word_slots(rest)[WORDS_HASHED - 1];
-                openings[slot / 64] |= 1 << (slot % 64);
+                let (straight, curly) = (first_slot(rest, "'"), first_slot(rest, "’"));
+                bits[straight / 64] |= 1 << (straight % 64);
+                bits[curly / 64] |= 1 << (curly % 64);
             }
             (rest, previous) = (after, *byte);
         }
-        Self { list, openings }
+        Self { list, bits }
     }
 
     /// The same as [`opens_with`].
     #[inline]
     pub fn strip<'a>(&self, text: &'a str) -> Option<&'a str> {
-        let slots = word_slots(&text.as_bytes()[..text.len().min(REACH)]);
-        let is_set = |slot: &usize| self.openings[slot / 64] >> (slot % 64) & 1 == 1;
+        let slots = LENGTHS.map(|length| slot(eight_bytes(text.as_bytes(), 0), length));
+        let is_set = |slot: &usize| self.bits[slot / 64] >> (slot % 64) & 1 == 1;
         slots.iter().any(is_set).then(|| opens_with(text, self.list))?
     }
-}
-
-/// Hashes of the first run of ASCII letters, of the first two and so on, up to a `|`.
-const fn word_slots(mut text: &[u8]) -> [usize; WORDS_HASHED] {
-    let (mut slots, mut hash, mut word) = ([0; _], 0u32, 0);
-    while word < WORDS_HASHED {
-        while let [letter @ (b'a'..=b'z' | b'A'..=b'Z'), rest @ ..] = text {
-            (hash, text) = (hash.rotate_left(5) ^ (*letter | 0x20) as u32, rest);
-        }
-        while let [b' ' | b'\'' | b'-' | b',' | 0x80.., rest @ ..] = text {
-            text = rest;
-        }
-        slots[word] = (hash.wrapping_mul(0x9e37_79b9) >> (32 - SLOTS.ilog2())) as usize;
-        word += 1;
-    }
-    slots
 }
 
 /// The length of a list's first item at the start of `text`, ignoring case and the style of
@@ -92,9 +101,12 @@ pub fn has_phrase(text: &str, list: &str) -> bool {
 fn matches(text: &str, list: &str) -> impl Iterator<Item = usize> {
     let opening = eight_bytes(text.as_bytes(), 0).to_le_bytes().map(|byte| byte | 0x20);
     // An item may be one letter long, and an apostrophe may be spelt in another way.
-    let bars = marks(list.as_bytes(), move |[bar, first, second]| {
+    let bars = marks(list.as_bytes(), move |[bar, first, second, third]| {
         let is = |lanes: Lanes, at: usize| any_of(lanes | Lanes::splat(0x20), &[opening[at]]);
-        any_of(bar, b"|") & is(first, 0) & (is(second, 1) | any_of(second, b"|'\0"))
+        let ends = |lanes: Lanes| any_of(lanes, b"|'\0");
+        any_of(bar, b"|")
+            & is(first, 0)
+            & (ends(second) | is(second, 1) & (ends(third) | is(third, 2)))
     });
     let starts = once(0).chain(bars.map(|bar| bar + 1));
     starts.filter_map(|start| prefix_length(text, &list.as_bytes()[start..]))

@@ -2,6 +2,7 @@
 //! stay in the processor's cache, which a vocabulary is not. They change the time taken, never
 //! the count.
 
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::layout::hash;
@@ -41,7 +42,7 @@ impl Memo {
     pub(crate) fn short(&self, key: u128) -> usize {
         let entry = self.short[index::<SHORT_ENTRIES>(key)];
         let found = (entry ^ key) << (128 - SHORT_COUNT_SHIFT) == 0;
-        (entry >> SHORT_COUNT_SHIFT) as usize * usize::from(found)
+        select_unpredictable(found, (entry >> SHORT_COUNT_SHIFT) as usize, 0)
     }
 
     #[inline(always)]

@@ -45,12 +45,18 @@ static MASKS: [u128; 17] = {
     masks
 };
 
-/// `text[start..start + len]`, at most 16 bytes, as a number: one load wherever the text goes on.
+/// `text[start..start + len]`, at most 16 bytes, as a number, in one load.
 #[inline(always)]
 pub(crate) fn load(text: &[u8], start: usize, len: usize) -> u128 {
     match text[start..].first_chunk() {
         Some(chunk) => u128::from_le_bytes(*chunk) & MASKS[len],
-        None => layout::padded(&text[start..start + len]),
+        None => match text.last_chunk() {
+            Some(last) => {
+                u128::from_le_bytes(*last).unbounded_shr(8 * (start + 16 - text.len()) as u32)
+                    & MASKS[len]
+            }
+            None => layout::padded(&text[start..start + len]),
+        },
     }
 }
 

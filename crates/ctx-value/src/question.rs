@@ -9,6 +9,7 @@ use crate::{Form, UnitKind, Valuation, language};
 
 /// A request with more terms than this is a text to work on, not a question about one thing.
 const MOST_TERMS: usize = 64;
+const SIEVE_WORDS: usize = 64;
 /// A request stands at the start or the end of a long message.
 const EDGE_BYTES: usize = 400;
 /// A request that takes this share of its terms from a reply responds to it.
@@ -27,7 +28,7 @@ pub(crate) struct Question {
     pub(crate) language: Language,
     terms: Vec<u32>,
     /// A bit for each term, by its low bits. Most words of the history fail this test.
-    sieve: [u64; 4],
+    sieve: [u64; SIEVE_WORDS],
     cues: Cues,
     is_short: bool,
     asks: bool,
@@ -51,8 +52,8 @@ impl Question {
                 terms.push(term);
             }
         }
-        let mut sieve = [0; 4];
-        terms.iter().for_each(|&term| sieve[(term >> 6 & 3) as usize] |= 1 << (term & 63));
+        let mut sieve = [0; _];
+        terms.iter().for_each(|&term| sieve[term as usize / 64 % SIEVE_WORDS] |= 1 << (term & 63));
         Some(Self {
             language,
             sieve,
@@ -125,7 +126,8 @@ impl Question {
     }
 
     fn mask(&self, features: &[Feature]) -> u64 {
-        let passes = |term: &u32| self.sieve[(term >> 6 & 3) as usize] >> (term & 63) & 1 == 1;
+        let passes =
+            |term: &u32| self.sieve[*term as usize / 64 % SIEVE_WORDS] >> (term & 63) & 1 == 1;
         let candidates = features.iter().map(|feature| feature.term).filter(passes);
         let found = candidates.filter_map(|term| self.terms.iter().position(|&own| own == term));
         found.fold(0, |mask, bit| mask | 1 << bit)
@@ -192,11 +194,15 @@ impl Question {
         let total: f32 = valuation.items.iter().map(|item| item.tokens).sum();
         let share = if self.is_narrow() { 0.2 } else { 0.03 };
         let room = (share * total * (total / FULL_SHARE_FROM).min(1.0).sqrt()).max(LEAST_ROOM);
-        let mut order: Vec<_> = (0..scores.len()).filter(|&item| scores[item] > 0.0).collect();
-        order.sort_unstable_by_key(|&item| (std::cmp::Reverse(scores[item].to_bits()), item));
-        let best = order.first().map_or(0.0, |&item| scores[item]).max(CLEAR_MATCH);
+        // Scores are positive, so their bits sort as they do. Ties go to the older item.
+        let matching = scores.iter().zip(0u32..).filter(|(score, _)| **score > 0.0);
+        let mut order: Vec<_> = matching
+            .map(|(score, item)| u64::from(!score.to_bits()) << 32 | u64::from(item))
+            .collect();
+        order.sort_unstable();
+        let best = scores.iter().copied().fold(CLEAR_MATCH, f32::max);
         let mut ahead = 0.0;
-        for item in order {
+        for item in order.into_iter().map(|key| key as u32 as usize) {
             let crowding = (ahead / room) * (ahead / room);
             scores[item] = (scores[item] / best) / (1.0 + crowding * crowding);
             ahead += valuation.items[item].tokens;

@@ -60,10 +60,36 @@ impl News {
     }
 }
 
+/// A tier, a value and an item, packed so that one comparison orders them. Values are never
+/// negative, so their bits sort as they do. Ties go to the newer item.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate(u128);
+
+impl Candidate {
+    fn new(tier: u8, value: f32, item: usize) -> Self {
+        Self(u128::from(tier) << 96 | u128::from(value.to_bits()) << 64 | item as u128)
+    }
+
+    fn tier(self) -> u8 {
+        (self.0 >> 96) as u8
+    }
+
+    fn value(self) -> f32 {
+        f32::from_bits((self.0 >> 64) as u32)
+    }
+
+    fn item(self) -> usize {
+        self.0 as u64 as usize
+    }
+}
+
 struct Ranker<'r, 'a> {
     valuation: &'r Valuation<'a>,
     policy: &'r Policy<'r>,
     relevance: &'r [f32],
+    known: Option<&'r Known>,
+    /// How strongly each standing is held.
+    tiers: [u8; Standing::Fixed as usize + 1],
     revisions: Vec<Option<usize>>,
     /// For each item, its distinct features as positions in `untold`. The first is its whole text.
     features: Vec<u32>,
@@ -80,75 +106,87 @@ impl<'r, 'a> Ranker<'r, 'a> {
         let size: usize = valuation.parts.iter().map(|part| part.features.all().len()).sum();
         // For each key: its position in `untold`, and the last item that had it.
         let mut slots = FxHashMap::with_capacity_and_hasher(count + size / 2, FxBuildHasher);
-        let (mut features, mut starts) = (Vec::with_capacity(count + size), vec![0]);
+        let (mut features, mut starts) =
+            (Vec::with_capacity(count + size), Vec::with_capacity(count + 1));
+        starts.push(0);
+        let known = policy.known.filter(|known| !known.is_empty());
         let mut untold = Vec::with_capacity(slots.capacity());
         for part in &valuation.parts {
             for (index, unit) in part.units.iter().enumerate() {
                 let key = FxBuildHasher.hash_one(&part.text[unit.range.clone()]) as u32;
                 let item = starts.len() as u32;
-                let mut note = |feature: &Feature| {
+                let whole = Feature { key, term: 0, kind: FeatureKind::Fact };
+                for feature in std::iter::once(&whole).chain(part.features.of_unit(index)) {
                     let (slot, last) = slots.entry(feature.key).or_insert_with(|| {
-                        let is_known = policy.known.is_some_and(|known| known.has(feature.key));
+                        let is_known = known.is_some_and(|known| known.has(feature.key));
                         untold.push(if is_known { News::TOLD } else { News::of(feature) });
                         (untold.len() as u32 - 1, 0)
                     });
                     if std::mem::replace(last, item) != item {
                         features.push(*slot);
                     }
-                };
-                note(&Feature { key, term: 0, kind: FeatureKind::Fact });
-                part.features.of_unit(index).iter().for_each(note);
+                }
                 starts.push(features.len());
             }
         }
-        let (revisions, taken, ranking) = (revisions(valuation), vec![false; count], Vec::new());
-        Self { valuation, policy, relevance, revisions, features, starts, untold, taken, ranking }
-    }
-
-    /// How strongly an item is held, or zero.
-    fn tier(&self, item: usize) -> usize {
-        let (standing, hold) = (self.valuation.items[item].standing, self.policy.hold);
-        match hold.iter().position(|&held| held == standing) {
-            _ if standing == Standing::Fixed => usize::MAX,
-            Some(_)
-                if self.policy.repeats_first
-                    && standing != Standing::Fresh
-                    && self.is_repeat(item) =>
-            {
-                0
-            }
-            Some(position) => hold.len() - position,
-            None => 0,
+        let (revisions, taken, ranking) =
+            (revisions(valuation), vec![false; count], Vec::with_capacity(count));
+        let mut tiers = [0; _];
+        for (tier, &held) in (1..).zip(policy.hold.iter().rev()) {
+            tiers[held as usize] = tier;
+        }
+        tiers[Standing::Fixed as usize] = u8::MAX;
+        Self {
+            valuation,
+            policy,
+            relevance,
+            known,
+            tiers,
+            revisions,
+            features,
+            starts,
+            untold,
+            taken,
+            ranking,
         }
     }
 
+    /// How strongly an item is held, or zero.
+    fn tier(&self, item: usize) -> u8 {
+        let standing = self.valuation.items[item].standing;
+        let may_lose =
+            self.policy.repeats_first && !matches!(standing, Standing::Fresh | Standing::Fixed);
+        if may_lose && self.is_repeat(item) { 0 } else { self.tiers[standing as usize] }
+    }
+
     /// A heap entry, unless the item is out of the running.
-    fn candidate(&self, item: usize) -> Option<(usize, u32, usize)> {
+    fn candidate(&self, item: usize) -> Option<Candidate> {
         let (tier, value) = (self.tier(item), self.value(item));
-        // Values are never negative, so their bits sort as they do. Ties go to the newer unit.
-        (tier > 0 || value >= self.policy.bar).then_some((tier, value.to_bits(), item))
+        (tier > 0 || value >= self.policy.bar).then(|| Candidate::new(tier, value, item))
     }
 
     fn take_best(&mut self) {
         let valuation = self.valuation;
-        let items = || (0..valuation.items.len()).filter(|&item| !valuation.unit(item).is_gap());
+        let is_gap = |item: usize| matches!(valuation.items[item].kind, UnitKind::Gap { .. });
+        let items = || (0..valuation.items.len()).filter(|&item| !is_gap(item));
         // With a bar, all that is held stays, and its order does not matter.
         for item in items() {
             let corrects = |known: &Known| {
-                valuation.unit(item).kind == UnitKind::Sentence
+                valuation.items[item].kind == UnitKind::Sentence
                     && known.is_contradicted_by(valuation.features(item))
             };
-            if self.policy.bar > 0.0
-                && (self.tier(item) > 0 || self.policy.known.is_some_and(corrects))
-            {
+            if self.policy.bar > 0.0 && (self.tier(item) > 0 || self.known.is_some_and(corrects)) {
                 self.take_with_context(item);
             }
         }
         let open = items().filter(|&item| !self.taken[item]);
         let mut heap: BinaryHeap<_> = open.filter_map(|item| self.candidate(item)).collect();
-        while let Some((tier, bound, item)) = heap.pop() {
-            let Some(now) = self.candidate(item).filter(|_| !self.taken[item]) else { continue };
-            if now.0 < tier || f32::from_bits(now.1) < f32::from_bits(bound) * (1.0 - TOLERANCE) {
+        while let Some(bound) = heap.pop() {
+            let item = bound.item();
+            let Some(now) = (!self.taken[item]).then(|| self.candidate(item)).flatten() else {
+                continue;
+            };
+            if now.tier() < bound.tier() || now.value() < bound.value() * (1.0 - TOLERANCE) {
                 heap.push(now);
             } else {
                 self.take_with_context(item);
@@ -191,7 +229,7 @@ impl<'r, 'a> Ranker<'r, 'a> {
     fn value(&self, index: usize) -> f32 {
         let items = &self.valuation.items;
         let (item, specifics) = (&items[index], self.policy.specifics);
-        let is_frame = matches!(self.valuation.unit(index).kind, UnitKind::Label | UnitKind::Stamp);
+        let is_frame = matches!(item.kind, UnitKind::Label | UnitKind::Stamp);
         if is_frame || self.is_repeat(index) {
             return 0.0;
         }

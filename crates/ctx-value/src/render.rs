@@ -101,8 +101,7 @@ fn output_marker(text: &str, run: &[Unit]) -> String {
 fn note<'a>(run: impl IntoIterator<Item = &'a Unit>, noun: &str) -> Option<String> {
     let size = |unit: &Unit| match unit.kind {
         UnitKind::Piece | UnitKind::Gap { omitted: 0 } => None,
-        UnitKind::Gap { omitted } => Some(omitted),
-
+        UnitKind::Gap { omitted } => Some(omitted as usize),
         _ => Some(1),
     };
     let count: usize = run.into_iter().map(size).sum::<Option<_>>()?;

@@ -40,6 +40,10 @@ impl Known {
         self.claims.extend(claims(features).map(|claim| (claim.subject, claim.value)));
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.keys.is_empty()
+    }
+
     pub(crate) fn has(&self, key: u32) -> bool {
         self.keys.contains(&key)
     }
@@ -47,7 +51,7 @@ impl Known {
     pub(crate) fn is_contradicted_by(&self, features: &[Feature]) -> bool {
         let differs =
             |claim: Claim| self.claims.get(&claim.subject).is_some_and(|&v| v != claim.value);
-        !self.claims.is_empty() && claims(features).any(differs)
+        claims(features).any(differs)
     }
 }
 

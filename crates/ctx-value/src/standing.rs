@@ -137,7 +137,6 @@ impl<'a> Cast<'a> {
         };
         let factor = match cues {
             _ if cues.has(Cues::SIGN_OFF) => 0.4,
-
             _ if text.ends_with('!') && text.len() < 24 => 0.4,
             // A reply tends to give its answer first and its reasons after.
             _ if index == 0 => 1.3,
@@ -152,7 +151,8 @@ impl<'a> Cast<'a> {
         if Some(at) == self.request || (is_task && self.has_tools) {
             return Standing::Fixed;
         }
-        let (kind, cues) = (part.units[index].kind, part.cues[index]);
+        let Some(&cues) = part.cues.get(index) else { return Standing::Statement };
+        let kind = part.units[index].kind;
         let text = &part.text[part.units[index].range.clone()];
         let reply = turns.get(at + 1).and_then(|reply| reply.parts.first());
         let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.text));

@@ -123,7 +123,6 @@ impl<'a> Thinning<'a> {
         let focus = match scene {
             Scene { look_up: true, .. } => 1.0 + aggressiveness,
             Scene { broad: true, .. } => 0.8,
-
             _ => 1.0,
         };
         let bar = BAR * aggressiveness * aggressiveness * aggressiveness.sqrt() * growth * focus;

@@ -7,6 +7,7 @@ use crate::cues::Cues;
 use crate::features::{Feature, Features, cues_of, features};
 use crate::picks::keep_picked;
 use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
+use crate::units::TYPICAL_UNIT;
 use crate::{Form, Known, Question, Standing, Unit, UnitKind, rank, render, units};
 
 /// What to value, and what outranks value.
@@ -30,6 +31,17 @@ pub struct Policy<'a> {
     pub known: Option<&'a Known>,
 }
 
+impl Policy<'_> {
+    /// Whether all that a user says stays, so that its cues cannot matter.
+    fn keeps_users_words(&self) -> bool {
+        use Standing::{Instruction, Request, Statement, Wish};
+        let is_held = |standing| self.hold.contains(standing);
+        self.bar > 0.0
+            && !self.repeats_first
+            && [Instruction, Wish, Statement, Request].iter().all(is_held)
+    }
+}
+
 /// An editable part and its units.
 pub struct ValuedPart<'a> {
     /// Where it is.
@@ -43,7 +55,7 @@ pub struct ValuedPart<'a> {
     /// Their positions in [`Valuation::items`].
     pub items: Range<usize>,
     pub(crate) features: &'a Features,
-    /// For each unit of prose.
+    /// For each unit of prose, or none if they cannot matter.
     pub(crate) cues: &'a [Cues],
     pub(crate) is_request: bool,
 }
@@ -59,7 +71,8 @@ pub struct Item {
     pub tokens: f32,
     /// Its claim to stay.
     pub standing: Standing,
-
+    /// Its unit's kind.
+    pub kind: UnitKind,
     /// How much its words count, by who said them and when.
     pub(crate) weight: f32,
     /// Whether it warns or sets a condition, which matters even when its words are not new.
@@ -104,8 +117,17 @@ impl<'a> Valuation<'a> {
 
     pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language) -> Self {
         let cast = Cast::new(view, policy.answered);
-        let mut valuation = Self { parts: Vec::new(), items: Vec::new(), ranking: Vec::new() };
-        let mut stamp = None;
+        let bytes: usize = view.turns[policy.turns.clone()]
+            .iter()
+            .flat_map(|turn| &turn.parts)
+            .map(|part| part.text.len())
+            .sum();
+        let (parts, items) = (
+            Vec::with_capacity(policy.turns.len()),
+            Vec::with_capacity(policy.turns.len() + bytes / TYPICAL_UNIT),
+        );
+        let mut valuation = Self { parts, items, ranking: Vec::new() };
+        let (mut stamp, keeps_users_words) = (None, policy.keeps_users_words());
         for at in policy.turns.clone() {
             let turn = &view.turns[at];
             // An action written as text is a call's arguments, which are never edited.
@@ -122,7 +144,9 @@ impl<'a> Valuation<'a> {
                     let units = units(text, form);
                     let (items, features) =
                         (start..start + units.len(), features(text, form, language));
-                    let cues = if form == Form::Prose { cues_of(text, turn.role) } else { &[] };
+                    let is_judged =
+                        form == Form::Prose && !(keeps_users_words && turn.role == Role::User);
+                    let cues = if is_judged { cues_of(text, turn.role) } else { &[] };
                     let is_request = Some(at) == cast.request && form == Form::Prose;
                     let part =
                         ValuedPart { id, text, form, units, items, features, cues, is_request };
@@ -157,7 +181,7 @@ impl<'a> Valuation<'a> {
                     .or(stamp.filter(|_| !is_stamp && !part.is_request)),
                 tokens: (end - unit.range.start) as f32 * tokens_per_byte,
                 standing,
-
+                kind: unit.kind,
                 weight: weight * factor,
                 warns: part
                     .cues

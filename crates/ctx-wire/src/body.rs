@@ -82,6 +82,8 @@ impl<'a> Body<'a> {
     /// When a message has no known role, or content of the wrong type.
     pub fn read(self, model: &Model) -> Result<Request<'a>, WireError> {
         let mut reader = Reader::new(self.source, model);
+        reader.turns.reserve(self.messages.len());
+        reader.layouts.reserve(self.messages.len());
         let overhead = REPLY + self.system_tokens(&mut reader) + self.schema_tokens(&mut reader);
         for (index, message) in self.messages.iter().enumerate() {
             let at = |problem| WireError::Message { list: self.list, index, problem };

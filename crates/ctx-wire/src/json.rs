@@ -6,6 +6,7 @@ use std::ops::Range;
 use serde_json::value::RawValue;
 
 use crate::WireError;
+use crate::scan::outside_strings;
 
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a str);
@@ -42,7 +43,7 @@ impl<'a> Json<'a> {
     /// An array's items, or an object's keys and values in turn.
     fn children(self) -> impl Iterator<Item = Json<'a>> {
         let (mut depth, mut start) = (0usize, 1);
-        outside_strings(self.0).filter_map(move |(at, byte)| {
+        outside_strings(self.0, *b"[]{},:").filter_map(move |(at, byte)| {
             let ends_child = depth == 1 && matches!(byte, b',' | b':' | b']' | b'}');
             depth = nested(depth, byte);
             let child = ends_child.then(|| &self.0[std::mem::replace(&mut start, at + 1)..at])?;
@@ -72,7 +73,7 @@ impl<'a> Json<'a> {
     pub fn minified(self) -> String {
         let mut out = String::with_capacity(self.0.len());
         let mut from = 0;
-        for (at, _) in outside_strings(self.0).filter(|(_, byte)| byte.is_ascii_whitespace()) {
+        for (at, _) in outside_strings(self.0, *b" \t\r\n") {
             out.push_str(&self.0[from..at]);
             from = at + 1;
         }
@@ -122,38 +123,17 @@ impl<'a> Object<'a> {
 }
 
 fn nested(depth: usize, byte: u8) -> usize {
-    match byte {
-        b'[' | b'{' => depth + 1,
-        b']' | b'}' => depth.saturating_sub(1),
-        _ => depth,
-    }
+    // Braces are brackets with one more bit set.
+    let is = |bracket: u8| usize::from(byte & !0x20 == bracket);
+    (depth + is(b'[')).saturating_sub(is(b']'))
 }
 
 /// Where nesting first exceeds `limit`.
 pub fn too_deep(source: &str, limit: usize) -> Option<usize> {
     let mut depth = 0usize;
-    outside_strings(source).find_map(|(at, byte)| {
+    outside_strings(source, *b"[]{}").find_map(|(at, byte)| {
         depth = nested(depth, byte);
         (depth > limit).then_some(at)
-    })
-}
-
-fn outside_strings(source: &str) -> impl Iterator<Item = (usize, u8)> + '_ {
-    let bytes = source.as_bytes();
-    let mut at = 0;
-    std::iter::from_fn(move || {
-        while *bytes.get(at)? == b'"' {
-            loop {
-                at += 1 + memchr::memchr(b'"', &bytes[at + 1..])?;
-                let backslashes = bytes[..at].iter().rev().take_while(|byte| **byte == b'\\');
-                if backslashes.count() % 2 == 0 {
-                    break;
-                }
-            }
-            at += 1;
-        }
-        at += 1;
-        Some((at - 1, bytes[at - 1]))
     })
 }
 

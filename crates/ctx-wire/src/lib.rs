@@ -12,6 +12,7 @@ mod message;
 mod object;
 mod opaque;
 mod request;
+mod scan;
 
 pub use body::Body;
 pub use object::object_form;

@@ -44,7 +44,8 @@ pub fn blocks(text: &Text) -> &[Block] {
 
 /// The blocks of a string, in order. Only blank lines lie between them.
 pub fn split_blocks(text: &str) -> Vec<Block> {
-    let mut splitter = Splitter { text, ..Splitter::default() };
+    let may_have_fence = memchr::memchr2(b'`', b'~', text.as_bytes()).is_some();
+    let mut splitter = Splitter { text, may_have_fence, ..Splitter::default() };
     for line in lines(text) {
         splitter.push(line);
     }
@@ -55,6 +56,7 @@ pub fn split_blocks(text: &str) -> Vec<Block> {
 struct Splitter<'a> {
     text: &'a str,
     blocks: Vec<Block>,
+    may_have_fence: bool,
     open_fence: Option<Fence>,
     /// Whether the last block is unfenced code, which later lines may continue.
     in_code: bool,
@@ -76,7 +78,9 @@ impl Splitter<'_> {
         if let Some(fence) = self.open_fence {
             self.open_fence = (!fence.closed_by(body)).then_some(fence);
             self.extend(range.end);
-        } else if let Some(fence) = Fence::opened_by(body) {
+        } else if self.may_have_fence
+            && let Some(fence) = Fence::opened_by(body)
+        {
             (self.open_fence, self.in_code, self.in_string) = (Some(fence), false, false);
             self.blocks.push(Block { range: range.clone(), kind: BlockKind::Code });
         } else {

@@ -69,9 +69,7 @@ impl<const WIDTH: usize, Test: Fn([Lanes; WIDTH]) -> Lanes> Marks<'_, WIDTH, Tes
         self.found = if let Some(block) = rest.first_chunk() {
             self.test_block(block)
         } else {
-            let mut padded = [0; BLOCK + WIDEST];
-            padded[..rest.len()].copy_from_slice(rest);
-            self.test_block(&padded) & u64::MAX >> BLOCK.saturating_sub(rest.len())
+            self.test_block(&padded(rest)) & u64::MAX >> BLOCK.saturating_sub(rest.len())
         };
         (self.block, self.untested) = (self.untested, self.untested + BLOCK);
         Some(())
@@ -105,20 +103,20 @@ impl<const WIDTH: usize, Test: Fn([Lanes; WIDTH]) -> Lanes> Iterator for Marks<'
         self.found &= self.found - 1;
         Some(at)
     }
+}
 
-    #[inline(always)]
-    fn fold<B, F: FnMut(B, usize) -> B>(mut self, mut state: B, mut step: F) -> B {
-        loop {
-            let (block, mut found) = (self.block, self.found);
-            while found != 0 {
-                state = step(state, block + found.trailing_zeros() as usize);
-                found &= found - 1;
-            }
-            if self.advance().is_none() {
-                return state;
-            }
-        }
+/// These bytes, of which there are at most `N`, and then zeros.
+#[inline(always)]
+pub(crate) fn padded<const N: usize>(bytes: &[u8]) -> [u8; N] {
+    let mut padded = [0; N];
+    match bytes.len().checked_sub(16) {
+        // Overlapping copies of one size take no branch, unlike one copy of any size.
+        Some(last) => (0..N).step_by(16).map(|at| at.min(last).min(N - 16)).for_each(|at| {
+            padded[at..at + 16].copy_from_slice(&bytes[at..at + 16]);
+        }),
+        None => padded[..bytes.len()].copy_from_slice(bytes),
     }
+    padded
 }
 
 /// The eight bytes from this place on as a little-endian number, with zeros past the end.

@@ -3,6 +3,8 @@
 //! It gives the stems that `rust-stemmers` gives, without allocating and in a tenth of the time.
 //! Every distinct word of a request is stemmed, so the general one would cost more than counting.
 
+use super::words::hash_ascii;
+
 /// The longest word that [`stem`] takes.
 pub const LONGEST: usize = 32;
 
@@ -89,8 +91,13 @@ fn is_false_inflection(word: &[u8]) -> bool {
 }
 
 impl Stem {
-    pub fn bytes(&self) -> &[u8] {
+    fn bytes(&self) -> &[u8] {
         &self.letters[..self.len]
+    }
+
+    /// The [`hash_word`](super::hash_word) of its letters.
+    pub fn hash(&self) -> u64 {
+        hash_ascii(&self.letters, 0..self.len)
     }
 
     fn append(&mut self, letters: &[u8]) {

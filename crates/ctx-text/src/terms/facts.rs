@@ -1,9 +1,9 @@
 use std::ops::Range;
 
-use super::hash_word;
 use super::stem::narrow;
 use super::window::alphanumeric;
-use crate::layout::marks::{any_of, between, marks};
+use super::words::hash_ascii;
+use crate::layout::marks::{Lanes, any_of, between, marks};
 
 /// What sort of detail a fact is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -31,6 +31,13 @@ pub struct Fact {
     pub kind: FactKind,
 }
 
+impl Fact {
+    #[inline]
+    fn new(text: &[u8], range: Range<usize>, kind: FactKind) -> Self {
+        Self { id: narrow(hash_ascii(text, range.clone())), range, kind }
+    }
+}
+
 const LOWER: u8 = 1;
 const UPPER: u8 = 2;
 const DIGIT: u8 = 4;
@@ -52,27 +59,12 @@ static CLASSES: [u8; 256] = {
     table
 };
 
-const DATE_WORDS: [&str; 19] = [
-    "January",
-    "February",
-    "March",
-    "April",
-    "May",
-    "June",
-    "July",
-    "August",
-    "September",
-    "October",
-    "November",
-    "December",
-    "Monday",
-    "Tuesday",
-    "Wednesday",
-    "Thursday",
-    "Friday",
-    "Saturday",
-    "Sunday",
-];
+fn is_date_word(word: &str) -> bool {
+    matches!(word, "January" | "February" | "March" | "April" | "May" | "June" | "July")
+        || matches!(word, "August" | "September" | "October" | "November" | "December")
+        || matches!(word, "Monday" | "Tuesday" | "Wednesday" | "Thursday" | "Friday")
+        || matches!(word, "Saturday" | "Sunday")
+}
 
 /// The facts of a text, in order.
 pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
@@ -87,6 +79,13 @@ pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
         loop {
             if sign.is_none_or(|sign| sign < at) {
                 let found = signs.next_from(at)?;
+                if let Some(word) = capitalised_word(bytes, found) {
+                    at = word.end;
+                    match name_or_date(text, &word) {
+                        Some(kind) => return Some(Fact::new(bytes, word, kind)),
+                        None => continue,
+                    }
+                }
                 let gap =
                     bytes[at..found].iter().rposition(|&byte| CLASSES[usize::from(byte)] == 0);
                 (sign, at) = (Some(found), gap.map_or(at, |gap| at + gap + 1));
@@ -97,10 +96,20 @@ pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
                 continue;
             }
             if let Some(kind) = classify(text, &range, classes) {
-                return Some(Fact { id: narrow(hash_word(&text[range.clone()])), range, kind });
+                return Some(Fact::new(bytes, range, kind));
             }
         }
     })
+}
+
+/// The token that starts here, if it is a capital and small letters, as most with a sign are.
+#[inline(always)]
+fn capitalised_word(text: &[u8], start: usize) -> Option<Range<usize>> {
+    let class = |at: usize| text.get(at).map_or(0, |&byte| CLASSES[usize::from(byte)]);
+    let rest = Lanes::from_array(*text[start + 1..].first_chunk()?);
+    let end = start + 1 + between(rest, b'a', b'z').to_bitmask().trailing_ones() as usize;
+    let ends = (class(end) == 0) | ((class(end) == JOINER) & (class(end + 1) == 0));
+    ((class(start) == UPPER) & (class(start.wrapping_sub(1)) == 0) & ends).then_some(start..end)
 }
 
 /// The next run of ASCII letters and digits with the joiners between them, and the classes in it.
@@ -162,12 +171,16 @@ fn classify(text: &str, range: &Range<usize>, classes: u8) -> Option<FactKind> {
     if token.as_bytes().windows(2).any(is_hump) {
         return Some(FactKind::Identifier);
     }
-    if token.len() < 2 || !token.starts_with(|c: char| c.is_ascii_uppercase()) {
-        return None;
-    }
+    token.starts_with(|c: char| c.is_ascii_uppercase()).then(|| name_or_date(text, range))?
+}
+
+/// What a word with a capital is.
+#[inline]
+fn name_or_date(text: &str, range: &Range<usize>) -> Option<FactKind> {
+    let word = Some(&text[range.clone()]).filter(|word| word.len() > 1)?;
     let before = text[..range.start].trim_end_matches([' ', '*', '"', '“', '(']);
     let inside_sentence = before.ends_with(|c: char| c.is_alphanumeric() || c == ',');
-    if DATE_WORDS.contains(&token) && (inside_sentence || token != "May") {
+    if is_date_word(word) && (inside_sentence || word != "May") {
         return Some(FactKind::Date);
     }
     inside_sentence.then_some(FactKind::Name)

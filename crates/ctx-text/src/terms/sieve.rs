@@ -1,16 +1,18 @@
 //! Finds the few words of a text at which one of many phrases may start.
 
-use super::window::alphanumeric;
-use crate::layout::marks::{eight_bytes, marks};
+use super::window::{WIDTH, Window, alphanumeric};
+use crate::layout::marks::eight_bytes;
 
 const SLOT_BITS: u32 = 17;
 
 /// A phrase is filed under its first eight bytes if it has them, or else under this many.
 const MIDDLE: usize = 5;
 
+const ANY_CASE: u64 = u64::from_le_bytes([0x20; 8]);
+
 /// A bit for the opening bytes of each phrase, in any case.
 pub struct Sieve {
-    bits: Box<[u32; 1 << (SLOT_BITS - 5)]>,
+    bits: Box<[u64; 1 << (SLOT_BITS - 6)]>,
     /// The length of the shortest phrase, which is what those shorter than [`MIDDLE`] are filed under.
     shortest: usize,
     /// Whether each phrase starts with an ASCII letter or digit, so that only words need be tried.
@@ -19,7 +21,7 @@ pub struct Sieve {
 
 #[inline(always)]
 fn opening(text: &[u8], at: usize) -> u64 {
-    eight_bytes(text, at) | u64::from_le_bytes([0x20; 8])
+    eight_bytes(text, at) | ANY_CASE
 }
 
 #[inline(always)]
@@ -30,7 +32,7 @@ fn first(opening: u64, bytes: usize) -> u64 {
 #[inline(always)]
 fn slot(key: u64) -> (usize, u32) {
     let slot = key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOT_BITS);
-    (slot as usize / 32, slot as u32 % 32)
+    (slot as usize / 64, slot as u32 % 64)
 }
 
 impl Sieve {
@@ -61,37 +63,39 @@ impl Sieve {
         let opening = opening(text.as_bytes(), at);
         let lengths =
             [8, MIDDLE].into_iter().chain((self.shortest < MIDDLE).then_some(self.shortest));
-        lengths.map(move |bytes| first(opening, bytes)).filter(|&key| self.bit(key) & 1 == 1)
+        lengths.map(move |bytes| first(opening, bytes)).filter(|&key| self.has(key))
     }
 
     #[inline(always)]
-    fn bit(&self, key: u64) -> u32 {
+    fn has(&self, key: u64) -> bool {
         let (index, bit) = slot(key);
-        self.bits[index] >> bit
+        self.bits[index] & 1 << bit != 0
     }
 
     /// Calls `visit` with each place where a phrase may start, in order.
     #[inline]
     pub fn for_each_place(&self, text: &str, mut visit: impl FnMut(usize)) {
-        let bytes = text.as_bytes();
-        let short = first(u64::MAX, self.shortest);
-        let passes = |at: usize| {
-            let opening = opening(bytes, at);
-            (self.bit(opening) | self.bit(first(opening, MIDDLE)) | self.bit(opening & short)) & 1
-                == 1
+        let (bytes, short) = (text.as_bytes(), first(u64::MAX, self.shortest));
+        let passes = |opening: u64| {
+            self.has(opening) || self.has(first(opening, MIDDLE)) || self.has(opening & short)
         };
         if !self.starts_words {
-            return text.char_indices().map(|(at, _)| at).filter(|&at| passes(at)).for_each(visit);
+            let starts = text.char_indices().map(|(at, _)| at);
+            return starts.filter(|&at| passes(opening(bytes, at))).for_each(visit);
         }
-        if passes(0) {
-            visit(0);
-        }
-        marks(bytes, |[before, first]| alphanumeric(first) & !alphanumeric(before)).for_each(
-            |before| {
-                if passes(before + 1) {
-                    visit(before + 1);
+        let mut in_word = 0;
+        for start in (0..bytes.len()).step_by(WIDTH) {
+            let window = Window::at(bytes, start);
+            let plain = window.mask(alphanumeric);
+            let mut starts = plain & !(plain << 1 | in_word);
+            in_word = plain >> (WIDTH - 1);
+            while starts != 0 {
+                let offset = starts.trailing_zeros() as usize;
+                if passes(u128::from_le_bytes(window.lane(offset)) as u64 | ANY_CASE) {
+                    visit(start + offset);
                 }
-            },
-        );
+                starts &= starts - 1;
+            }
+        }
     }
 }

@@ -6,7 +6,6 @@ use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::FxHashMap;
 
 use super::english;
-use super::words::{hash_ascii, mix};
 use super::{Language, Script, Word, hash_word, is_negation, words};
 
 /// A content word, reduced so that its inflections are equal.
@@ -33,8 +32,22 @@ const FOREIGN_STEM_CHARS: usize = 6;
 const STOP: u32 = 0;
 const NEGATION: u32 = 1;
 
+/// Terms that are found before any is visited.
+const BATCH: usize = 64;
+
+/// What a thread keeps between texts.
+struct Room {
+    /// A word's hash and language, and its id.
+    cache: Box<[(u64, u32); CACHE_SLOTS]>,
+    /// Here `pair` says that the term may open or close one.
+    batch: [Term; BATCH],
+}
+
 thread_local! {
-    static CACHE: RefCell<Vec<(u64, u32)>> = RefCell::new(vec![(0, STOP); CACHE_SLOTS]);
+    static ROOM: RefCell<Room> = RefCell::new(Room {
+        cache: vec![(0, STOP); CACHE_SLOTS].try_into().expect("it has that many slots"),
+        batch: [const { Term { id: STOP, range: 0..0, pair: false, negated: false } }; _],
+    });
 }
 
 /// Common English verbs and nouns whose forms no suffix rule joins.
@@ -50,7 +63,7 @@ const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break 
 
 /// The hash of each irregular form, and that of its stem.
 static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
-    let stem = |word: &str| hash_ascii(english::stem(word.as_bytes()).bytes());
+    let stem = |word: &str| english::stem(word.as_bytes()).hash();
     let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
     pairs
         .flat_map(|(form, base)| {
@@ -64,8 +77,11 @@ pub(super) fn narrow(hash: u64) -> u32 {
 }
 
 #[inline(never)]
-fn reduce(text: &str, word: &Word, language: Language) -> u32 {
+fn reduce(text: &str, word: Word, language: Language) -> u32 {
     let spelling = &text[word.range.clone()];
+    if word.script == Script::Hiragana {
+        return STOP;
+    }
     if language.is_stop_word(word.hash) {
         return if is_negation(spelling) { NEGATION } else { STOP };
     }
@@ -77,7 +93,7 @@ fn reduce(text: &str, word: &Word, language: Language) -> u32 {
             return narrow(*stem);
         }
         if spelling.is_ascii() && spelling.len() <= english::LONGEST {
-            return narrow(hash_ascii(english::stem(spelling.as_bytes()).bytes()));
+            return narrow(english::stem(spelling.as_bytes()).hash());
         }
     }
     let lower = spelling.to_lowercase();
@@ -99,49 +115,47 @@ fn reduce(text: &str, word: &Word, language: Language) -> u32 {
 /// # Panics
 /// If `visit` itself reads terms.
 #[inline]
-pub fn for_each_term(text: &str, language: Language, visit: impl FnMut(Term)) {
-    CACHE.with_borrow_mut(|cache| {
-        terms_by(text, |word| cached(cache, text, word, language), visit);
+pub fn for_each_term(text: &str, language: Language, mut visit: impl FnMut(Term)) {
+    ROOM.with_borrow_mut(|Room { cache, batch }| {
+        let mut previous = (STOP, usize::MAX..usize::MAX);
+        let mut flush = |terms: &[Term]| visit_with_pairs(terms, &mut previous, &mut visit);
+        // Whether a word is a stop word cannot be predicted, so those are passed over without a branch.
+        let (filled, _) = words(text).fold(
+            (0, false),
+            #[inline(always)]
+            |(mut filled, negated), word| {
+                let key = word.hash ^ language as u64;
+                let slot = &mut cache[key as usize % CACHE_SLOTS];
+                if slot.0 != key {
+                    *slot = (key, reduce(text, word.clone(), language));
+                }
+                let (id, pair) = (slot.1, word.script == Script::Dense);
+                batch[filled % BATCH] = Term { id, range: word.range, pair, negated };
+                filled += usize::from(id > NEGATION);
+                if filled == BATCH {
+                    flush(&batch[..std::mem::take(&mut filled)]);
+                }
+                (filled, (id == NEGATION) | (negated & (id == STOP)))
+            },
+        );
+        flush(&batch[..filled]);
     });
 }
 
-#[inline]
-fn cached(cache: &mut [(u64, u32)], text: &str, word: &Word, language: Language) -> u32 {
-    let key = word.hash ^ language as u64;
-    let slot = &mut cache[key as usize % CACHE_SLOTS];
-    if slot.0 != key {
-        *slot = (key, reduce(text, word, language));
-    }
-    slot.1
-}
-
-#[inline]
-fn terms_by(text: &str, mut id_of: impl FnMut(&Word) -> u32, mut visit: impl FnMut(Term)) {
-    const BATCH: usize = 32;
-    let (mut words, mut previous, mut negated) = (words(text), (0, usize::MAX, 0), false);
-    // Whether a word is a stop word cannot be predicted, so those are passed over without a branch.
-    let mut batch = [(0, 0, 0, STOP, false, false); BATCH];
-    let mut filled = BATCH;
-    while filled == BATCH {
-        filled = 0;
-        while filled < BATCH
-            && let Some(word) = words.next()
-        {
-            let id = if word.script == Script::Hiragana { STOP } else { id_of(&word) };
-            let is_dense = word.script == Script::Dense;
-            batch[filled] = (word.range.start, word.range.end, word.hash, id, is_dense, negated);
-            filled += usize::from(id > NEGATION);
-            negated = (id == NEGATION) | (negated & (id == STOP));
-        }
-        for &(start, end, hash, id, is_dense, negated) in &batch[..filled] {
-            visit(Term { id, range: start..end, pair: false, negated });
-            if is_dense {
-                let (first, first_end, first_hash) =
-                    std::mem::replace(&mut previous, (start, end, hash));
-                if first_end == start {
-                    let id = narrow(mix(first_hash.rotate_left(23), hash));
-                    visit(Term { id, range: first..end, pair: true, negated: false });
-                }
+/// `previous` is the id and the place of the last character of a dense script.
+#[inline(never)]
+fn visit_with_pairs(
+    terms: &[Term],
+    previous: &mut (u32, Range<usize>),
+    visit: &mut impl FnMut(Term),
+) {
+    for term in terms {
+        visit(Term { pair: false, ..term.clone() });
+        if term.pair {
+            let (first, place) = std::mem::replace(previous, (term.id, term.range.clone()));
+            if place.end == term.range.start {
+                let id = narrow(u64::from(first) << 32 | u64::from(term.id));
+                visit(Term { id, range: place.start..term.range.end, pair: true, negated: false });
             }
         }
     }

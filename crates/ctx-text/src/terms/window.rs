@@ -1,6 +1,6 @@
 //! Classifies 64 bytes at a time, so that finding a word takes no branch for each byte.
 
-use crate::layout::marks::{Lanes, between};
+use crate::layout::marks::{Lanes, between, padded};
 
 pub const WIDTH: usize = 64;
 
@@ -14,12 +14,8 @@ pub struct Window {
 impl Window {
     #[inline]
     pub fn at(text: &[u8], start: usize) -> Self {
-        let (mut bytes, rest) = ([0; WIDTH + 16], &text[start..]);
-        match rest.first_chunk::<WIDTH>() {
-            Some(full) => bytes[..WIDTH].copy_from_slice(full),
-            None => bytes[..rest.len()].copy_from_slice(rest),
-        }
-        Self { start, bytes }
+        let rest = &text[start..];
+        Self { start, bytes: rest.first_chunk().copied().unwrap_or_else(|| padded(rest)) }
     }
 
     /// The 16 bytes from this offset.

@@ -26,10 +26,6 @@ pub struct Word {
     pub script: Script,
 }
 
-pub(super) const fn mix(hash: u64, unit: u64) -> u64 {
-    (hash ^ unit).wrapping_mul(0x0000_0100_0000_01b3)
-}
-
 /// Adds up to 16 bytes of a word to its hash.
 #[inline]
 fn absorb(hash: u64, bytes: u128) -> u64 {
@@ -42,7 +38,7 @@ fn absorb(hash: u64, bytes: u128) -> u64 {
 /// A hash that ignores case and the style of apostrophes. It is the same on every platform.
 pub fn hash_word(word: &str) -> u64 {
     if word.is_ascii() {
-        return hash_ascii(word.as_bytes());
+        return hash_ascii(word.as_bytes(), 0..word.len());
     }
     let (mut hash, mut bytes, mut filled) = (0, 0u128, 0);
     let mut push = |unit: u32, width: u32| {
@@ -64,17 +60,30 @@ pub fn hash_word(word: &str) -> u64 {
     absorb(hash, bytes)
 }
 
-/// The same as [`hash_word`], for ASCII.
-pub(super) fn hash_ascii(word: &[u8]) -> u64 {
-    let lane = |at: usize| {
-        let halves = [at, at + 8].map(|at| lower_case(eight_bytes(word, at.min(word.len()))));
-        u128::from(halves[0]) | u128::from(halves[1]) << 64
-    };
-    (0..word.len().max(1)).step_by(16).fold(0, |hash, at| absorb(hash, lane(at)))
-}
+/// `KEEP[n]` keeps the first `n` of sixteen bytes.
+static KEEP: [u128; 17] = {
+    let (mut masks, mut bytes) = ([0; 17], 1);
+    while bytes <= 16 {
+        masks[bytes] = u128::MAX >> (128 - 8 * bytes);
+        bytes += 1;
+    }
+    masks
+};
 
-fn lower_case(ascii: u64) -> u64 {
-    u64::from_le_bytes(ascii.to_le_bytes().map(|byte| byte.to_ascii_lowercase()))
+/// The same as [`hash_word`], for a range of ASCII. It is quickest where the text goes on.
+#[inline]
+pub(super) fn hash_ascii(text: &[u8], word: Range<usize>) -> u64 {
+    let (mut hash, mut at) = (0, word.start);
+    loop {
+        let halves = [at, text.len().min(at + 8)].map(|at| eight_bytes(text, at));
+        let bytes: Lanes = wide::bytemuck::cast(halves.map(u64::to_le));
+        let lower = bytes | between(bytes, b'A', b'Z') & Lanes::splat(0x20);
+        hash = absorb(hash, u128::from_le_bytes(lower.to_array()) & KEEP[(word.end - at).min(16)]);
+        at += 16;
+        if at >= word.end {
+            return hash;
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -137,6 +146,19 @@ impl<'a> Words<'a> {
         Self { text, window, plain, special, unread: plain | wide }
     }
 
+    /// The word of at most sixteen plain bytes at this offset of the window.
+    #[inline(always)]
+    fn short(&self, offset: usize, length: usize) -> Word {
+        const LOWER_CASE: u128 = u128::from_le_bytes([0x20; 16]);
+        let bytes = u128::from_le_bytes(self.window.lane(offset)) | LOWER_CASE;
+        let start = self.window.start + offset;
+        Word {
+            range: start..start + length,
+            hash: absorb(0, bytes & KEEP[length]),
+            script: Script::Spaced,
+        }
+    }
+
     /// Reads any word, or steps over a character that starts none.
     #[inline(never)]
     fn general(&mut self, start: usize) -> Option<Word> {
@@ -174,7 +196,6 @@ impl Iterator for Words<'_> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Word> {
-        const LOWER_CASE: u128 = u128::from_le_bytes([0x20; 16]);
         loop {
             let offset = self.unread.trailing_zeros() as usize;
             let length = (self.plain >> (offset % WIDTH)).trailing_ones() as usize;
@@ -187,12 +208,34 @@ impl Iterator for Words<'_> {
                 *self = Self::starting(self.text, start);
             } else if length <= 16 && self.special >> end & 1 == 0 {
                 self.unread &= u64::MAX << end;
-                let bytes = u128::from_le_bytes(self.window.lane(offset)) | LOWER_CASE;
-                let hash = absorb(0, bytes & u128::MAX >> (128 - 8 * length));
-                return Some(Word { range: start..start + length, hash, script: Script::Spaced });
+                return Some(self.short(offset, length));
             } else if let Some(word) = self.general(start) {
                 return Some(word);
             }
+        }
+    }
+
+    /// Takes the short plain words of each window in a tight loop, and the others from `next`.
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Word) -> B>(mut self, mut state: B, mut step: F) -> B {
+        loop {
+            let (plain, obstacles) =
+                (self.plain & self.unread, self.special & self.unread | 1 << (WIDTH - 1));
+            let mut starts = plain & !(plain << 1);
+            let mut ends = !plain & plain << 1 & (obstacles - 1) & !obstacles;
+            let mut read = 0;
+            while ends != 0 {
+                let (start, end) =
+                    (starts.trailing_zeros() as usize, ends.trailing_zeros() as usize);
+                if end - start > 16 {
+                    break;
+                }
+                state = step(state, self.short(start, end - start));
+                (starts, ends, read) = (starts & (starts - 1), ends & (ends - 1), end);
+            }
+            self.unread &= u64::MAX << read;
+            let Some(word) = self.next() else { return state };
+            state = step(state, word);
         }
     }
 }
@@ -227,6 +270,9 @@ mod tests {
                 words(text).map(|word| (text[word.range].to_owned(), word.hash)).collect()
             };
             assert_eq!(read(&text), read(&shifted));
+            let mut one_by_one = words(&shifted);
+            words(&shifted).for_each(|word| assert_eq!(one_by_one.next(), Some(word)));
+            assert_eq!(one_by_one.next(), None);
             assert!(read(&text).iter().all(|(word, hash)| *hash == hash_word(word)));
             let letters = |text: &str| text.matches(char::is_alphanumeric).count();
             assert_eq!(read(&text).iter().map(|(word, _)| letters(word)).sum::<usize>(), letters(&text));

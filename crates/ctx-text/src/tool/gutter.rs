@@ -1,5 +1,7 @@
 //! The line numbers that editors and `cat -n` put ahead of a file's lines.
 
+use crate::layout;
+
 /// A line split at its gutter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Numbered<'a> {
@@ -24,8 +26,8 @@ pub fn numbered(line: &str) -> Option<Numbered<'_>> {
 /// Whether much of the text is consecutively numbered lines. Compilers quote a line or two that way.
 pub(super) fn has_gutter(text: &str) -> bool {
     let (mut lines, mut consecutive, mut previous) = (0, 0, None);
-    for line in text.lines().take(60) {
-        let number = numbered(line).map(|line| line.number);
+    for line in layout::lines(text).take(60) {
+        let number = numbered(&text[line]).map(|line| line.number);
         lines += 1;
         consecutive += usize::from(number.is_some() && number == previous.map(|n: usize| n + 1));
         previous = number;

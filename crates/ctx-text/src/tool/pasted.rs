@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::{Edits, Role, Text, ToolOutput, View};
+use memchr::memmem;
 
 use super::{Payload, classify, json, payload};
 use crate::layout::{BlockKind, blocks};
@@ -38,8 +39,10 @@ pub struct Found<'a> {
 impl Found<'_> {
     /// Whether a word of the request starts with one of these, which spaces divide.
     pub fn request_has(&self, starts: &str) -> bool {
-        let mut words = self.request.split(|c: char| !c.is_alphabetic());
-        words.any(|word| word.len() > 2 && starts.split(' ').any(|start| word.starts_with(start)))
+        let opens_word = |at: usize| !self.request[..at].ends_with(char::is_alphabetic);
+        starts
+            .split(' ')
+            .any(|start| memmem::find_iter(self.request.as_bytes(), start).any(opens_word))
     }
 }
 

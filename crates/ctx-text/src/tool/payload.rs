@@ -4,6 +4,7 @@ use ctx_core::Text;
 use memchr::memmem;
 
 use super::gutter::has_gutter;
+use crate::layout;
 
 /// A kind of text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -51,7 +52,9 @@ pub fn classify(text: &str) -> Payload {
     }
     let (mut lines, mut paths, mut code, mut bytes, mut prose) = (0, 0, 0, 0, 0);
     let stride = memchr::memchr_iter(b'\n', text.as_bytes()).count() / SAMPLE + 1;
-    for (at, line) in text.lines().filter(|line| !line.trim_ascii().is_empty()).enumerate() {
+    let filled =
+        layout::lines(text).map(|line| &text[line]).filter(|line| !line.trim_ascii().is_empty());
+    for (at, line) in filled.enumerate() {
         // A few paragraphs can outweigh all the short lines around them, so none is skipped.
         if line.len() > PARAGRAPH_BYTES || at % stride == 0 {
             let weight =

@@ -178,7 +178,8 @@ fn lists_directory(result: &str, directory: &str) -> bool {
 }
 
 fn has_word(snake: &str, words: &str) -> bool {
-    snake.split('_').any(|word| !word.is_empty() && words.split(' ').any(|known| known == word))
+    let is_known = |word: &str| words.contains(word) && words.split(' ').any(|known| known == word);
+    snake.split(['_']).any(|word| !word.is_empty() && is_known(word))
 }
 
 fn snake_case(name: &str) -> String {

@@ -100,10 +100,11 @@ impl Index {
             }
             index.passages.push(terms);
         }
+        let rarity = |seen: f32| (1.0 + (passages.len() as f32 - seen + 0.5) / (seen + 0.5)).ln();
+        let rarities: Vec<_> = (0..=passages.len()).map(|seen| rarity(seen as f32)).collect();
         for word in &mut index.words {
-            let (all, seen) = (passages.len() as f32, word.passages as f32);
             let least = if word.asked > 0.0 { LEAST_RARITY } else { 0.0 };
-            word.rarity = least + (1.0 + (all - seen + 0.5) / (seen + 0.5)).ln();
+            word.rarity = least + rarities[word.passages as usize];
         }
         let mut passages = std::mem::take(&mut index.passages);
         let word = |at: &At| index.word(*at);

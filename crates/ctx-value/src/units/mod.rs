@@ -9,6 +9,9 @@ use std::ops::Range;
 use ctx_core::{Part, Text};
 pub(crate) use prose::is_enumerated;
 
+/// In bytes, for sizing lists.
+pub(crate) const TYPICAL_UNIT: usize = 48;
+
 /// How a text is split, and how its gaps are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
@@ -60,7 +63,7 @@ pub enum UnitKind {
     /// The marker of an earlier cut. It is never kept as such: it joins the gap around it.
     Gap {
         /// How many lines or members it stands for, or zero if it does not say.
-        omitted: usize,
+        omitted: u32,
     },
 }
 

@@ -43,7 +43,7 @@ pub(super) fn split(text: &str) -> Vec<Unit> {
 /// Reads a note such as `[12 lines left out]`.
 pub(super) fn gap(note: &str) -> Option<UnitKind> {
     let (count, what) = note.strip_prefix('[')?.strip_suffix(" left out]")?.split_once(' ')?;
-    let omitted = count.parse::<u32>().ok()? as usize;
+    let omitted = count.parse::<u32>().ok()?;
     let noun = what.rsplit(' ').next()?.trim_end_matches('s');
     matches!(noun, "line" | "item" | "field").then_some(UnitKind::Gap { omitted })
 }

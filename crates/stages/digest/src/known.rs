@@ -2,6 +2,7 @@
 
 use std::hash::BuildHasher;
 
+use ctx_text::layout::marks::{Lanes, any_of, between, marks};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// A name that the user or the agent's own calls used says where the work is.
@@ -71,9 +72,24 @@ const CLASSES: [u8; 256] = {
 fn names(text: &str) -> impl Iterator<Item = (&[u8], f32)> {
     let bytes = text.as_bytes();
     let class = move |at: usize| bytes.get(at).map_or(0, |byte| CLASSES[usize::from(*byte)]);
-    let mut at = 0;
+    // Most words are only letters. A name has something else, a capital inside, or an extension.
+    let mut signs = marks(bytes, |[this, next]| {
+        let is_small = |lanes: Lanes| between(lanes, b'a', b'z');
+        let is_capital = |lanes: Lanes| between(lanes, b'A', b'Z');
+        between(this, b'0', b'9')
+            | any_of(this, b"_-@")
+            | (is_small(this) | is_capital(this)) & is_capital(next)
+            | any_of(this, b".") & is_small(next)
+    });
+    let (mut at, mut sign) = (0, None);
     std::iter::from_fn(move || {
         while at < bytes.len() {
+            if sign.is_none_or(|sign| sign < at) {
+                let found = *sign.insert(signs.next_from(at)?);
+                at = (at..found)
+                    .rfind(|&at| class(at) == 0 && bytes[at] != b'\\')
+                    .map_or(at, |gap| gap + 1);
+            }
             let (start, first) = (at, class(at));
             at += 1;
             if first == 0 || first == JOINER {

@@ -62,7 +62,7 @@ impl Stage for Recency {
 fn leave_no_part_empty(valuation: &Valuation<'_>, keep: &mut [bool]) {
     let items = &valuation.items;
     let says_something = |&item: &usize| {
-        let kind = valuation.unit(item).kind;
+        let kind = items[item].kind;
         !matches!(kind, UnitKind::Gap { .. } | UnitKind::Label | UnitKind::Stamp | UnitKind::Rule)
     };
     for part in &valuation.parts {

@@ -12,6 +12,7 @@ mod scan;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use crate::layout::marks::{Lanes, any_of, between};
 pub use fields::{is_bookkeeping, is_link, is_link_template, is_related_link};
 pub use minify::{minify, minify_unwrapped};
 pub use prune::{Fate, prune};
@@ -108,13 +109,26 @@ impl<'a> Parser<'a> {
         length
     }
 
+    /// Skips to a quote, a backslash or a control character.
+    fn skip_plain_text(&mut self) {
+        while let Some(&lane) = self.rest().first_chunk() {
+            let lane = Lanes::from_array(lane);
+            let stops = (any_of(lane, b"\"\\") | between(lane, 0, b' ' - 1)).to_bitmask();
+            self.at += stops.trailing_zeros().min(16) as usize;
+            if stops != 0 {
+                return;
+            }
+        }
+        self.skip(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+    }
+
     fn peek(&mut self) -> Option<u8> {
         self.skip(|byte| matches!(byte, b' ' | b'\n' | b'\r' | b'\t'));
         self.rest().first().copied()
     }
 
-    fn take(&mut self, any_of: &[u8]) -> bool {
-        let found = self.rest().first().is_some_and(|byte| any_of.contains(byte));
+    fn take(&mut self, wanted: &[u8]) -> bool {
+        let found = self.rest().first().is_some_and(|byte| wanted.contains(byte));
         self.at += usize::from(found);
         found
     }
@@ -161,7 +175,7 @@ impl<'a> Parser<'a> {
         self.expect(b'"')?;
         let start = self.at - 1;
         loop {
-            self.skip(|byte| byte >= b' ' && byte != b'"' && byte != b'\\');
+            self.skip_plain_text();
             self.at += match self.rest() {
                 [b'"', ..] => break,
                 [b'\\', b'"' | b'\\' | b'/' | b'b' | b'f' | b'n' | b'r' | b't', ..] => 2,
