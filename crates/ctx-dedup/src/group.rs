@@ -1,6 +1,7 @@
 //! Removal by connected groups, without visiting every pair inside a group.
 
-use crate::index::{Join, Postings, Tried};
+use crate::index::Join;
+use crate::postings::Tried;
 
 /// For each chunk, the most preferred chunk that a chain of pairs links it to.
 pub(crate) fn keepers(join: &Join<'_>, preferred: &[usize]) -> Vec<usize> {
@@ -15,27 +16,30 @@ pub(crate) fn keepers(join: &Join<'_>, preferred: &[usize]) -> Vec<usize> {
 
 fn connect(join: &Join<'_>) -> Groups {
     let mut groups = Groups((0..join.len()).collect());
-    let mut index = Postings::new(join.key_count());
+    let order = join.largest_first();
+    let mut index = join.postings(&order);
     let mut tried = Tried::new(join.len());
-    // For each entry, a later one in its list with only members of its own group in between.
-    let mut shortcuts: Vec<Option<u32>> = Vec::new();
-    for chunk in join.largest_first() {
-        shortcuts.resize(index.entry_count(), None);
+    // For each entry, how many of those just before it are known to be in its group.
+    let mut skips = vec![0u32; index.entries().len()];
+    for chunk in order {
         for &key in join.prefix(chunk) {
-            let mut at = index.newest(key);
-            let mut run_start = None;
-            while let Some((other, older)) = index.entry(at) {
+            let (mut unread, mut run_start) = (index.list(key), None);
+            while let Some(at) = unread.next_back() {
+                let other = index.entries()[at] as usize;
                 let root = groups.root(other);
                 if root != groups.root(chunk) {
-                    if !(tried.is_new(chunk, other) && join.pairs(chunk, other)) {
-                        (at, run_start) = (older, None);
+                    let pairs = join.may_pair(chunk, other)
+                        && tried.is_new(chunk, other)
+                        && join.pairs(chunk, other);
+                    if !pairs {
+                        run_start = None;
                         continue;
                     }
                     groups.join(chunk, root);
                 }
+                unread.end -= skips[at] as usize;
                 let first = *run_start.get_or_insert(at);
-                at = shortcuts[at as usize].unwrap_or(older);
-                shortcuts[first as usize] = Some(at);
+                skips[first] = (first - unread.end) as u32;
             }
         }
         index.add(chunk, join.keys(chunk));

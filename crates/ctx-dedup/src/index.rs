@@ -6,6 +6,8 @@
 use std::cmp::Reverse;
 
 use crate::grams::{GramSet, GramSets, Overlap};
+use crate::postings::Postings;
+use crate::sketch::Sketch;
 use crate::{Error, Options};
 
 pub(crate) struct Join<'a> {
@@ -14,6 +16,7 @@ pub(crate) struct Join<'a> {
     /// How many of each chunk's shared n-grams are in its prefix.
     prefix_lengths: Vec<usize>,
     in_a_prefix: Vec<bool>,
+    sketches: Vec<Sketch>,
     /// A threshold of 0 pairs chunks that share nothing. They all get the one key 0 instead.
     everything_pairs: bool,
 }
@@ -26,9 +29,14 @@ impl<'a> Join<'a> {
                 |&shared: &usize| Overlap { shared, sizes: [set.size; 2] }.is_redundant(options);
             (1..=set.shared.len()).rev().take_while(enough).count()
         };
+        let prefix_lengths: Vec<usize> = grams.sets.iter().map(prefix_length).collect();
+        let sketch = |(set, prefix): (&GramSet, &usize)| {
+            Sketch::new(&set.shared, set.shared.len() + 1 - prefix)
+        };
         let mut join = Self {
             options,
-            prefix_lengths: grams.sets.iter().map(prefix_length).collect(),
+            sketches: grams.sets.iter().zip(&prefix_lengths).map(sketch).collect(),
+            prefix_lengths,
             in_a_prefix: Vec::new(),
             everything_pairs: Overlap { shared: 0, sizes: [1; 2] }.is_redundant(options),
             grams,
@@ -75,81 +83,18 @@ impl<'a> Join<'a> {
         chunks
     }
 
+    /// An empty index with room for the keys of these chunks.
+    pub(crate) fn postings(&self, chunks: &[usize]) -> Postings {
+        Postings::new(self.key_count(), chunks.iter().flat_map(|&chunk| self.keys(chunk)))
+    }
+
+    /// A quick test that passes whenever [`Join::pairs`] does.
+    #[inline]
+    pub(crate) fn may_pair(&self, left: usize, right: usize) -> bool {
+        self.everything_pairs || self.sketches[left].may_pair(&self.sketches[right])
+    }
+
     pub(crate) fn pairs(&self, left: usize, right: usize) -> bool {
         self.grams.overlap(left, right).is_redundant(self.options)
-    }
-}
-
-/// An inverted index: for each key, a linked list of chunks, the newest first.
-pub(crate) struct Postings {
-    lists: Vec<List>,
-    /// Entry 0 ends every list.
-    entries: Vec<Entry>,
-}
-
-#[derive(Clone, Copy, Default)]
-struct List {
-    newest: u32,
-    len: u32,
-}
-
-#[derive(Clone, Copy, Default)]
-struct Entry {
-    chunk: u32,
-    older: u32,
-}
-
-impl Postings {
-    pub(crate) fn new(keys: usize) -> Self {
-        Self { lists: vec![List::default(); keys], entries: vec![Entry::default()] }
-    }
-
-    pub(crate) fn add<'k>(&mut self, chunk: usize, keys: impl IntoIterator<Item = &'k u32>) {
-        for &key in keys {
-            let list = &mut self.lists[key as usize];
-            self.entries.push(Entry { chunk: chunk as u32, older: list.newest });
-            *list = List { newest: self.entries.len() as u32 - 1, len: list.len + 1 };
-        }
-    }
-
-    pub(crate) fn len(&self, key: u32) -> usize {
-        self.lists[key as usize].len as usize
-    }
-
-    pub(crate) fn chunks(&self, key: u32) -> impl Iterator<Item = usize> {
-        let mut at = self.newest(key);
-        std::iter::from_fn(move || {
-            let (chunk, older) = self.entry(at)?;
-            at = older;
-            Some(chunk)
-        })
-    }
-
-    /// The first entry of a key's list.
-    pub(crate) fn newest(&self, key: u32) -> u32 {
-        self.lists[key as usize].newest
-    }
-
-    /// An entry's chunk and the next entry, or `None` at the end of a list.
-    pub(crate) fn entry(&self, at: u32) -> Option<(usize, u32)> {
-        let entry = self.entries[at as usize];
-        (at != 0).then_some((entry.chunk as usize, entry.older))
-    }
-
-    pub(crate) fn entry_count(&self) -> usize {
-        self.entries.len()
-    }
-}
-
-/// Lets each chunk try each candidate once, however many keys they share.
-pub(crate) struct Tried(Vec<u32>);
-
-impl Tried {
-    pub(crate) fn new(chunks: usize) -> Self {
-        Self(vec![u32::MAX; chunks])
-    }
-
-    pub(crate) fn is_new(&mut self, chunk: usize, candidate: usize) -> bool {
-        std::mem::replace(&mut self.0[candidate], chunk as u32) != chunk as u32
     }
 }

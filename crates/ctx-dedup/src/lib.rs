@@ -21,8 +21,10 @@ mod grams;
 mod group;
 mod index;
 mod options;
+mod postings;
 mod report;
 mod safe;
+mod sketch;
 mod words;
 
 use std::cmp::Reverse;

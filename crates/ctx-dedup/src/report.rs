@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 
 use crate::Error;
-use crate::index::{Join, Postings, Tried};
+use crate::index::Join;
+use crate::postings::Tried;
 use crate::words::words;
 
 /// The most pairs that a report lists. 3,000 copies of one chunk come close to it.
@@ -115,7 +116,7 @@ fn groups(keepers: &[usize], removed: &[usize], pairs: &[Pair]) -> Vec<Group> {
 fn all_pairs(join: &Join<'_>) -> Result<Vec<Pair>, Error> {
     let order = join.largest_first();
     // Filled from the smallest, each list starts with the largest chunk.
-    let mut index = Postings::new(join.key_count());
+    let mut index = join.postings(&order);
     for (place, &chunk) in order.iter().enumerate().rev() {
         index.add(place, join.keys(chunk));
     }
@@ -124,7 +125,7 @@ fn all_pairs(join: &Join<'_>) -> Result<Vec<Pair>, Error> {
         let larger = |&key: &u32| index.chunks(key).take_while(|&other| other < place);
         let candidates = join.prefix(chunk).iter().flat_map(larger);
         let pairs: Vec<_> = candidates
-            .filter(|&other| tried.is_new(place, other))
+            .filter(|&other| join.may_pair(chunk, order[other]) && tried.is_new(place, other))
             .filter_map(|other| pair(join, [chunk.min(order[other]), chunk.max(order[other])]))
             .collect();
         let total = found.fetch_add(pairs.len(), Ordering::Relaxed) + pairs.len();
