@@ -67,11 +67,10 @@ impl Fold<'_, '_> {
             if added <= settled {
                 continue;
             }
-            // What references save is known only while the text that they point to is whole.
-            let size = state.sent_tokens - if state.compactions == 0 { credit } else { 0 };
-            let forced = self.budget.filter(|budget| size > *budget);
+            let is_forced = self.exceeded_budget(credit).is_some();
+            let state = &self.state;
             let is_due = state.since_checkpoint * CHECKPOINT_GROWTH >= state.sent_tokens;
-            if !state.is_signed && (is_due || forced.is_some()) {
+            if !state.is_signed && (is_due || is_forced) {
                 self.checkpoint()?;
                 let State { sent, draft, unchanged_below, .. } = &self.state;
                 if let Some(cut) = self.rates.best_cut(sent, draft, *unchanged_below, number) {
@@ -79,13 +78,18 @@ impl Fold<'_, '_> {
                 }
             }
             // Publishing voids the credit, so the size is judged again.
-            let size =
-                self.state.sent_tokens - if self.state.compactions == 0 { credit } else { 0 };
-            if let Some(budget) = self.budget.filter(|budget| size > *budget) {
+            if let Some(budget) = self.exceeded_budget(credit) {
                 self.force(budget)?;
             }
         }
         Ok(self.state)
+    }
+
+    /// The budget, if what would be sent is over it. The `credit` for what references save holds
+    /// only while the text that they point to is whole.
+    fn exceeded_budget(&self, credit: usize) -> Option<usize> {
+        let size = self.state.sent_tokens - if self.state.compactions == 0 { credit } else { 0 };
+        self.budget.filter(|budget| size > *budget)
     }
 
     /// Each turn's tokens once references are made, where a budget needs to know.

@@ -5,6 +5,7 @@ mod gaps;
 mod guard;
 mod payback;
 mod report;
+mod rework;
 mod runner;
 
 use ctx_core::{Kind, Phase, Role, Stage, Turn, total_tokens};
@@ -93,14 +94,18 @@ impl<'a> Job<'a> {
             runner.warnings.push("Tier 2 was skipped: the history holds signed reasoning".into());
         }
         // Signed reasoning fixes what came before it, so mode off ends with the request that led to it.
-        let reworked = if self.wants_stable() { 0 } else { first_signed.unwrap_or(turns.len()) };
-        let later = turns.split_off(reworked);
+        let stable_from = if self.wants_stable() { 0 } else { first_signed.unwrap_or(turns.len()) };
+        let later = turns.split_off(stable_from);
         let mut state = State::default();
         let mut output = Vec::new();
         if !turns.is_empty() {
-            runner.run(&[Phase::Rewrite, Phase::History], &mut turns, 0)?;
-            runner.run_llm(&mut turns)?;
-            output = finish_within(&mut runner, &mut turns, room, !later.is_empty())?;
+            let reworked = rework::run(&mut runner, turns, room)?;
+            turns = reworked.turns;
+            // Where more turns follow, references are made again over all of them.
+            if later.is_empty() {
+                runner.records.extend(reworked.references);
+                output = reworked.output;
+            }
         }
         if !later.is_empty() {
             let settled = turns.len();
@@ -158,42 +163,4 @@ impl<'a> Job<'a> {
             mode => mode == CacheMode::Stable,
         }
     }
-}
-
-/// Mode off's last steps. `turns` is cut only if references alone do not bring it within `room`.
-/// A `trial` leaves no record of the references, since more turns follow.
-fn finish_within(
-    runner: &mut Runner<'_>,
-    turns: &mut Vec<Turn>,
-    room: Option<usize>,
-    trial: bool,
-) -> Result<Vec<Turn>, Error> {
-    let uncut = runner.records.len();
-    let mut cut = uncut;
-    let mut output = runner.finish(turns.clone())?;
-    if let Some(room) = room.filter(|room| total_tokens(&output) > *room) {
-        let whole = turns.clone();
-        runner.records.truncate(uncut);
-        runner.fit(turns, 0, room)?;
-        cut = runner.records.len();
-        output = runner.finish(turns.clone())?;
-        // References made after the cut can leave room that the cut could have used.
-        let spare = total_tokens(turns).saturating_sub(total_tokens(&output));
-        if spare * 25 > room && total_tokens(&output) <= room {
-            let tighter = runner.records.split_off(uncut);
-            let mut looser = whole;
-            runner.fit(&mut looser, 0, room + spare * 3 / 4)?;
-            let looser_cut = runner.records.len();
-            let fuller = runner.finish(looser.clone())?;
-            if total_tokens(&fuller) <= room {
-                (*turns, output, cut) = (looser, fuller, looser_cut);
-            } else {
-                runner.records.splice(uncut.., tighter);
-            }
-        }
-    }
-    if trial {
-        runner.records.truncate(cut);
-    }
-    Ok(output)
 }
