@@ -4,7 +4,8 @@ use std::sync::Arc;
 use std::task::{Context, Poll, Wake};
 
 use ctx_tests::{manager, repository};
-use ctxpress::{ContextManager, Error};
+use ctxpress::stage::{Edits, Kind, Phase, Stage, StageError, View};
+use ctxpress::{ContextManager, Error, Settings, StageInfo};
 
 fn chat() -> String {
     std::fs::read_to_string(repository("examples/chat.json")).unwrap()
@@ -58,8 +59,7 @@ fn a_batch_answers_each_request_in_order() {
     );
 }
 
-#[test]
-fn the_async_call_needs_no_runtime() {
+fn block_on<T>(call: impl Future<Output = T>) -> T {
     struct Unpark(std::thread::Thread);
 
     impl Wake for Unpark {
@@ -68,20 +68,45 @@ fn the_async_call_needs_no_runtime() {
         }
     }
 
+    let waker = Arc::new(Unpark(std::thread::current())).into();
+    let mut call = std::pin::pin!(call);
+    loop {
+        match call.as_mut().poll(&mut Context::from_waker(&waker)) {
+            Poll::Ready(done) => return done,
+            Poll::Pending => std::thread::park(),
+        }
+    }
+}
+
+#[test]
+fn the_async_call_needs_no_runtime() {
     fn shareable<T: Send + Sync + Clone>(value: T) -> T {
         value
     }
 
     let manager = shareable(off("high"));
-    let waker = Arc::new(Unpark(std::thread::current())).into();
-    let mut call = std::pin::pin!(manager.compress_async(chat()));
-    let done = loop {
-        match call.as_mut().poll(&mut Context::from_waker(&waker)) {
-            Poll::Ready(done) => break done,
-            Poll::Pending => std::thread::park(),
-        }
-    };
+    let done = block_on(manager.compress_async(chat()));
     assert_eq!(done.unwrap().request, manager.compress(&chat()).unwrap().request);
+}
+
+#[test]
+#[should_panic(expected = "no phase")]
+fn a_panic_in_the_async_call_reaches_the_caller_and_spares_the_process() {
+    struct Faulty;
+
+    impl Stage for Faulty {
+        fn run(&self, _: &View<'_>) -> Result<Edits, StageError> {
+            Ok(Edits::default())
+        }
+
+        fn phase(&self, _: Kind, _: bool) -> Phase {
+            panic!("no phase")
+        }
+    }
+
+    let settings = Settings { enable: vec!["faulty".into()], ..Settings::default() };
+    let stages = vec![StageInfo::new("faulty", |_| Ok(Box::new(Faulty)))];
+    let _ = block_on(ContextManager::with_stages(settings, stages).unwrap().compress_async(chat()));
 }
 
 #[test]

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use crate::convert::{self, Source};
 use crate::costs::{price_error, tariff};
-use crate::errors::{calling_back, config_error, exception};
+use crate::errors::{calling_back, exception};
 use crate::stats::Stats;
 use crate::{llm, stage, workers};
 
@@ -109,8 +109,8 @@ impl Manager {
             let named = ctx_wire::Body::open(json)?.model().map(Cow::into_owned);
             Ok((self.tier1.estimate_tokens(json)?, named))
         })?;
-        let model = self.resolved()?.model.or(named);
-        let (prices, model) = tariff(self.tier1.prices(), provider, model.as_deref())?;
+        let model = self.tier1.model().or(named.as_deref());
+        let (prices, model) = tariff(self.tier1.prices(), provider, model)?;
         let cost = prices.estimate_cost(model, tokens, output_tokens);
         convert::plain(request.py(), &cost.map_err(price_error)?)
     }
@@ -149,8 +149,8 @@ impl Manager {
     }
 
     /// The pipeline's stages, in order.
-    fn pipeline_stages(&self) -> PyResult<Vec<String>> {
-        Ok(self.resolved()?.stages)
+    fn pipeline_stages(&self) -> Vec<&str> {
+        self.tier1.pipeline_stages().collect()
     }
 
     /// Every stage that can be named, with its summary.
@@ -159,18 +159,7 @@ impl Manager {
     }
 }
 
-/// What the settings and the pipeline file come to.
-#[derive(serde::Deserialize)]
-struct Resolved {
-    model: Option<String>,
-    stages: Vec<String>,
-}
-
 impl Manager {
-    fn resolved(&self) -> PyResult<Resolved> {
-        toml::from_str(&self.pipeline_toml()).map_err(config_error)
-    }
-
     fn manager(&self, budget: Option<usize>, dry_run: bool) -> PyResult<Cow<'_, ContextManager>> {
         let manager = if dry_run { &self.tier1 } else { &self.whole };
         if budget.is_none() {

@@ -1,3 +1,4 @@
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -162,14 +163,24 @@ impl ContextManager {
         &self.config.catalog.0
     }
 
+    /// The pipeline's stages, in order.
+    pub fn pipeline_stages(&self) -> impl Iterator<Item = &str> {
+        self.config.pipeline.stages.iter().map(|stage| stage.name.as_str())
+    }
+
     /// Whether the pipeline includes this stage.
     pub fn runs(&self, stage: &str) -> bool {
-        self.config.pipeline.stages.iter().any(|configured| configured.name == stage)
+        self.pipeline_stages().any(|name| name == stage)
     }
 
     /// The resolved pipeline, as a pipeline file.
     pub fn pipeline_toml(&self) -> String {
         self.config.to_toml(&self.settings)
+    }
+
+    /// The model that the settings or the pipeline file name. It overrides a request's own.
+    pub fn model(&self) -> Option<&str> {
+        self.settings.model.as_deref().or(self.config.pipeline.model.as_deref())
     }
 
     /// The cache mode that the settings or the pipeline file ask for.
@@ -219,14 +230,17 @@ impl ContextManager {
     pub async fn compress_async(&self, request: String) -> Result<Compressed, Error> {
         let (sender, receiver) = futures_channel::oneshot::channel();
         let manager = self.clone();
-        let work = move || drop(sender.send(manager.compress(&request)));
+        // A panic on a pool's thread would abort the process, so it is handed to the caller.
+        let compress = AssertUnwindSafe(move || manager.compress(&request));
+        let work = move || drop(sender.send(catch_unwind(compress)));
         // Tier 2 waits on the network, which must not hold up a pool sized for the cores.
         if self.llm.is_some() {
             drop(std::thread::spawn(work))
         } else {
             rayon::spawn(work)
         }
-        receiver.await.expect("the worker answers unless it panics")
+        let answer = receiver.await.expect("the worker always answers");
+        answer.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     pub(crate) fn read<'a>(

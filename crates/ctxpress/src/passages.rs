@@ -35,9 +35,8 @@ impl ContextManager {
         query: &str,
         budget: Option<usize>,
     ) -> Vec<Pruned> {
-        let pipeline = &self.config.pipeline;
-        let model = Model::named(self.settings().model.as_deref().or(pipeline.model.as_deref()));
-        let recency = pipeline.stages.iter().find(|stage| stage.name == "recency");
+        let model = Model::named(self.model());
+        let recency = self.config.pipeline.stages.iter().find(|stage| stage.name == "recency");
         let aggressiveness = recency.map_or(0.0, |stage| stage.options.aggressiveness);
         let texts: Vec<&str> = passages.iter().map(AsRef::as_ref).collect();
         let (encoding, budget) = (model.encoding(), budget.map(|budget| model.allowance(budget)));
