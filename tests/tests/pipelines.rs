@@ -169,3 +169,16 @@ fn a_stage_from_another_crate_registers_through_inventory() {
         manager.register_stage(ctxpress::StageInfo::new("first_word", |_| Ok(Box::new(FirstWord))));
     assert!(clash.unwrap_err().to_string().contains("name clash"));
 }
+
+#[test]
+fn a_resolved_pipeline_keeps_its_prices() {
+    let folder = folder(&[
+        ("team.toml", "prices = 'prices.toml'"),
+        ("prices.toml", "models.house = { input = 1, output = 2 }"),
+    ]);
+    let team = load(&folder.path().join("team.toml"), Settings::default()).unwrap();
+    let resolved = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&resolved, team.pipeline_toml()).unwrap();
+    let again = load(resolved.path(), Settings::default()).unwrap();
+    assert!(again.prices().models().any(|model| model == "house"));
+}

@@ -5,6 +5,8 @@ mod library;
 mod options;
 mod print;
 
+use std::path::PathBuf;
+
 use ctx_core::{Kind, Options, Stage};
 use ctx_tokens::Prices;
 
@@ -38,12 +40,14 @@ pub(crate) struct Pipeline {
 
 pub(crate) struct Config {
     pub catalog: Catalog,
-    pub plugins: Vec<std::path::PathBuf>,
+    pub plugins: Vec<PathBuf>,
     pub presets: Vec<String>,
     /// The pipeline for the declared type, or for chats when none is declared.
     pub pipeline: Pipeline,
     /// The pipeline for requests with tools, when no type is declared.
     pub inferred_agent: Option<Pipeline>,
+    /// The price files, of which the last wins.
+    price_files: Vec<PathBuf>,
     prices: Option<Prices>,
 }
 
@@ -93,10 +97,14 @@ impl Config {
         }
 
         let build = |profile: &Chain| Pipeline::build(&catalog, &preset, profile, &own);
+        let layers = preset.layers.iter().chain(&profile.layers).chain(own.iter().copied());
+        let price_files: Vec<PathBuf> =
+            layers.filter_map(|layer| Some(layer.path(layer.keys.prices.as_ref()?))).collect();
         Ok(Self {
             pipeline: build(&profile)?,
             inferred_agent: agent.as_ref().map(build).transpose()?,
-            prices: prices(preset.layers.iter().chain(&profile.layers).chain(own.iter().copied()))?,
+            prices: prices(&price_files)?,
+            price_files,
             presets: library.names(Family::Preset).into_iter().map(String::from).collect(),
             plugins,
             catalog,
@@ -108,11 +116,11 @@ impl Config {
     }
 }
 
-fn prices<'a>(layers: impl Iterator<Item = &'a Layer>) -> Result<Option<Prices>, Error> {
+fn prices(files: &[PathBuf]) -> Result<Option<Prices>, Error> {
     let mut prices: Option<Prices> = None;
-    for path in layers.filter_map(|layer| Some(layer.path(layer.keys.prices.as_ref()?))) {
+    for path in files {
         let overridden =
-            prices.as_ref().unwrap_or_else(|| Prices::builtin()).overridden(&read_file(&path)?);
+            prices.as_ref().unwrap_or_else(|| Prices::builtin()).overridden(&read_file(path)?);
         prices = Some(
             overridden.map_err(|error| Error::Config(format!("{}: {error}", path.display())))?,
         );

@@ -19,6 +19,7 @@ struct Printed<'a> {
     cache: CacheMode,
     frozen_prefix: Option<usize>,
     plugins: Vec<PathBuf>,
+    prices: Option<PathBuf>,
     stages: Vec<&'a str>,
     protect: &'a Protection,
     options: BTreeMap<&'a str, BTreeMap<&'a str, Value>>,
@@ -45,10 +46,16 @@ impl Config {
             cache: settings.cache.or(pipeline.cache).unwrap_or_default(),
             frozen_prefix: settings.frozen_prefix.or(pipeline.frozen_prefix),
             plugins: self.plugins.iter().map(|path| absolute(path)).collect(),
+            prices: self.price_files.last().map(|path| absolute(path)),
             stages: pipeline.stages.iter().map(|stage| stage.name.as_str()).collect(),
             protect: &pipeline.protection,
             options: options.collect(),
         };
-        toml::to_string(&printed).unwrap_or_else(|error| format!("# {error}\n"))
+        // The key takes one file.
+        let earlier = self.price_files.iter().rev().skip(1);
+        let notes: String = earlier
+            .map(|path| format!("# Left out: the prices in {:?}\n", absolute(path)))
+            .collect();
+        notes + &toml::to_string(&printed).unwrap_or_else(|error| format!("# {error}\n"))
     }
 }
