@@ -34,12 +34,12 @@ impl Tariff {
 pub struct Prefixes(Vec<(u64, usize)>);
 
 impl Prefixes {
-    /// `model` is part of the hash, since models share no cache.
-    pub fn of(request: &Snapshot, model: Option<&str>) -> Self {
+    /// Those of `request` with these turns. `model` is part of the hash, since models share no cache.
+    pub fn of(request: &Snapshot, turns: &[Turn], model: Option<&str>) -> Self {
         let (mut hasher, mut tokens) = (DefaultHasher::new(), request.overhead);
         (model, &request.system, tokens).hash(&mut hasher);
         let head = (hasher.finish(), request.model.estimate(tokens));
-        let turns = request.turns.iter().map(|turn| {
+        let turns = turns.iter().map(|turn| {
             hash_turn(turn, &mut hasher);
             tokens += turn.tokens();
             (hasher.finish(), request.model.estimate(tokens))
@@ -56,7 +56,9 @@ impl Prefixes {
 fn hash_turn(turn: &Turn, hasher: &mut impl Hasher) {
     (turn.role as u8, turn.fixed_tokens).hash(hasher);
     turn.parts.iter().for_each(|part| str::hash(&part.text, hasher));
-    turn.calls.iter().for_each(|call| (&call.id, &call.name, &call.arguments).hash(hasher));
+    // A call with no name is an action that the pipeline found in the text, which is hashed already.
+    let calls = turn.calls.iter().filter(|call| !call.name.is_empty());
+    calls.for_each(|call| (&call.id, &call.name, &call.arguments).hash(hasher));
 }
 
 /// The prefixes that the provider has seen.

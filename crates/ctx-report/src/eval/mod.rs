@@ -93,13 +93,13 @@ impl Original {
     /// When the request cannot be read.
     pub fn read(request: &str, manager: &ContextManager) -> Result<Self, Error> {
         let body = Body::open(request)?;
-        let model = manager.settings().model.clone().or_else(|| body.model().map(String::from));
+        let model = manager.model().map(String::from).or_else(|| body.model().map(String::from));
         let snapshot = Snapshot::read(body, &Model::named(model.as_deref()))?;
         let dialogue = snapshot.text(|turn| turn.role != Role::System);
         Ok(Self {
             source: request.into(),
             facts: Facts::of(&dialogue),
-            prefixes: Prefixes::of(&snapshot, model.as_deref()),
+            prefixes: Prefixes::of(&snapshot, &snapshot.turns, model.as_deref()),
             tariff: Tariff::of(manager.prices(), model.as_deref()),
             request: snapshot,
             dialogue,
@@ -119,7 +119,10 @@ impl Original {
 
     /// Compresses the request and scores the result.
     pub fn score(&self, manager: &ContextManager, billing: Billing) -> Score {
-        let mut score = self.judge(self.compressed(manager, &self.source));
+        let mut score = match manager.compress(&self.source) {
+            Ok(compressed) => self.score_output(&compressed.request),
+            Err(error) => self.judge(Err(error)),
+        };
         if let Billing::Replay { steps } = billing {
             score.replayed = Some(self.replay(manager, steps));
         }
@@ -129,10 +132,6 @@ impl Original {
     /// Scores what any tool made of the request: a whole body, or just its message list.
     pub fn score_output(&self, output: &str) -> Score {
         self.judge(self.request.read_output(output).map_err(Error::from))
-    }
-
-    fn compressed(&self, manager: &ContextManager, request: &str) -> Result<Snapshot, Error> {
-        Ok(self.request.read_output(&manager.compress(request)?.request)?)
     }
 
     fn judge(&self, output: Result<Snapshot, Error>) -> Score {
@@ -149,7 +148,7 @@ impl Original {
             ),
             breaches: contracts::breaches(&self.request, after),
             tariff: self.tariff,
-            sent: [self.prefixes.clone(), Prefixes::of(after, self.model.as_deref())],
+            sent: [self.prefixes.clone(), Prefixes::of(after, &after.turns, self.model.as_deref())],
             replayed: None,
             failure: output.err().map(|error| error.to_string()),
         }
@@ -162,9 +161,11 @@ impl Original {
         let (mut caches, mut bills) = ([Cache::default(), Cache::default()], [0.0; 2]);
         for (number, ((turns, _), request)) in steps.iter().zip(self.steps(replayed)).enumerate() {
             let raw = self.prefixes.first(*turns);
-            let output = self.compressed(manager, &request);
-            let sent = output
-                .map_or_else(|_| raw.clone(), |sent| Prefixes::of(&sent, self.model.as_deref()));
+            // Reading each output back would count all of it again, for the same figures.
+            let sent = manager.compress(&request).map_or_else(
+                |_| raw.clone(),
+                |sent| Prefixes::of(&self.request, &sent.after, self.model.as_deref()),
+            );
             for ((cache, bill), request) in caches.iter_mut().zip(&mut bills).zip([raw, sent]) {
                 let cost = cache.send(&request, self.tariff);
                 *bill += if number > 0 || steps.len() <= most { cost } else { 0.0 };
