@@ -158,9 +158,22 @@ fn saved_files_are_read_and_bad_ones_are_named() {
     for (outcome, message) in [
         (ctxpress!(["eval"], ""), "holds no requests"),
         (ctxpress!(["eval"], "[\"a\"]\n\n{"), "line 3: invalid JSON"),
+        (ctxpress!(["eval"], "[\n\"a\"\n]"), "whole on one line"),
+        (ctxpress!(["eval"], "[\"a\"]\r[\"b\"]"), "not in CR alone"),
         (with_outputs("[\"a\"]\n[\"b\"]", "[\"a\"]", &[]), "fewer lines"),
         (with_outputs("[\"a\"]", "[\"a\"]\n[\"b\"]", &[]), "more lines"),
     ] {
         assert!(outcome.code == Some(1) && outcome.stderr.contains(message), "{outcome:?}");
     }
+}
+
+#[test]
+fn the_model_of_a_pipeline_file_is_counted_and_priced_for() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    std::fs::write(&file, "model = 'claude-haiku-4-5'").unwrap();
+    let study = |flag, value| parsed(ctxpress!(["eval", "--json", flag, value], traffic()));
+    assert_eq!(
+        study("--config", file.path().to_str().unwrap()),
+        study("--model", "claude-haiku-4-5")
+    );
 }

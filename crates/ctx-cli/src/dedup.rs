@@ -9,7 +9,7 @@ use ctx_dedup::{Options, Removal, Strategy};
 use rayon::prelude::*;
 use serde_json::value::RawValue;
 
-use crate::io::{Input, note, print};
+use crate::io::{Input, bad_line, note, print};
 
 /// A collection may be far larger than one request.
 const MAX_BYTES: u64 = 2 << 30;
@@ -91,7 +91,9 @@ fn answer(input: &str, args: &Args, options: &Options) -> Result<(usize, usize)>
             serde_json::from_str(input).with_context(|| format!("{name} is not valid JSON"))?;
         ("index", items.into_iter().map(RawValue::get).enumerate().collect())
     } else {
-        ("line", (1..).zip(input.lines()).filter(|(_, line)| !line.trim().is_empty()).collect())
+        // Files that were joined have a byte-order mark each.
+        let lines = input.lines().map(|line| line.trim_start_matches('\u{feff}'));
+        ("line", (1..).zip(lines).filter(|(_, line)| !line.trim().is_empty()).collect())
     };
     // Collected first, so that the error reported is the earliest on any number of threads.
     let texts: Vec<_> = chunks.par_iter().map(|(_, json)| text_of(json, &args.key)).collect();
@@ -122,7 +124,7 @@ fn text_of(json: &str, key: &str) -> Result<String> {
         Some(b'"') => json,
         Some(b'{') => {
             let fields: BTreeMap<String, &RawValue> =
-                serde_json::from_str(json).context("not valid JSON")?;
+                serde_json::from_str(json).map_err(|error| bad_line(json, &error))?;
             let value = fields.get(key).ok_or_else(|| {
                 let names: Vec<_> = fields.keys().take(10).collect();
                 anyhow!("the key {key:?} is missing; choose one of {names:?} with --key")
@@ -132,5 +134,5 @@ fn text_of(json: &str, key: &str) -> Result<String> {
         }
         _ => bail!("a chunk must be a JSON string or object"),
     };
-    serde_json::from_str(string).context("not a valid JSON string")
+    serde_json::from_str(string).map_err(|error| bad_line(string, &error))
 }

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ctx_report::eval::{Billing, Original, Tally, table};
-use ctxpress::ContextManager;
+use ctxpress::{ContextManager, Error, WireError};
 
-use crate::io::{Input, print};
+use crate::io::{Input, bad_line, print};
 use crate::lines;
 use crate::options::Options;
 
@@ -46,8 +46,8 @@ pub fn run(args: &Args) -> Result<()> {
     let manager = args.options.manager()?;
     let steps = args.max_steps.get();
     if args.print_steps {
-        let read = move |line: &str| Ok(Original::read(line, &manager)?);
-        return lines::map(&args.input, args.threads, read, |batch| {
+        let work = move |line: &str| read(line, &manager);
+        return lines::map(&args.input, args.threads, work, |batch| {
             batch
                 .iter()
                 .flat_map(|original| original.steps(steps))
@@ -61,7 +61,7 @@ pub fn run(args: &Args) -> Result<()> {
     let names = presets.iter().map(|(name, _)| name).chain(files.iter().map(|file| &file.name));
     let mut tallies: Vec<Tally> = names.map(|name| Tally::new(name, billing, args.worst)).collect();
     let work = move |line: &str| {
-        let original = Original::read(line, &manager)?;
+        let original = read(line, &manager)?;
         let scores: Vec<_> =
             presets.iter().map(|(_, preset)| original.score(preset, billing)).collect();
         Ok((original, scores))
@@ -69,9 +69,7 @@ pub fn run(args: &Args) -> Result<()> {
     lines::map(&args.input, args.threads, work, |batch| {
         for (original, mut scores) in batch {
             for file in &mut files {
-                let output = file.next()?;
-                let output = output
-                    .with_context(|| format!("{} has fewer lines than the requests", file.name))?;
+                let output = file.next()?.with_context(|| file.mismatch("fewer"))?;
                 scores.push(original.score_output(&output));
             }
             tallies.iter_mut().zip(scores).for_each(|(tally, score)| tally.add(score));
@@ -79,11 +77,18 @@ pub fn run(args: &Args) -> Result<()> {
         Ok(())
     })?;
     for file in &mut files {
-        ensure!(file.next()?.is_none(), "{} has more lines than the requests", file.name);
+        ensure!(file.next()?.is_none(), file.mismatch("more"));
     }
     let summaries: Vec<_> = tallies.iter().map(Tally::summary).collect();
     ensure!(summaries[0].requests > 0, "{} holds no requests", args.input.name());
     print(&if args.json { serde_json::to_string_pretty(&summaries)? } else { table(&summaries) })
+}
+
+fn read(line: &str, manager: &ContextManager) -> Result<Original> {
+    Original::read(line, manager).map_err(|error| match error {
+        Error::Request(WireError::Json(json)) => bad_line(line, &json),
+        error => error.into(),
+    })
 }
 
 /// The preset that was named; without one, every preset, unless other outputs are to be scored.
@@ -110,6 +115,10 @@ impl Outputs {
         let name = path.display().to_string();
         let file = File::open(path).with_context(|| format!("cannot read {name}"))?;
         Ok(Self { name, lines: BufReader::new(file).lines() })
+    }
+
+    fn mismatch(&self, how: &str) -> String {
+        format!("{} has {how} lines than the requests; it needs one output a line", self.name)
     }
 
     /// The next line that is not blank.

@@ -1,10 +1,10 @@
 //! Standard input and output, the same for every verb.
 
 use std::fs::File;
-use std::io::{BufReader, Read, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use ctxpress::{MAX_BYTES, WireError};
 
 pub type Reader = BufReader<Box<dyn Read + Send>>;
@@ -35,7 +35,7 @@ impl Input {
             Some(path) => {
                 Box::new(File::open(path).with_context(|| format!("cannot read {}", self.name()))?)
             }
-            None => Box::new(std::io::stdin()),
+            None => Box::new(io::stdin()),
         };
         Ok(BufReader::with_capacity(1 << 18, source))
     }
@@ -57,17 +57,46 @@ impl Input {
     }
 
     /// Creates a file for output, unless that would wipe this input.
-    pub fn create_beside(&self, path: &Path) -> Result<File> {
+    pub fn create_beside(&self, path: &Path) -> Result<SideFile> {
         let input = self.path().map_or_else(same_file::Handle::stdin, same_file::Handle::from_path);
         let is_input = path.is_file() && input.ok() == same_file::Handle::from_path(path).ok();
         ensure!(!is_input, "{} is the input, and would be overwritten", path.display());
-        File::create(path).with_context(|| format!("cannot write {}", path.display()))
+        File::create(path).map(SideFile).with_context(|| format!("cannot write {}", path.display()))
     }
+}
+
+/// An output other than standard output. If its reader leaves, the work is cut short, so its errors
+/// must not pass for a closed standard output.
+pub struct SideFile(File);
+
+impl Write for SideFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes).map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => io::Error::other(error),
+            _ => error,
+        })
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
+}
+
+/// Why a line of JSON Lines is not valid, with the likely cause if that is how the file was saved.
+pub fn bad_line(line: &str, error: &serde_json::Error) -> anyhow::Error {
+    let cause = if error.is_eof() {
+        "; each record must be whole on one line, as `jq -c` writes it"
+    } else if line.trim().contains('\r') {
+        "; lines must end in LF or CRLF, not in CR alone"
+    } else {
+        ""
+    };
+    anyhow!("invalid JSON: {error}{cause}")
 }
 
 /// Writes data to standard output, ending in a newline.
 pub fn print(text: &str) -> Result<()> {
-    let mut out = std::io::stdout().lock();
+    let mut out = io::stdout().lock();
     let end = if text.ends_with('\n') { "" } else { "\n" };
     let written = out.write_all(text.as_bytes()).and_then(|()| out.write_all(end.as_bytes()));
     written.and_then(|()| out.flush()).context("cannot write the output")
@@ -80,5 +109,5 @@ pub fn note(message: &str) {
         if c.is_control() && c != '\n' { safe.extend(c.escape_default()) } else { safe.push(c) }
     }
     // With standard error gone there is nowhere left to report to.
-    let _ = writeln!(std::io::stderr(), "{safe}");
+    let _ = writeln!(io::stderr(), "{safe}");
 }

@@ -16,6 +16,15 @@ pub enum PriceError {
     /// A price file is not TOML of the expected shape.
     #[error("invalid price file: {0}")]
     Syntax(#[from] toml::de::Error),
+    /// A price file has a name such as `gpt-5.4` without quotes, which TOML splits at the dot.
+    #[error("invalid price file: {0}put a name that has a dot in quotes: [models.\"gpt-5.4\"]")]
+    UnquotedName(toml::de::Error),
+    /// A price file has two entries that would price the same model.
+    #[error(
+        "invalid price file: {0:?} and {1:?} are one model, since case and a provider's prefix are \
+         ignored; keep one"
+    )]
+    SameModel(String, String),
     /// A price file holds a negative or infinite number.
     #[error("invalid price file: the prices of {0:?} must be finite and not negative")]
     InvalidPrice(String),
@@ -32,9 +41,28 @@ pub enum PriceError {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct PriceFile {
-    date: Option<String>,
+    date: Option<Date>,
     #[serde(default)]
     models: BTreeMap<String, Price>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, expecting = "expected a date, such as 2027-01-02")]
+enum Date {
+    Quoted(String),
+    Bare(toml::value::Datetime),
+}
+
+impl PriceFile {
+    fn parse(text: &str) -> Result<Self, PriceError> {
+        toml::from_str(text).map_err(|error| {
+            let key = error.message().strip_prefix("unknown field `");
+            match key.is_some_and(|key| key.starts_with(|c: char| c.is_ascii_digit())) {
+                true => PriceError::UnquotedName(error),
+                false => PriceError::Syntax(error),
+            }
+        })
+    }
 }
 
 /// US dollars per million tokens.
@@ -115,14 +143,23 @@ impl Prices {
 
     /// This list with the models of a price file added, each replacing any entry of its name.
     pub fn overridden(&self, toml: &str) -> Result<Self, PriceError> {
-        let file: PriceFile = toml::from_str(toml)?;
+        let file = PriceFile::parse(toml)?;
         let mut prices = self.clone();
-        prices.date = file.date.unwrap_or(prices.date);
+        match file.date {
+            Some(Date::Quoted(date)) => prices.date = date,
+            Some(Date::Bare(date)) => prices.date = date.to_string(),
+            None => {}
+        }
+        let mut spellings = BTreeMap::new();
         for (name, price) in file.models {
             if !price.is_valid() {
                 return Err(PriceError::InvalidPrice(name));
             }
-            prices.models.insert(model_id::bare(&name), price);
+            let id = model_id::bare(&name);
+            if let Some(other) = spellings.insert(id.clone(), name.clone()) {
+                return Err(PriceError::SameModel(other, name));
+            }
+            prices.models.insert(id, price);
         }
         Ok(prices)
     }
