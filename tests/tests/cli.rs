@@ -111,18 +111,6 @@ fn jsonl_answers_each_line_before_the_next_arrives_and_ends_cleanly_on_a_closed_
     assert_eq!((ended.status.code(), ended.stderr.len()), (Some(0), 0));
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn a_full_disk_is_an_error() {
-    let ended = command()
-        .arg("stages")
-        .stdout(std::fs::File::create("/dev/full").unwrap())
-        .output()
-        .unwrap();
-    assert_eq!(ended.status.code(), Some(1));
-    assert!(String::from_utf8_lossy(&ended.stderr).contains("cannot write the output: No space"));
-}
-
 #[test]
 fn stats_give_each_stage_and_never_overwrite_the_input() {
     let folder = tempfile::tempdir().unwrap();

@@ -29,11 +29,9 @@ pub struct Args {
 
 pub fn run(args: &Args) -> Result<()> {
     let compressed = compress_input(&args.options.manager()?, &args.input)?;
-    compressed
-        .stats
-        .warnings_emitted
-        .iter()
-        .for_each(|warning| note(&format!("warning: {warning}")));
+    for warning in &compressed.stats.warnings_emitted {
+        note(&format!("warning: {warning}"));
+    }
     let diff = Diff::of(&compressed);
     if args.html {
         return print(&diff.html(&args.input.name()));

@@ -18,8 +18,9 @@ mod proxy;
 mod seconds;
 
 use std::ffi::OsString;
-use std::io::{ErrorKind, Write};
+use std::io::ErrorKind;
 
+use anyhow::Context;
 use clap::{CommandFactory, Parser};
 
 /// Stages make many small, short-lived allocations, on which the system's allocator is slow.
@@ -70,14 +71,15 @@ enum Command {
 
 /// Runs the command with these arguments, the program's name first, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let command = match Command::try_parse_from(args) {
-        Ok(command) => command,
-        Err(usage) => {
+    let outcome = match Command::try_parse_from(args) {
+        Ok(command) => dispatch(command),
+        Err(usage) if usage.use_stderr() => {
             let _ = usage.print();
-            return if usage.use_stderr() { 2 } else { 0 };
+            return 2;
         }
+        Err(help) => help.print().context("cannot write the output"),
     };
-    let Err(error) = dispatch(command) else { return 0 };
+    let Err(error) = outcome else { return 0 };
     // The reader has all that it wanted, as with `| head`.
     if error
         .downcast_ref()
@@ -106,7 +108,7 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Command::command(), "ctxpress", &mut script);
-            Ok(std::io::stdout().write_all(&script)?)
+            io::print(str::from_utf8(&script)?)
         }
     }
 }
