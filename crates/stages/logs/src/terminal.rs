@@ -11,8 +11,7 @@ const SCREEN_ROWS: usize = 200;
 /// A carriage return redraws the same bar. Moving up redraws rows that may each have shown
 /// something else, so their earlier states stay unless `drops_frames` is set.
 pub fn render(text: &str, drops_frames: bool) -> Option<String> {
-    let redraws = || text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n'));
-    if !text.contains('\x1b') && !text.contains('\x08') && !redraws() {
+    if !text.contains('\x1b') && !text.contains('\x08') && !redraws(text) {
         return None;
     }
     let mut screen = Screen { rows: vec![Row::default()], row: 0, at_margin: true, drops_frames };
@@ -28,6 +27,19 @@ pub fn render(text: &str, drops_frames: bool) -> Option<String> {
         }
     }
     Some(screen.finish())
+}
+
+/// Whether a carriage return draws over a line. Some exports end every line with one, and their
+/// rows of dates or percentages would pass for progress; frames open with the same word.
+fn redraws(text: &str) -> bool {
+    if !text.match_indices('\r').any(|(at, _)| !text[at + 1..].starts_with('\n')) {
+        return false;
+    }
+    let frames = text.split('\r').filter(|frame| !frame.trim().is_empty());
+    let mut openings =
+        frames.map(|frame| frame.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()));
+    let first = openings.next();
+    text.trim_end().contains('\n') || openings.all(|opening| Some(opening) == first)
 }
 
 #[derive(Default)]
