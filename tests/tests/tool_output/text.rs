@@ -168,3 +168,39 @@ fn an_empty_cell_keeps_its_place() {
     assert!(folded.starts_with("[5 blocks of 2 lines"), "{folded}");
     assert!(folded.contains("Friday            {}\n") && folded.contains("Friday   80/tcp   {}\n"));
 }
+
+#[test]
+fn rows_that_end_in_a_carriage_return_are_no_progress() {
+    let export = "name,joined,share\rAda,3/4/2020,15%\rBo,5/6/2021,25%\rCy,7/8/2022,60%\r";
+    assert_eq!(fresh("low", export), export);
+    assert_eq!(fresh("low", "\rfetch 10%\rfetch 60%\rfetch 100%\n"), "fetch 100%\n");
+}
+
+fn page_text(body: &str) -> String {
+    let page = format!("<!doctype html><html><head></head><body>{body}</body></html>");
+    fresh("medium", &page).split_once('\n').unwrap().1.to_owned()
+}
+
+#[test]
+fn a_cell_that_spans_rows_moves_no_value_to_another_column() {
+    let table = "<table><tr><th>Route</th><th>Adult</th><th>Child</th></tr>\
+        <tr><td rowspan=2>North</td><td>10</td><td rowspan=9>5</td></tr><tr><td>12</td></tr>\
+        <tr><td>South</td><td>14</td></tr></table><table><tr><td>a</td><td>b</td></tr></table>";
+    assert_eq!(
+        page_text(table),
+        "|Route|Adult|Child|\n|-|-|-|\n|North|10|5|\n|(as above)|12|(as above)|\n\
+         |South|14|(as above)|\n|a|b|"
+    );
+}
+
+#[test]
+fn exponents_and_the_numbers_of_a_list_stay_true() {
+    assert_eq!(
+        page_text("<p>2<sup>n-1</sup> or a<sub>i + 1</sub> or 10<sup>-3</sup><sup>[a b]</sup></p>"),
+        "2^(n-1) or a_(i + 1) or 10^-3^[a b]"
+    );
+    assert_eq!(
+        page_text("<ol><li>one<li value=7>seven<li>eight</ol><ol reversed><li>silver<li>gold</ol>"),
+        "1. one\n7. seven\n8. eight\n- silver\n- gold"
+    );
+}

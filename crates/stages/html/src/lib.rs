@@ -1,6 +1,7 @@
 //! Turns fetched web pages into text.
 
 mod page;
+mod table;
 
 use ctx_core::{Descriptor, Edits, Kind, Stage, StageError, View, inventory};
 use ctx_text::tool::{Found, Payload, classify, rewrite_payloads};

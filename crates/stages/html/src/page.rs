@@ -5,6 +5,11 @@ use std::convert::Infallible;
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
+use crate::table::Table;
+
+/// A longer superscript or subscript is a note, and no formula.
+const LONGEST_SCRIPT: usize = 40;
+
 /// The page's text, or `None` if it has too little: then its scripts are its content.
 pub fn to_text(html: &str, drops_navigation_links: bool) -> Option<String> {
     let mut page = Page { drops_navigation_links, ..Page::default() };
@@ -31,6 +36,8 @@ struct Tag {
     kind: String,
     /// Its `colspan` or `start`.
     number: Option<usize>,
+    rowspan: Option<usize>,
+    reversed: bool,
 }
 
 #[derive(Default)]
@@ -49,29 +56,31 @@ struct Page {
     space_pending: bool,
     preformatted: usize,
     navigation: usize,
-    /// Cells so far in the current row, and whether all were headers.
-    row: Option<(usize, bool)>,
-    /// The further columns that the open cell spans.
-    spanned: usize,
+    /// Where the text of each open superscript or subscript starts.
+    scripts: Vec<usize>,
+    table: Table,
 }
 
 impl Page {
     fn event(&mut self, event: CallbackEvent<'_>) {
         let text = String::from_utf8_lossy;
+        let number = |value| text(value).trim().parse::<u16>().ok().map(usize::from);
         match event {
             CallbackEvent::OpenStartTag { name } => {
                 self.tag = Tag { name: text(name).into(), ..Tag::default() };
             }
-            CallbackEvent::AttributeName { name } => name.clone_into(&mut self.tag.attribute),
+            CallbackEvent::AttributeName { name } => {
+                self.tag.reversed |= name == b"reversed";
+                name.clone_into(&mut self.tag.attribute);
+            }
             CallbackEvent::AttributeValue { value } => match self.tag.attribute.as_slice() {
                 b"href" | b"content" => self.tag.target = text(value).trim().into(),
                 b"alt" | b"placeholder" | b"value" => self.tag.caption = text(value).into(),
                 b"name" | b"type" if self.tag.kind != "hidden" => {
                     self.tag.kind = text(value).into()
                 }
-                b"colspan" | b"start" => {
-                    self.tag.number = text(value).parse::<u16>().ok().map(usize::from)
-                }
+                b"colspan" | b"start" => self.tag.number = number(value),
+                b"rowspan" => self.tag.rowspan = number(value),
                 _ => {}
             },
             CallbackEvent::CloseStartTag { self_closing } if self.hidden_by.is_none() => {
@@ -93,25 +102,24 @@ impl Page {
             "script" | "style" | "svg" | "template" | "iframe" | "noscript" => {
                 self.hidden_by = Some(tag.name);
             }
-            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if self.row.is_none() => {
+            "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if !self.table.in_row() => {
                 self.line_break();
                 if self.out.is_empty() || self.out.ends_with('\n') {
                     self.marker = "#".repeat(usize::from(tag.name.as_bytes()[1] - b'0')) + " ";
                 }
             }
-            "ul" | "ol" => self.lists.push((tag.name == "ol").then(|| tag.number.unwrap_or(1))),
-            "li" => self.item(),
+            // A list that counts down starts from its length, which is not known yet.
+            "ol" if !tag.reversed => self.lists.push(Some(tag.number.unwrap_or(1))),
+            "ul" | "ol" => self.lists.push(None),
+            "li" => self.item(tag.caption.parse::<u16>().ok().map(usize::from)),
             "tr" => {
                 self.end_row();
                 self.line_break();
-                self.row = Some((0, true));
+                self.table.start_row();
             }
             "td" | "th" => {
-                let (cells, headers) = self.row.get_or_insert((0, true));
-                let span = tag.number.unwrap_or(1).clamp(1, 32);
-                (*cells, *headers) = (*cells + span, *headers && tag.name == "th");
-                let spanned = std::mem::replace(&mut self.spanned, span - 1);
-                self.out.extend(std::iter::repeat_n('|', spanned + 1));
+                let [columns, rows] = [tag.number, tag.rowspan].map(|span| span.unwrap_or(1));
+                self.table.start_cell(columns, rows, tag.name == "th", &mut self.out);
                 self.space_pending = false;
             }
             "pre" => {
@@ -138,8 +146,10 @@ impl Page {
                 self.line_break();
             }
             // Without these marks 10² reads as 102, and a struck-out price as the price.
-            "sup" => self.text("^"),
-            "sub" => self.text("_"),
+            "sup" | "sub" => {
+                self.text(if tag.name == "sup" { "^" } else { "_" });
+                self.scripts.push(self.out.len());
+            }
             name => self.boundary(name),
         }
     }
@@ -151,7 +161,12 @@ impl Page {
                 self.lists.pop();
                 self.line_break();
             }
-            "tr" | "table" => self.end_row(),
+            "tr" => self.end_row(),
+            "table" | "thead" | "tbody" => {
+                self.end_row();
+                self.table = Table::default();
+            }
+            "sup" | "sub" => self.end_script(),
             "pre" if self.preformatted > 0 => {
                 self.preformatted -= 1;
                 self.fence();
@@ -183,12 +198,12 @@ impl Page {
         }
     }
 
-    fn item(&mut self) {
+    fn item(&mut self, stated: Option<usize>) {
         self.line_break();
         let indent = "  ".repeat(self.lists.len().clamp(1, 6) - 1);
         self.marker = match self.lists.last_mut() {
             Some(Some(number)) => {
-                *number += 1;
+                *number = stated.unwrap_or(*number) + 1;
                 format!("{indent}{}. ", *number - 1)
             }
             _ => format!("{indent}- "),
@@ -201,7 +216,7 @@ impl Page {
     }
 
     fn line_break(&mut self) {
-        if self.row.is_some() || self.link.as_ref().is_some_and(|link| link.0 < self.out.len()) {
+        if self.table.in_row() || self.link.as_ref().is_some_and(|link| link.0 < self.out.len()) {
             self.space_pending = true;
         } else if !self.out.is_empty() && !self.out.ends_with('\n') {
             self.out.push('\n');
@@ -211,11 +226,20 @@ impl Page {
 
     fn end_row(&mut self) {
         self.end_link();
-        if let Some((cells, headers)) = self.row.take().filter(|(cells, _)| *cells > 0) {
-            self.out.extend([&"|".repeat(std::mem::take(&mut self.spanned)), "|\n"]);
-            if headers {
-                self.out.extend([&"|-".repeat(cells), "|\n"]);
-            }
+        self.table.end_row(&mut self.out);
+    }
+
+    /// Without brackets, 2ⁿ⁻¹ would read as `2^n-1`.
+    fn end_script(&mut self) {
+        let Some(start) = self.scripts.pop() else { return };
+        let script = self.out.get(start..).filter(|script| script.len() <= LONGEST_SCRIPT);
+        let is_compound = script.is_some_and(|script| {
+            !script.starts_with(['[', '('])
+                && script.trim().chars().skip(1).any(|c| " +-−*×/".contains(c))
+        });
+        if is_compound && self.link.as_ref().is_none_or(|link| link.0 < start) {
+            self.out.insert(start, '(');
+            self.out.push(')');
         }
     }
 
@@ -240,7 +264,7 @@ impl Page {
             }
             let starts = self.out.is_empty()
                 || self.out.ends_with('\n')
-                || (self.row.is_some() && self.out.ends_with('|'));
+                || (self.table.in_row() && self.out.ends_with('|'));
             if std::mem::take(&mut self.space_pending) && !starts {
                 self.out.push(' ');
             }
@@ -249,9 +273,9 @@ impl Page {
                 link.into_iter().for_each(|link| link.0 += self.marker.len());
                 self.out.push_str(&std::mem::take(&mut self.marker));
             }
-            match self.row {
-                Some(_) if word.contains('|') => self.out.push_str(&word.replace('|', "\\|")),
-                _ => self.out.push_str(word),
+            match self.table.in_row() && word.contains('|') {
+                true => self.out.push_str(&word.replace('|', "\\|")),
+                false => self.out.push_str(word),
             }
         }
     }
