@@ -377,3 +377,18 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn part_of_an_ordinal_or_of_a_range_is_no_quantity() {
+    for text in [
+        "It is the three thousand two hundred and first visit this week.",
+        "It was the three thousand two hundred twentieth meeting of the club.",
+        "It fell from two hundred and fifty to three hundred thousand in the year.",
+    ] {
+        assert_eq!(said("number_normalize", text), text);
+    }
+    assert_eq!(
+        said("number_normalize", "It took two hundred and forty seconds to load."),
+        "It took 240 seconds to load."
+    );
+}

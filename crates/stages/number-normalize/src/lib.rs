@@ -47,12 +47,17 @@ const UNITS: [&str; 19] = [
 const TENS: [&str; 8] =
     ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
 
+/// What may stand between the words of one run. In "ten to twenty thousand" the scale is shared.
+const LINKS: [&str; 6] = ["", "-", ",", "and", "to", "or"];
+
 /// Neighbours that make the words part of a larger number, a fraction, a range or a price.
 const JOINS_BEFORE: &str = "point|oh|zero|between|million|billion|trillion";
-const JOINS_AFTER: &str = "point|oh|zero|first|second|third|fourth|fifth|sixth|seventh|eighth|\
-    ninth|half|halves|thirds|quarters|fourths|fifths|sixths|sevenths|eighths|ninths|tenths|\
-    hundredth|hundredths|thousandth|thousandths|dollar|pound|euro|cent|year|day|hour|minute|inch|\
-    foot|star";
+const JOINS_AFTER: &str = "point|oh|zero|half|halves|quarter|quarters|dollar|pound|euro|cent|year|\
+    day|hour|minute|inch|foot|star";
+const ORDINALS: &str = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|\
+    twelfth|thirteenth|fourteenth|fifteenth|sixteenth|seventeenth|eighteenth|nineteenth|twentieth|\
+    thirtieth|fortieth|fiftieth|sixtieth|seventieth|eightieth|ninetieth|hundredth|thousandth|\
+    millionth|billionth";
 
 struct NumberNormalize;
 
@@ -88,7 +93,7 @@ fn runs(text: &Text) -> Vec<Range<usize>> {
             continue;
         }
         match runs.last_mut() {
-            Some(run) if matches!(text[run.end..word.start].trim(), "" | "-" | "and" | ",") => {
+            Some(run) if LINKS.contains(&text[run.end..word.start].trim()) => {
                 run.end = word.end;
             }
             _ => runs.push(word),
@@ -104,10 +109,16 @@ fn quantity(text: &Text, run: &Range<usize>) -> Option<u32> {
     let joins = |token: &str, list| is_among(token, list) || token.starts_with(char::is_numeric);
     let stands_alone = !(joins(previous_tokens(before).next().unwrap_or(""), JOINS_BEFORE)
         || joins(next_token(after), JOINS_AFTER)
+        || is_ordinal(next_token(after.strip_prefix(" and ").unwrap_or(after)))
         || after.starts_with(" and a "));
     let is_common = written == lower || (written == capitalise(&lower) && starts_sentence(before));
     (words.len() > 1 && stands_alone && is_common && is_editable(text, run))
         .then(|| parse(&words))?
+}
+
+/// An ordinal, or a fraction such as "tenths". "Seconds" is a unit.
+fn is_ordinal(word: &str) -> bool {
+    word != "seconds" && is_among(word.strip_suffix('s').unwrap_or(word), ORDINALS)
 }
 
 fn parse(words: &[&str]) -> Option<u32> {
