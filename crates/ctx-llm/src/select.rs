@@ -21,7 +21,6 @@ pub(crate) fn expendable(view: &View<'_>) -> Vec<bool> {
             && turn.parts.iter().all(is_free)
     };
     let mut expendable: Vec<bool> = view.turns.iter().enumerate().map(may_go).collect();
-
     // A standing instruction would lose its force in a summary, which is not the user's words.
     for turn in instructing_turns(view) {
         expendable[turn] = false;

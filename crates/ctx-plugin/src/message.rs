@@ -129,6 +129,19 @@ impl<'a> ViewMessage<'a> {
     }
 }
 
+impl PartMessage<'_> {
+    fn into_part(self) -> Part {
+        let Self { text, tokens, locked, thinned, output, .. } = self;
+        let output = output.map(|OutputMessage { call, is_error, file, object }| ToolOutput {
+            call,
+            is_error,
+            file,
+            object,
+        });
+        Part { text: Text::new(text.into_owned(), tokens), locked, thinned, output }
+    }
+}
+
 impl ViewMessage<'_> {
     /// Rebuilds the view and lends it to `read`.
     pub(crate) fn open<T>(
@@ -137,19 +150,10 @@ impl ViewMessage<'_> {
         protected: Protect<'_>,
         read: impl FnOnce(&View<'_>) -> T,
     ) -> T {
-        let part =
-            |part: PartMessage<'_>| Part {
-                text: Text::new(part.text.into_owned(), part.tokens),
-                locked: part.locked,
-                thinned: part.thinned,
-                output: part.output.map(|OutputMessage { call, is_error, file, object }| {
-                    ToolOutput { call, is_error, file, object }
-                }),
-            };
         let turn = |turn: TurnMessage<'_>| Turn {
             origin: turn.origin,
             role: turn.role,
-            parts: turn.parts.into_iter().map(part).collect(),
+            parts: turn.parts.into_iter().map(PartMessage::into_part).collect(),
             calls: turn.calls,
             answers_calls: turn.answers_calls,
             fixed_tokens: turn.fixed_tokens,

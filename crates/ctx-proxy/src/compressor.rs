@@ -90,8 +90,6 @@ impl Compressor {
 
 /// Whether `variant` runs every stage of `default` that is not built in.
 fn keeps_plugins(default: &ContextManager, variant: &ContextManager) -> bool {
-    let built_in = ctxpress::stage::registered();
-    let names = default.stages().iter().map(|stage| &*stage.name);
-    let mut plugins = names.filter(|name| built_in.iter().all(|stage| stage.name != *name));
-    plugins.all(|name| variant.runs(name) || !default.runs(name))
+    let mut plugins = default.stages().iter().filter(|stage| !stage.is_built_in());
+    plugins.all(|stage| variant.runs(&stage.name) || !default.runs(&stage.name))
 }

@@ -57,13 +57,13 @@ impl Report {
 pub(crate) async fn relay(State(relay): State<Arc<Relay>>, request: Request) -> Response {
     let mut report = Report::default();
     let prepared = relay.prepare(request, &mut report).await;
-    relay.metrics.request(report.api, if prepared.is_ok() { report.outcome } else { "refused" });
+    if prepared.is_err() {
+        report.outcome = "refused";
+    }
+    relay.metrics.request(report.api, report.outcome);
     let response = match prepared {
         Ok(request) => relay.forward(request, report.api).await,
-        Err(failure) => {
-            report.outcome = "refused";
-            Err(failure)
-        }
+        Err(failure) => Err(failure),
     };
     let mut response = response.unwrap_or_else(|failure| {
         relay.note(&failure, &mut report);

@@ -78,20 +78,17 @@ impl Stage for Budget {
 }
 
 fn value<'a>(view: &View<'a>, hold: &[Standing]) -> Valuation<'a> {
-    let turns = 0..view.turns.len();
-    Valuation::new(
-        view,
-        &Policy {
-            turns,
-            tools: true,
-            hold,
-            bar: 0.0,
-            answered: &[view.last_step()],
-            repeats_first: true,
-            specifics: SPECIFICS,
-            known: None,
-        },
-    )
+    let policy = Policy {
+        turns: 0..view.turns.len(),
+        tools: true,
+        hold,
+        bar: 0.0,
+        answered: &[view.last_step()],
+        repeats_first: true,
+        specifics: SPECIFICS,
+        known: None,
+    };
+    Valuation::new(view, &policy)
 }
 
 #[cfg(test)]

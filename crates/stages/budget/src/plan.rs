@@ -157,7 +157,6 @@ impl<'p, 'a> Plan<'p, 'a> {
                 None => runs.push(turn..turn + 1),
             }
         }
-
         runs
     }
 }
