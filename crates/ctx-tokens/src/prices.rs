@@ -132,6 +132,9 @@ pub struct Prices {
 }
 
 impl Prices {
+    /// The [`Self::cache_rates`] to assume for a model that has no price.
+    pub const USUAL_CACHE_RATES: (f64, f64) = (0.1, 1.25);
+
     /// The list that ships with the library.
     pub fn builtin() -> &'static Self {
         static BUILTIN: LazyLock<Prices> = LazyLock::new(|| {

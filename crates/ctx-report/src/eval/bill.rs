@@ -9,9 +9,6 @@ use rustc_hash::FxHashSet;
 
 use super::snapshot::Snapshot;
 
-/// The prices of a cached read and a cache write where the model's are not known.
-const USUAL_RATES: (f64, f64) = (0.1, 1.25);
-
 /// A model's prices.
 #[derive(Clone, Copy, Debug)]
 pub struct Tariff {
@@ -23,7 +20,7 @@ pub struct Tariff {
 impl Tariff {
     pub fn of(prices: &Prices, model: Option<&str>) -> Self {
         let (read, write) =
-            model.and_then(|model| prices.cache_rates(model)).unwrap_or(USUAL_RATES);
+            model.and_then(|model| prices.cache_rates(model)).unwrap_or(Prices::USUAL_CACHE_RATES);
         let cost = model.and_then(|model| prices.estimate_cost(model, 0, 0).ok());
         Self { read, write, usd_per_token: cost.map(|cost| cost.input_usd_per_1m / 1e6) }
     }

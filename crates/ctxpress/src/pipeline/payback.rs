@@ -1,15 +1,14 @@
 //! Whether a compaction repays rewriting the provider's cache.
 
 use ctx_core::Turn;
-use ctx_tokens::Model;
+use ctx_tokens::{Model, Prices};
 
-/// The usual prices of a cached read and a cache write, as multiples of the input price.
-const USUAL: Rates = Rates { read: 0.1, write: 1.25 };
 /// How many more requests a tool loop is expected to make than a chat of the same length.
 const TOOL_LOOP_HORIZON: usize = 10;
 /// The most requests that a conversation is expected to go on for.
 const LONGEST_HORIZON: usize = 100;
 
+/// The prices of a cached read and a cache write, as multiples of the input price.
 #[derive(Clone, Copy)]
 pub struct Rates {
     read: f64,
@@ -20,8 +19,9 @@ impl Rates {
     /// The model's rates, or the usual ones where those make a rewrite dearer: a gateway may send
     /// the request elsewhere, and a compaction that waits costs little.
     pub fn of(model: &Model) -> Self {
-        let (read, write) = model.cache_rates().unwrap_or((USUAL.read, USUAL.write));
-        Self { read: read.min(USUAL.read), write: write.max(USUAL.write) }
+        let usual @ (usual_read, usual_write) = Prices::USUAL_CACHE_RATES;
+        let (read, write) = model.cache_rates().unwrap_or(usual);
+        Self { read: read.min(usual_read), write: write.max(usual_write) }
     }
 
     /// The positions in `sent` and in `draft` from which taking the draft gains most, if any gains.
