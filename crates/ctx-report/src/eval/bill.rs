@@ -9,9 +9,6 @@ use rustc_hash::FxHashSet;
 
 use super::snapshot::Snapshot;
 
-/// The prices of a cached read and a cache write where the model's are not known.
-const USUAL_RATES: (f64, f64) = (0.1, 1.25);
-
 /// A model's prices.
 #[derive(Clone, Copy, Debug)]
 pub struct Tariff {
@@ -23,7 +20,7 @@ pub struct Tariff {
 impl Tariff {
     pub fn of(prices: &Prices, model: Option<&str>) -> Self {
         let (read, write) =
-            model.and_then(|model| prices.cache_rates(model)).unwrap_or(USUAL_RATES);
+            model.and_then(|model| prices.cache_rates(model)).unwrap_or(Prices::USUAL_CACHE_RATES);
         let cost = model.and_then(|model| prices.estimate_cost(model, 0, 0).ok());
         Self { read, write, usd_per_token: cost.map(|cost| cost.input_usd_per_1m / 1e6) }
     }
@@ -34,12 +31,12 @@ impl Tariff {
 pub struct Prefixes(Vec<(u64, usize)>);
 
 impl Prefixes {
-    /// `model` is part of the hash, since models share no cache.
-    pub fn of(request: &Snapshot, model: Option<&str>) -> Self {
+    /// Those of `request` with these turns. `model` is part of the hash, since models share no cache.
+    pub fn of(request: &Snapshot, turns: &[Turn], model: Option<&str>) -> Self {
         let (mut hasher, mut tokens) = (DefaultHasher::new(), request.overhead);
         (model, &request.system, tokens).hash(&mut hasher);
         let head = (hasher.finish(), request.model.estimate(tokens));
-        let turns = request.turns.iter().map(|turn| {
+        let turns = turns.iter().map(|turn| {
             hash_turn(turn, &mut hasher);
             tokens += turn.tokens();
             (hasher.finish(), request.model.estimate(tokens))
@@ -56,7 +53,9 @@ impl Prefixes {
 fn hash_turn(turn: &Turn, hasher: &mut impl Hasher) {
     (turn.role as u8, turn.fixed_tokens).hash(hasher);
     turn.parts.iter().for_each(|part| str::hash(&part.text, hasher));
-    turn.calls.iter().for_each(|call| (&call.id, &call.name, &call.arguments).hash(hasher));
+    // A call with no name is an action that the pipeline found in the text, which is hashed already.
+    let calls = turn.calls.iter().filter(|call| !call.name.is_empty());
+    calls.for_each(|call| (&call.id, &call.name, &call.arguments).hash(hasher));
 }
 
 /// The prefixes that the provider has seen.
