@@ -2,6 +2,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use crate::{Count, Text};
 
@@ -109,7 +110,7 @@ pub struct Turn {
     /// Who speaks.
     pub role: Role,
     /// Its texts, in order.
-    pub parts: Vec<Part>,
+    pub parts: SmallVec<[Part; 1]>,
     /// The tool calls that it makes.
     pub calls: Vec<Arc<Call>>,
     /// Whether it holds tool results, and so stays or goes with the turn before it.
@@ -133,7 +134,7 @@ impl Turn {
         Self {
             origin,
             role,
-            parts: Vec::new(),
+            parts: SmallVec::new(),
             calls: Vec::new(),
             answers_calls: role == Role::Tool,
             fixed_tokens: Self::FRAMING,
@@ -148,7 +149,7 @@ impl Turn {
         let mut part = Part::new(Text::new(text.to_owned(), count(text)));
         part.locked = role == Role::System;
         part.output = (role == Role::Tool).then(ToolOutput::default);
-        Self { parts: vec![part], ..Self::empty(origin, role) }
+        Self { parts: [part].into(), ..Self::empty(origin, role) }
     }
 
     /// All its tokens.

@@ -54,12 +54,17 @@ impl Dictionary {
         parse_entries(file, content, Entry::parse).map(Self::new)
     }
 
+    /// A quick test, which most short texts fail.
+    pub(crate) fn may_occur(&self, text: &Text) -> bool {
+        self.sieve.is_some() || !stock_places(text).is_empty()
+    }
+
     /// Visits each place where a phrase stands as whole words, in any case, and its conditions
     /// hold. Places come in order, and at one place the longest phrase comes first.
     pub fn find<'a>(&'a self, text: &Text, mut visit: impl FnMut(Range<usize>, &'a Entry)) {
         let (sieve, places) = match &self.sieve {
-            Some(sieve) => (sieve, &places(sieve, text)),
-            None => (&*STOCK, &text.analysis(|text| StockPlaces(places(&STOCK, text))).0),
+            Some(sieve) => (sieve, &places(sieve, text)[..]),
+            None => (&*STOCK, stock_places(text)),
         };
         for &at in places {
             for key in sieve.keys(text, at) {
@@ -76,6 +81,10 @@ impl Dictionary {
             }
         }
     }
+}
+
+fn stock_places(text: &Text) -> &[usize] {
+    &text.analysis(|text| StockPlaces(places(&STOCK, text))).0
 }
 
 fn places(sieve: &Sieve, text: &str) -> Vec<usize> {

@@ -11,6 +11,8 @@ pub struct Openings {
     list: &'static str,
     /// A bit for the first bytes of each item, with either style of apostrophe.
     bits: [u64; SLOTS / 64],
+    /// For each word of `bits`, the part of the list that has all its items.
+    spans: [(u16, u16); SLOTS / 64],
 }
 
 const SLOTS: usize = 4096;
@@ -23,17 +25,16 @@ const fn slot(bytes: u64, length: usize) -> usize {
     (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SLOTS.ilog2())) as usize
 }
 
-/// The slot of a list's first item, when its apostrophes are spelt so.
-const fn first_slot(mut items: &[u8], apostrophe: &str) -> usize {
+/// The slot of an item, when its apostrophes are spelt so.
+const fn item_slot(mut item: &[u8], apostrophe: &str) -> usize {
     let (mut bytes, mut length) = ([0; 16], 0);
-    while let [byte, rest @ ..] = items
-        && *byte != b'|'
+    while let [byte, rest @ ..] = item
         && length < 8
     {
         let spelling =
             if *byte == b'\'' { apostrophe.as_bytes() } else { std::slice::from_ref(byte) };
         bytes.split_at_mut(length).1.split_at_mut(spelling.len()).0.copy_from_slice(spelling);
-        (items, length) = (rest, length + spelling.len());
+        (item, length) = (rest, length + spelling.len());
     }
     let mut filled = 0;
     while LENGTHS[filled] > length {
@@ -45,17 +46,25 @@ const fn first_slot(mut items: &[u8], apostrophe: &str) -> usize {
 impl Openings {
     /// Indexes a list at compile time. Each item must have two bytes or more.
     pub const fn new(list: &'static str) -> Self {
-        let mut bits = [0; _];
-        let (mut rest, mut previous) = (list.as_bytes(), b'|');
-        while let [byte, after @ ..] = rest {
-            if previous == b'|' {
-                let (straight, curly) = (first_slot(rest, "'"), first_slot(rest, "’"));
-                bits[straight / 64] |= 1 << (straight % 64);
-                bits[curly / 64] |= 1 << (curly % 64);
+        let mut openings = Self { list, bits: [0; _], spans: [(0, 0); _] };
+        let (bytes, mut start, mut end) = (list.as_bytes(), 0, 0);
+        while end <= bytes.len() {
+            if end == bytes.len() || bytes[end] == b'|' {
+                let item = bytes.split_at(end).0.split_at(start).1;
+                openings.insert(item_slot(item, "'"), start, end);
+                openings.insert(item_slot(item, "’"), start, end);
+                start = end + 1;
             }
-            (rest, previous) = (after, *byte);
+            end += 1;
         }
-        Self { list, bits }
+        openings
+    }
+
+    const fn insert(&mut self, slot: usize, start: usize, end: usize) {
+        let word = slot / 64;
+        let first = if self.bits[word] == 0 { start as u16 } else { self.spans[word].0 };
+        self.spans[word] = (first, end as u16);
+        self.bits[word] |= 1 << (slot % 64);
     }
 
     /// The same as [`opens_with`].
@@ -63,7 +72,11 @@ impl Openings {
     pub fn strip<'a>(&self, text: &'a str) -> Option<&'a str> {
         let slots = LENGTHS.map(|length| slot(eight_bytes(text.as_bytes(), 0), length));
         let is_set = |slot: &usize| self.bits[slot / 64] >> (slot % 64) & 1 == 1;
-        slots.iter().any(is_set).then(|| opens_with(text, self.list))?
+        let rests = slots.into_iter().filter(is_set).filter_map(|slot| {
+            let (start, end) = self.spans[slot / 64];
+            opens_with(text, &self.list[start.into()..end.into()])
+        });
+        rests.min_by_key(|rest| rest.len())
     }
 }
 

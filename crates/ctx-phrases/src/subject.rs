@@ -48,6 +48,9 @@ pub struct Subject {
 
 impl Subject {
     fn of(text: &Text) -> Self {
+        if !CUES.may_occur(text) {
+            return Self::default();
+        }
         *text.analysis(|_| {
             let mut subject = Self::default();
             CUES.find(text, |_, cue| match cue.short.as_str() {

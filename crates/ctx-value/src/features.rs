@@ -26,10 +26,33 @@ pub(crate) enum FeatureKind {
     Character,
     /// Two such characters.
     Pair,
-    /// A name, a month, or a small number with what it counts.
-    Detail,
+    /// A name or a month.
+    Name,
+    /// A small number with what it counts.
+    Count,
     /// An address, an identifier or a long number.
     Fact,
+}
+
+/// A bit for each of a few keys or terms. Most others are turned away by one test.
+#[derive(Clone, Debug)]
+pub(crate) struct KeyFilter([u64; 128]);
+
+impl Default for KeyFilter {
+    fn default() -> Self {
+        Self([0; _])
+    }
+}
+
+impl KeyFilter {
+    pub fn insert(&mut self, key: u32) {
+        self.0[key as usize / 64 % 128] |= 1 << (key % 64);
+    }
+
+    #[inline]
+    pub fn may_hold(&self, key: u32) -> bool {
+        self.0[key as usize / 64 % 128] & 1 << (key % 64) != 0
+    }
 }
 
 /// The features of every unit of one text.
@@ -105,7 +128,7 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
         } else if first.is_ascii_digit() && term.range.len() < 3 {
             // "Room 4" and "4 days" are different news, however often 4 has been seen.
             feature =
-                Feature { key: combine(previous, term.id), kind: FeatureKind::Detail, ..feature };
+                Feature { key: combine(previous, term.id), kind: FeatureKind::Count, ..feature };
         } else if term.negated {
             feature.key = combine(1, term.id);
         }
@@ -114,7 +137,7 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
     });
     out.extend(facts(text).filter_map(|fact| {
         let kind = match fact.kind {
-            FactKind::Name | FactKind::Date => FeatureKind::Detail,
+            FactKind::Name | FactKind::Date => FeatureKind::Name,
             FactKind::Number if fact.range.len() < 3 => return None,
             _ => FeatureKind::Fact,
         };

@@ -9,6 +9,7 @@ mod cues;
 mod features;
 mod groups;
 mod matcher;
+mod novelty;
 mod picks;
 mod question;
 pub mod rag;

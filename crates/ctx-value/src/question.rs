@@ -4,12 +4,11 @@ use ctx_core::{Part, Role, Turn, View};
 use ctx_text::terms::{Language, term_ids};
 
 use crate::cues::{self, Cues};
-use crate::features::{Feature, features};
+use crate::features::{Feature, KeyFilter, features};
 use crate::{Form, UnitKind, Valuation, language};
 
 /// A request with more terms than this is a text to work on, not a question about one thing.
 const MOST_TERMS: usize = 64;
-const SIEVE_WORDS: usize = 64;
 /// A request stands at the start or the end of a long message.
 const EDGE_BYTES: usize = 400;
 /// A request that takes this share of its terms from a reply responds to it.
@@ -27,8 +26,7 @@ pub(crate) struct Question {
     /// The language in which its terms, and so those of the history, are read.
     pub(crate) language: Language,
     terms: Vec<u32>,
-    /// A bit for each term, by its low bits. Most words of the history fail this test.
-    sieve: [u64; SIEVE_WORDS],
+    sieve: KeyFilter,
     cues: Cues,
     is_short: bool,
     asks: bool,
@@ -52,8 +50,8 @@ impl Question {
                 terms.push(term);
             }
         }
-        let mut sieve = [0; _];
-        terms.iter().for_each(|&term| sieve[term as usize / 64 % SIEVE_WORDS] |= 1 << (term & 63));
+        let mut sieve = KeyFilter::default();
+        terms.iter().for_each(|&term| sieve.insert(term));
         Some(Self {
             language,
             sieve,
@@ -126,9 +124,8 @@ impl Question {
     }
 
     fn mask(&self, features: &[Feature]) -> u64 {
-        let passes =
-            |term: &u32| self.sieve[*term as usize / 64 % SIEVE_WORDS] >> (term & 63) & 1 == 1;
-        let candidates = features.iter().map(|feature| feature.term).filter(passes);
+        let candidates =
+            features.iter().map(|feature| feature.term).filter(|&term| self.sieve.may_hold(term));
         let found = candidates.filter_map(|term| self.terms.iter().position(|&own| own == term));
         found.fold(0, |mask, bit| mask | 1 << bit)
     }

@@ -4,11 +4,8 @@
 //! true one, and only the best candidate needs to be looked at again.
 
 use std::collections::BinaryHeap;
-use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
-
-use crate::features::{Feature, FeatureKind, is_vague};
+use crate::novelty::{News, Novelty};
 use crate::revisions::revisions;
 use crate::{Known, Policy, Standing, UnitKind, Valuation};
 
@@ -34,30 +31,6 @@ pub(crate) fn rank(
     let mut ranker = Ranker::new(valuation, policy, relevance);
     ranker.take_best();
     ranker.ranking
-}
-
-/// What one feature adds, in new words and new facts.
-#[derive(Clone, Copy)]
-struct News {
-    words: f32,
-    facts: f32,
-}
-
-impl News {
-    /// A known word still says a little in a new sentence.
-    const TOLD: Self = Self { words: 0.02, facts: 0.0 };
-
-    fn of(feature: &Feature) -> Self {
-        let words = match feature.kind {
-            FeatureKind::Fact => return Self { words: 0.0, facts: 1.0 },
-            FeatureKind::Word if is_vague(feature.key) => 0.4,
-            FeatureKind::Detail if feature.term != 0 => 3.0,
-            FeatureKind::Word | FeatureKind::Detail => 1.0,
-            FeatureKind::Character => 0.7,
-            FeatureKind::Pair => 0.1,
-        };
-        Self { words, facts: 0.0 }
-    }
 }
 
 /// A tier, a value and an item, packed so that one comparison orders them. Values are never
@@ -91,11 +64,7 @@ struct Ranker<'r, 'a> {
     /// How strongly each standing is held.
     tiers: [u8; Standing::Fixed as usize + 1],
     revisions: Vec<Option<usize>>,
-    /// For each item, its distinct features as positions in `untold`. The first is its whole text.
-    features: Vec<u32>,
-    starts: Vec<usize>,
-    /// For each feature, what it would still add.
-    untold: Vec<News>,
+    novelty: Novelty<'r, 'a>,
     taken: Vec<bool>,
     ranking: Vec<usize>,
 }
@@ -103,34 +72,7 @@ struct Ranker<'r, 'a> {
 impl<'r, 'a> Ranker<'r, 'a> {
     fn new(valuation: &'r Valuation<'a>, policy: &'r Policy<'r>, relevance: &'r [f32]) -> Self {
         let count = valuation.items.len();
-        let size: usize = valuation.parts.iter().map(|part| part.features.all().len()).sum();
-        // For each key: its position in `untold`, and the last item that had it.
-        let mut slots = FxHashMap::with_capacity_and_hasher(count + size / 2, FxBuildHasher);
-        let (mut features, mut starts) =
-            (Vec::with_capacity(count + size), Vec::with_capacity(count + 1));
-        starts.push(0);
         let known = policy.known.filter(|known| !known.is_empty());
-        let mut untold = Vec::with_capacity(slots.capacity());
-        for part in &valuation.parts {
-            for (index, unit) in part.units.iter().enumerate() {
-                let key = FxBuildHasher.hash_one(&part.text[unit.range.clone()]) as u32;
-                let item = starts.len() as u32;
-                let whole = Feature { key, term: 0, kind: FeatureKind::Fact };
-                for feature in std::iter::once(&whole).chain(part.features.of_unit(index)) {
-                    let (slot, last) = slots.entry(feature.key).or_insert_with(|| {
-                        let is_known = known.is_some_and(|known| known.has(feature.key));
-                        untold.push(if is_known { News::TOLD } else { News::of(feature) });
-                        (untold.len() as u32 - 1, 0)
-                    });
-                    if std::mem::replace(last, item) != item {
-                        features.push(*slot);
-                    }
-                }
-                starts.push(features.len());
-            }
-        }
-        let (revisions, taken, ranking) =
-            (revisions(valuation), vec![false; count], Vec::with_capacity(count));
         let mut tiers = [0; _];
         for (tier, &held) in (1..).zip(policy.hold.iter().rev()) {
             tiers[held as usize] = tier;
@@ -142,27 +84,36 @@ impl<'r, 'a> Ranker<'r, 'a> {
             relevance,
             known,
             tiers,
-            revisions,
-            features,
-            starts,
-            untold,
-            taken,
-            ranking,
+            revisions: revisions(valuation),
+            novelty: Novelty::new(valuation, known),
+            taken: vec![false; count],
+            ranking: Vec::with_capacity(count),
         }
     }
 
     /// How strongly an item is held, or zero.
-    fn tier(&self, item: usize) -> u8 {
+    fn tier(&mut self, item: usize) -> u8 {
         let standing = self.valuation.items[item].standing;
         let may_lose =
             self.policy.repeats_first && !matches!(standing, Standing::Fresh | Standing::Fixed);
-        if may_lose && self.is_repeat(item) { 0 } else { self.tiers[standing as usize] }
+        if may_lose && self.novelty.is_repeat(item) { 0 } else { self.tiers[standing as usize] }
     }
 
     /// A heap entry, unless the item is out of the running.
-    fn candidate(&self, item: usize) -> Option<Candidate> {
-        let (tier, value) = (self.tier(item), self.value(item));
+    fn candidate(&mut self, item: usize) -> Option<Candidate> {
+        let tier = self.tier(item);
+        let is_frame = matches!(self.valuation.items[item].kind, UnitKind::Label | UnitKind::Stamp);
+        let is_empty = is_frame || self.novelty.is_repeat(item);
+        let value = if is_empty { 0.0 } else { self.value(item, Novelty::news) };
         (tier > 0 || value >= self.policy.bar).then(|| Candidate::new(tier, value, item))
+    }
+
+    /// Whether an item is not taken, and would reach the bar if all that it says were new.
+    fn is_open(&mut self, item: usize) -> bool {
+        let (valuation, bar) = (self.valuation, self.policy.bar);
+        !self.taken[item]
+            && (bar == 0.0
+                || self.value(item, |_, item| News::bound(valuation.features(item))) >= bar)
     }
 
     fn take_best(&mut self) {
@@ -179,8 +130,8 @@ impl<'r, 'a> Ranker<'r, 'a> {
                 self.take_with_context(item);
             }
         }
-        let open = items().filter(|&item| !self.taken[item]);
-        let mut heap: BinaryHeap<_> = open.filter_map(|item| self.candidate(item)).collect();
+        let open = items().filter_map(|item| self.is_open(item).then(|| self.candidate(item))?);
+        let mut heap: BinaryHeap<_> = open.collect();
         while let Some(bound) = heap.pop() {
             let item = bound.item();
             let Some(now) = (!self.taken[item]).then(|| self.candidate(item)).flatten() else {
@@ -209,35 +160,18 @@ impl<'r, 'a> Ranker<'r, 'a> {
     fn take(&mut self, item: usize) {
         self.taken[item] = true;
         self.ranking.push(item);
-        for &slot in &self.features[self.starts[item]..self.starts[item + 1]] {
-            self.untold[slot as usize] = News::TOLD;
-        }
-    }
-
-    fn is_repeat(&self, item: usize) -> bool {
-        self.untold[self.features[self.starts[item]] as usize].facts == 0.0
-    }
-
-    /// The words and the facts of an item that nothing taken has.
-    fn news(&self, item: usize) -> (f32, f32) {
-        let slots = &self.features[self.starts[item] + 1..self.starts[item + 1]];
-        let untold = slots.iter().map(|&slot| self.untold[slot as usize]);
-        untold.fold((0.0, 0.0), |(words, facts), news| (words + news.words, facts + news.facts))
+        self.novelty.tell(item);
     }
 
     /// Roughly the new words a token that an item adds to those taken.
-    fn value(&self, index: usize) -> f32 {
+    fn value(&mut self, index: usize, news: impl Fn(&mut Novelty<'r, 'a>, usize) -> News) -> f32 {
         let items = &self.valuation.items;
         let (item, specifics) = (&items[index], self.policy.specifics);
-        let is_frame = matches!(item.kind, UnitKind::Label | UnitKind::Stamp);
-        if is_frame || self.is_repeat(index) {
-            return 0.0;
-        }
-        let (mut words, facts) = self.news(index);
+        let News { mut words, facts } = news(&mut self.novelty, index);
         let mut tokens = item.tokens + OVERHEAD;
         let ancestors = std::iter::successors(item.parent, |&parent| items[parent].parent);
         for parent in ancestors.take(ANCESTORS).take_while(|&parent| !self.taken[parent]) {
-            words += self.news(parent).0;
+            words += news(&mut self.novelty, parent).words;
             tokens += items[parent].tokens;
         }
         // A fact cannot be had without its whole unit, so length counts less against it.

@@ -3,7 +3,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::features::{Feature, FeatureKind, combine};
+use crate::features::{Feature, FeatureKind, KeyFilter, combine};
 use crate::{Form, UnitKind, Valuation};
 
 /// What a pair of terms is said to be: negated or not, or followed by some number.
@@ -18,9 +18,7 @@ fn claims(features: &[Feature]) -> impl Iterator<Item = Claim> + '_ {
         let (Feature { key, term, kind }, previous) = (features[at], features[at - 1].term);
         let subject = match kind {
             FeatureKind::Word => combine(previous, term),
-            FeatureKind::Detail if term != 0 => {
-                !combine(features[at.checked_sub(2)?].term, previous)
-            }
+            FeatureKind::Count => !combine(features[at.checked_sub(2)?].term, previous),
             _ => return None,
         };
         Some(Claim { subject, value: key, is_plain: key == term })
@@ -65,16 +63,26 @@ pub(crate) fn revisions(valuation: &Valuation<'_>) -> Vec<Option<usize>> {
             units.map(|unit| (part.items.start + unit, part.features.of_unit(unit)))
         })
     };
-    let marked =
-        sentences().flat_map(|(_, features)| claims(features)).filter(|claim| !claim.is_plain);
+    // Few claims can be disputed, and only by a sentence that negates or counts something.
+    let is_marked = |features: &[Feature]| {
+        features
+            .iter()
+            .fold(false, |any, feature| any | ((feature.key != feature.term) & (feature.term != 0)))
+    };
+    let marked = sentences().filter(|(_, features)| is_marked(features));
+    let marked = marked.flat_map(|(_, features)| claims(features)).filter(|claim| !claim.is_plain);
     let disputable: FxHashSet<u32> = marked.map(|claim| claim.subject).collect();
+    let mut sieve = KeyFilter::default();
+    disputable.iter().for_each(|&subject| sieve.insert(subject));
     let mut last_word = FxHashMap::default();
     let mut revisions = vec![None; valuation.items.len()];
     if disputable.is_empty() {
         return revisions;
     }
     for (item, features) in sentences().rev() {
-        for claim in claims(features).filter(|claim| disputable.contains(&claim.subject)) {
+        for claim in claims(features)
+            .filter(|claim| sieve.may_hold(claim.subject) && disputable.contains(&claim.subject))
+        {
             let (later, value) = *last_word.entry(claim.subject).or_insert((item, claim.value));
             if value != claim.value && valuation.items[later].part != valuation.items[item].part {
                 revisions[item] = Some(later);

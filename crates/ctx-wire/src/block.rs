@@ -139,11 +139,6 @@ impl<'a> Reader<'a, '_> {
         // Providers join blocks with a separator.
         turn.fixed_tokens += usize::from(!turn.parts.is_empty());
         let tokens = self.count(&text);
-        if turn.parts.is_empty() {
-            // Most turns have no second part.
-            turn.parts.reserve_exact(1);
-            layout.parts.reserve_exact(1);
-        }
         turn.parts.push(Part { output, locked, ..Part::new(Text::new(text, tokens)) });
         layout.parts.push(value.span_in(self.source));
     }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::Turn;
+use smallvec::SmallVec;
 
 use crate::json::quoted;
 
@@ -22,7 +23,7 @@ pub enum Signed {
 #[derive(Default)]
 pub(crate) struct Layout {
     pub messages: Range<usize>,
-    pub parts: Vec<Range<usize>>,
+    pub parts: SmallVec<[Range<usize>; 1]>,
     pub signed: Option<Signed>,
     /// What to cut to remove its thinking blocks.
     thinking: Vec<Range<usize>>,

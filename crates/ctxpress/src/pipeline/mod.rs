@@ -134,7 +134,7 @@ impl<'a> Job<'a> {
             };
             return Err(Error::Budget { budget, smallest, reason });
         }
-        Ok(self.report(runner, &state, &output))
+        Ok(self.report(runner, &state, output))
     }
 
     fn budget(&self) -> Option<usize> {

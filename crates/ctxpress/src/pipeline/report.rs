@@ -25,7 +25,8 @@ pub struct Change {
 }
 
 impl Job<'_> {
-    pub(super) fn report(&self, runner: Runner<'_>, state: &State, output: &[Turn]) -> Compressed {
+    pub(super) fn report(&self, runner: Runner<'_>, state: &State, after: Vec<Turn>) -> Compressed {
+        let output = &after[..];
         let input = &self.request.turns;
         let mut totals = vec![(0, 0); runner.slots.len()];
         for (slot, edit) in &runner.records {
@@ -87,7 +88,7 @@ impl Job<'_> {
             kept_messages,
             changes: changes.collect(),
             before: input.clone(),
-            after: output.to_vec(),
+            after,
         }
     }
 }
