@@ -62,6 +62,8 @@ pub(crate) struct Features {
 }
 
 impl Features {
+    pub const NONE: &Self = &Self { all: Vec::new(), ends: Vec::new() };
+
     pub fn all(&self) -> &[Feature] {
         &self.all
     }

@@ -7,7 +7,6 @@ use crate::cues::Cues;
 use crate::features::{Feature, Features, cues_of, features};
 use crate::picks::keep_picked;
 use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
-use crate::units::TYPICAL_UNIT;
 use crate::{Form, Known, Question, Standing, Unit, UnitKind, rank, render, units};
 
 /// What to value, and what outranks value.
@@ -117,44 +116,57 @@ impl<'a> Valuation<'a> {
 
     pub(crate) fn unranked(view: &View<'a>, policy: &Policy<'_>, language: Language) -> Self {
         let cast = Cast::new(view, policy.answered);
-        let bytes: usize = view.turns[policy.turns.clone()]
-            .iter()
-            .flat_map(|turn| &turn.parts)
-            .map(|part| part.text.len())
-            .sum();
-        let (parts, items) = (
-            Vec::with_capacity(policy.turns.len()),
-            Vec::with_capacity(policy.turns.len() + bytes / TYPICAL_UNIT),
-        );
-        let mut valuation = Self { parts, items, ranking: Vec::new() };
-        let (mut stamp, keeps_users_words) = (None, policy.keeps_users_words());
-        for at in policy.turns.clone() {
-            let turn = &view.turns[at];
+        let is_valued = |at: usize, index: usize| {
+            let (turn, part) = (&view.turns[at], &view.turns[at].parts[index]);
             // An action written as text is a call's arguments, which are never edited.
-            if acts(view.turns, at)
-                && (!policy.tools || turn.calls.iter().all(|c| c.name.is_empty()))
+            let is_arguments = acts(view.turns, at)
+                && (!policy.tools || turn.calls.iter().all(|call| call.name.is_empty()));
+            let just_read = at >= cast.last_step && part.file().is_some();
+            view.can_edit(PartId { turn: at, part: index })
+                && !(is_arguments || just_read)
+                && (policy.tools || Form::of(part) == Form::Prose)
+        };
+        // One analysis of all texts after another is quicker than all analyses of one text after
+        // another: each keeps its code and tables in the processor's caches.
+        let (mut parts, mut count) = (Vec::with_capacity(policy.turns.len()), 0);
+        for at in policy.turns.clone() {
+            for (index, part) in
+                view.turns[at].parts.iter().enumerate().filter(|(index, _)| is_valued(at, *index))
             {
-                continue;
-            }
-            for (index, part) in turn.parts.iter().enumerate() {
-                let (id, form) = (PartId { turn: at, part: index }, Form::of(part));
-                let just_read = at >= cast.last_step && part.file().is_some();
-                if view.can_edit(id) && !just_read && (policy.tools || form == Form::Prose) {
-                    let (text, start) = (&part.text, valuation.items.len());
-                    let units = units(text, form);
-                    let (items, features) =
-                        (start..start + units.len(), features(text, form, language));
-                    let is_judged =
-                        form == Form::Prose && !(keeps_users_words && turn.role == Role::User);
-                    let cues = if is_judged { cues_of(text, turn.role) } else { &[] };
-                    let is_request = Some(at) == cast.request && form == Form::Prose;
-                    let part =
-                        ValuedPart { id, text, form, units, items, features, cues, is_request };
-                    valuation.add(view, &cast, part, &mut stamp);
-                }
+                let (text, form) = (&part.text, Form::of(part));
+                let (id, units) = (PartId { turn: at, part: index }, units(text, form));
+                let items = count..count + units.len();
+                let is_request = Some(at) == cast.request && form == Form::Prose;
+                count = items.end;
+                parts.push(ValuedPart {
+                    id,
+                    text,
+                    form,
+                    units,
+                    items,
+                    features: Features::NONE,
+                    cues: &[],
+                    is_request,
+                });
             }
         }
-
+        for part in &mut parts {
+            part.features = features(part.text, part.form, language);
+        }
+        let keeps_users_words = policy.keeps_users_words();
+        for part in parts.iter_mut().filter(|part| part.form == Form::Prose) {
+            let speaker = view.turns[part.id.turn].role;
+            if !(keeps_users_words && speaker == Role::User) {
+                part.cues = cues_of(part.text, speaker);
+            }
+        }
+        let mut valuation = Self {
+            parts: Vec::with_capacity(parts.len()),
+            items: Vec::with_capacity(count),
+            ranking: Vec::new(),
+        };
+        let mut stamp = None;
+        parts.into_iter().for_each(|part| valuation.add(view, &cast, part, &mut stamp));
         valuation
     }
 

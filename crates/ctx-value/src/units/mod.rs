@@ -9,9 +9,6 @@ use std::ops::Range;
 use ctx_core::{Part, Text};
 pub(crate) use prose::is_enumerated;
 
-/// In bytes, for sizing lists.
-pub(crate) const TYPICAL_UNIT: usize = 48;
-
 /// How a text is split, and how its gaps are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {

@@ -4,12 +4,14 @@ use ctx_core::Text;
 use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, each_sentence, indent, list_marker};
 
-use super::{TYPICAL_UNIT, Unit, UnitKind, trimmed};
+use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
 use crate::cues::leans_on_previous;
 
 const LONGEST_LABEL: usize = 64;
 const LONGEST_TITLE: usize = 100;
+/// In bytes, for sizing the list.
+const TYPICAL_UNIT: usize = 48;
 
 pub(super) fn split(text: &Text) -> Vec<Unit> {
     let units = Vec::with_capacity(2 + text.len() / TYPICAL_UNIT);
