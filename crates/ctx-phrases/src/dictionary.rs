@@ -11,8 +11,22 @@ use rustc_hash::FxHashMap;
 use crate::{DictionaryError, Entry, builtin, parse_entries, subject};
 
 /// Every phrase that the presets look for, so that one scan of a text serves all stages.
-static STOCK: LazyLock<Sieve> =
-    LazyLock::new(|| Sieve::new(builtin::phrases().chain(subject::cues().map(|(cue, _)| cue))));
+static STOCK: LazyLock<Sieve> = LazyLock::new(|| Sieve::new(stock_phrases()));
+
+/// The same phrases by their key. Most places that pass the sieve start none of them, and are
+/// better turned away once than by each dictionary.
+static STOCK_BY_KEY: LazyLock<FxHashMap<u64, Vec<&str>>> = LazyLock::new(|| {
+    let mut by_key = FxHashMap::<_, Vec<_>>::default();
+    for phrase in stock_phrases() {
+        let filed = by_key.entry(STOCK.key(phrase)).or_default();
+        filed.extend((!filed.contains(&phrase)).then_some(phrase));
+    }
+    by_key
+});
+
+fn stock_phrases<'a>() -> impl Iterator<Item = &'a str> {
+    builtin::phrases().chain(subject::cues().map(|(cue, _)| cue))
+}
 
 struct StockPlaces(Vec<usize>);
 
@@ -63,18 +77,14 @@ impl Dictionary {
     /// hold. Places come in order, and at one place the longest phrase comes first.
     pub fn find<'a>(&'a self, text: &Text, mut visit: impl FnMut(Range<usize>, &'a Entry)) {
         let (sieve, places) = match &self.sieve {
-            Some(sieve) => (sieve, &places(sieve, text)[..]),
+            Some(sieve) => (sieve, &places(sieve, text, |_| true)[..]),
             None => (&*STOCK, stock_places(text)),
         };
         for &at in places {
             for key in sieve.keys(text, at) {
                 for entry in self.by_key.get(&key).map_or(&[][..], Vec::as_slice) {
                     let range = at..at + entry.long.len();
-                    if text.get(range.clone()).is_some_and(|s| s.eq_ignore_ascii_case(&entry.long))
-                        && !text[range.end..].starts_with(char::is_alphanumeric)
-                        && !ends_in_word(&text[..at])
-                        && entry.applies(text, &range)
-                    {
+                    if stands_at(text, at, &entry.long) && entry.applies(text, &range) {
                         visit(range, entry);
                     }
                 }
@@ -84,13 +94,25 @@ impl Dictionary {
 }
 
 fn stock_places(text: &Text) -> &[usize] {
-    &text.analysis(|text| StockPlaces(places(&STOCK, text))).0
+    let starts_phrase = |at: usize| {
+        let mut filed = STOCK.keys(text, at).filter_map(|key| STOCK_BY_KEY.get(&key)).flatten();
+        filed.any(|phrase| stands_at(text, at, phrase))
+    };
+    &text.analysis(|text| StockPlaces(places(&STOCK, text, starts_phrase))).0
 }
 
-fn places(sieve: &Sieve, text: &str) -> Vec<usize> {
+fn places(sieve: &Sieve, text: &str, is_wanted: impl Fn(usize) -> bool) -> Vec<usize> {
     let mut places = Vec::new();
-    sieve.for_each_place(text, |at| places.push(at));
+    sieve.for_each_place(text, |at| places.extend(is_wanted(at).then_some(at)));
     places
+}
+
+/// Whether the phrase stands here as whole words, in any case.
+fn stands_at(text: &str, at: usize, phrase: &str) -> bool {
+    let end = at + phrase.len();
+    text.get(at..end).is_some_and(|found| found.eq_ignore_ascii_case(phrase))
+        && !text[end..].starts_with(char::is_alphanumeric)
+        && !ends_in_word(&text[..at])
 }
 
 /// Whether a letter after this text would go on with its last word. Chinese and Japanese put no
@@ -115,11 +137,9 @@ mod tests {
 
     #[test]
     fn the_shared_scan_misses_no_stock_phrase() {
-        for phrase in builtin::phrases().chain(subject::cues().map(|(cue, _)| cue)) {
-            assert!(
-                phrase.len() >= 4 && places(&STOCK, &format!("So {phrase}.")).contains(&3),
-                "{phrase}"
-            );
+        for phrase in stock_phrases() {
+            let text = Text::new(format!("So {phrase} ..."), 0);
+            assert!(stock_places(&text).contains(&3), "{phrase}");
         }
     }
 }

@@ -34,15 +34,15 @@ impl Room {
     pub(crate) fn lend<T>(is_o200k: bool, work: impl FnOnce(&mut Self) -> T) -> T {
         let index = usize::from(is_o200k);
         let own = ROOMS.try_with(|rooms| rooms[index].take()).ok().flatten();
-        let mut room = own.unwrap_or_else(Self::new);
+        let mut room = own.unwrap_or_else(|| Self::new(Vocabulary::of(is_o200k)));
         let result = work(&mut room);
         let _ = ROOMS.try_with(|rooms| rooms[index].set(Some(room)));
         result
     }
 
     #[cold]
-    fn new() -> Box<Self> {
-        let (short, medium, memo) = (Vec::new(), Vec::new(), Memo::new());
+    fn new(vocabulary: &Vocabulary) -> Box<Self> {
+        let (short, medium, memo) = (Vec::new(), Vec::new(), Memo::new(vocabulary));
         Box::new(Self { cuts: [0; _], open: [0; _], keys: [0; _], short, medium, memo })
     }
 

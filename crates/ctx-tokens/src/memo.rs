@@ -6,9 +6,9 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use crate::layout::hash;
-use crate::vocabulary::load;
+use crate::vocabulary::{Vocabulary, load};
 
-const SHORT_ENTRIES: usize = 1 << 14;
+const SHORT_ENTRIES: usize = 1 << 15;
 const LONG_ENTRIES: usize = 1 << 11;
 /// The longest piece that is remembered.
 pub(crate) const LONGEST: usize = 30;
@@ -33,8 +33,12 @@ fn index<const ENTRIES: usize>(key: u128) -> usize {
 }
 
 impl Memo {
-    pub(crate) fn new() -> Self {
-        Self { short: zeroed(), long: zeroed() }
+    /// Starts with the commonest tokens. Reading them in a row takes less time than
+    /// looking them up as they come.
+    pub(crate) fn new(vocabulary: &Vocabulary) -> Self {
+        let mut memo = Self { short: zeroed(), long: zeroed() };
+        vocabulary.short_tokens(SHORT_ENTRIES).rev().for_each(|key| memo.set_short(key, 1));
+        memo
     }
 
     /// The count of the piece with this [`key`](crate::vocabulary::key).

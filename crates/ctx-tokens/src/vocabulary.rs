@@ -106,6 +106,13 @@ impl Vocabulary {
         ranks
     }
 
+    /// The keys of the tokens below this rank, but for those longer than `INLINE`.
+    pub(crate) fn short_tokens(&self, ranks: usize) -> impl DoubleEndedIterator<Item = u128> {
+        (0..ranks as u32)
+            .map(|rank| self.token(rank))
+            .filter(|key| key >> LENGTH_SHIFT <= INLINE as u128)
+    }
+
     #[inline(always)]
     pub(crate) fn pair_rank(&self, first: u8, second: u8) -> u32 {
         let index = usize::from(u16::from_le_bytes([first, second]));

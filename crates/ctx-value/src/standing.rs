@@ -4,6 +4,7 @@ use std::hash::BuildHasher;
 
 use ctx_core::{Kind, Role, Turn, View};
 use ctx_text::layout::is_foreign;
+use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -156,8 +157,8 @@ impl<'a> Cast<'a> {
         let text = &part.text[part.units[index].range.clone()];
         let reply = turns.get(at + 1).and_then(|reply| reply.parts.first());
         let is_acknowledged = || reply.is_some_and(|reply| cues::acknowledges(&reply.text));
-        let reports_error =
-            || (kind == UnitKind::Code || text.contains(':')) && is_error_line(text);
+        let has_colon = || marks(text.as_bytes(), |[byte]| any_of(byte, b":")).next().is_some();
+        let reports_error = || (kind == UnitKind::Code || has_colon()) && is_error_line(text);
         if (cues.has(Cues::INSTRUCTION) && kind != UnitKind::Code)
             || (is_task && part.text.tokens() <= LONGEST_TASK)
             || reports_error()

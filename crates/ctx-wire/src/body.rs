@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use ctx_core::{Role, Turn};
 use ctx_tokens::Model;
 
-use crate::json::{self, Json, Object};
+use crate::json::{Json, Object, Outline};
 use crate::message::Reader;
 use crate::{MAX_BYTES, MAX_DEPTH, Request, WireError};
 
@@ -36,20 +36,18 @@ impl<'a> Body<'a> {
         if source.len() > MAX_BYTES {
             return Err(WireError::TooLarge);
         }
-        if let Some(at) = json::too_deep(source, MAX_DEPTH) {
-            return Err(WireError::TooDeep(at));
-        }
+        let outline = Outline::new(source, MAX_DEPTH).map_err(WireError::TooDeep)?;
         let (fields, list, messages) = match source.trim_start().as_bytes().first() {
             None => return Err(WireError::Empty),
-            Some(b'[') => (Object::default(), LISTS[0], Json::parse(source)?.items()),
+            Some(b'[') => (Object::default(), LISTS[0], outline.items(Json::parse(source)?)),
             Some(_) => {
-                let outer = Json::parse(source)?.object();
+                let outer = outline.object(Json::parse(source)?);
                 // Gemini's token-counting call wraps the request.
                 let inner = outer.child(&["generateContentRequest", "generate_content_request"]);
                 let fields = inner.unwrap_or(outer);
                 let found = LISTS.iter().find_map(|key| Some((*key, fields.get(key)?)));
                 let (list, messages) = found.ok_or(WireError::NoMessages)?;
-                (fields, list, messages.items())
+                (fields, list, outline.items(messages))
             }
         };
         Ok(Self { source, fields, list, messages })

@@ -40,14 +40,18 @@ impl<'a> Json<'a> {
             .map_err(WireError::Json)
     }
 
+    /// What stands between two marks. Only in an empty array or object is that nothing.
+    fn between(text: &'a str) -> Option<Self> {
+        Some(Self(text.trim_ascii())).filter(|value| !value.0.is_empty())
+    }
+
     /// An array's items, or an object's keys and values in turn.
     fn children(self) -> impl Iterator<Item = Json<'a>> {
         let (mut depth, mut start) = (0usize, 1);
         outside_strings(self.0, *b"[]{},:").filter_map(move |(at, byte)| {
             let ends_child = depth == 1 && matches!(byte, b',' | b':' | b']' | b'}');
             depth = nested(depth, byte);
-            let child = ends_child.then(|| &self.0[std::mem::replace(&mut start, at + 1)..at])?;
-            Some(Json(child.trim_ascii())).filter(|child| !child.0.is_empty())
+            ends_child.then(|| Json::between(&self.0[std::mem::replace(&mut start, at + 1)..at]))?
         })
     }
 
@@ -58,15 +62,7 @@ impl<'a> Json<'a> {
 
     /// An object's members; none for other types.
     pub fn object(self) -> Object<'a> {
-        let (mut members, mut children) = (Vec::new(), self.children());
-        while self.is_object()
-            && let (Some(key), Some(value)) = (children.next(), children.next())
-        {
-            if value.0 != "null" {
-                members.push((key.string().unwrap_or(key.0.into()), value));
-            }
-        }
-        Object(members)
+        if self.is_object() { Object::of(self.children()) } else { Object::default() }
     }
 
     /// The value without layout, which providers do not bill.
@@ -96,6 +92,17 @@ impl<'a> Json<'a> {
 pub struct Object<'a>(pub Vec<(Cow<'a, str>, Json<'a>)>);
 
 impl<'a> Object<'a> {
+    /// From keys and values in turn.
+    fn of(mut children: impl Iterator<Item = Json<'a>>) -> Self {
+        let mut members = Vec::new();
+        while let (Some(key), Some(value)) = (children.next(), children.next()) {
+            if value.0 != "null" {
+                members.push((key.string().unwrap_or(key.0.into()), value));
+            }
+        }
+        Self(members)
+    }
+
     /// The last of duplicate keys wins, as it does for providers.
     pub fn get(&self, key: &str) -> Option<Json<'a>> {
         self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| *value)
@@ -128,13 +135,53 @@ fn nested(depth: usize, byte: u8) -> usize {
     (depth + is(b'[')).saturating_sub(is(b']'))
 }
 
-/// Where nesting first exceeds `limit`.
-pub fn too_deep(source: &str, limit: usize) -> Option<usize> {
-    let mut depth = 0usize;
-    outside_strings(source, *b"[]{}").find_map(|(at, byte)| {
-        depth = nested(depth, byte);
-        (depth > limit).then_some(at)
-    })
+/// The punctuation of a whole request's first two levels. One pass finds it and checks the depth,
+/// where splitting level by level would take three.
+pub struct Outline<'a> {
+    source: &'a str,
+    /// For each level, where its values start and end: at brackets, commas and colons.
+    levels: [Vec<usize>; 2],
+}
+
+impl<'a> Outline<'a> {
+    /// # Errors
+    /// The place where nesting first exceeds `limit`.
+    pub fn new(source: &'a str, limit: usize) -> Result<Self, usize> {
+        let (mut levels, mut depth) = ([Vec::new(), Vec::new()], 0usize);
+        for (at, byte) in outside_strings(source, *b"[]{},:") {
+            let before = depth;
+            depth = nested(depth, byte);
+            if depth > limit {
+                return Err(at);
+            }
+            if let Some(level) = levels.get_mut(depth.max(before).wrapping_sub(1)) {
+                level.push(at);
+            }
+        }
+        Ok(Self { source, levels })
+    }
+
+    /// The [`Json::children`] of a value, if it stands at one of those levels.
+    fn children(&self, value: Json<'a>) -> Option<impl Iterator<Item = Json<'a>>> {
+        let span = value.span_in(self.source);
+        let from_opener = |level: &'_ Vec<usize>| level.binary_search(&span.start).ok();
+        let places = self.levels.iter().find_map(|level| Some(&level[from_opener(level)?..]))?;
+        let pairs = places.array_windows().take_while(move |[_, end]| *end < span.end);
+        Some(pairs.filter_map(|[before, end]| Json::between(&self.source[before + 1..*end])))
+    }
+
+    /// The same as [`Json::items`].
+    pub fn items(&self, value: Json<'a>) -> Vec<Json<'a>> {
+        let known = self.children(value).filter(|_| value.is_array());
+        known.map_or_else(|| value.items(), Iterator::collect)
+    }
+
+    /// The same as [`Json::object`].
+    pub fn object(&self, value: Json<'a>) -> Object<'a> {
+        self.children(value)
+            .filter(|_| value.is_object())
+            .map_or_else(|| value.object(), Object::of)
+    }
 }
 
 pub fn quoted(text: &str) -> String {
