@@ -63,9 +63,7 @@ impl Choice {
     /// An unknown name, or a bad line of a file.
     pub fn new(options: &Options) -> Result<Self, StageError> {
         let source = if let Value::File { path, content } = options.value("dictionary") {
-            let content = content.replace("\r\n", "\n").replace('\r', "\n");
-            let entries = parse_entries(path, &content, typed_entry);
-            entries.map(Dictionary::new).map(Source::Own).map_err(|error| error.to_string())
+            Dictionary::parse(path, content).map(Source::Own).map_err(|error| error.to_string())
         } else {
             let name = options.text("dictionary");
             BUILT_IN.iter().position(|known| *known == name).map(Source::BuiltIn).ok_or_else(|| {
@@ -90,19 +88,5 @@ impl Choice {
                     .expect("the generator writes only entries that it has parsed")
             }),
         }
-    }
-}
-
-/// Reads a line as a person types it: with any spacing, and with conditions in any case.
-fn typed_entry(line: &str) -> Result<Entry, String> {
-    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
-    let (swap, conditions) = line.split_once(';').unwrap_or((&line, ""));
-    let conditions = conditions.to_ascii_lowercase().replace(" |", "|").replace("| ", "|");
-    let conditions = conditions.split(';').filter(|condition| !condition.trim().is_empty());
-    let entry = Entry::parse(&[swap].into_iter().chain(conditions).collect::<Vec<_>>().join(";"))?;
-    // It would be written into requests as part of the short form.
-    match entry.short.contains(" # ") {
-        true => Err("a `#` comment must be on a line of its own".into()),
-        false => Ok(entry),
     }
 }

@@ -8,6 +8,7 @@ use ctx_core::Text;
 use ctx_text::terms::Sieve;
 use rustc_hash::FxHashMap;
 
+use crate::entry::typed_entry;
 use crate::{DictionaryError, Entry, builtin, parse_entries, subject};
 
 /// Every phrase that the presets look for, so that one scan of a text serves all stages.
@@ -65,7 +66,8 @@ impl Dictionary {
     /// # Errors
     /// The first bad line.
     pub fn parse(file: &str, content: &str) -> Result<Self, DictionaryError> {
-        parse_entries(file, content, Entry::parse).map(Self::new)
+        let content = content.replace("\r\n", "\n").replace('\r', "\n");
+        parse_entries(file, &content, typed_entry).map(Self::new)
     }
 
     /// A quick test, which most short texts fail.

@@ -178,6 +178,20 @@ pub fn parse_entries<T>(
         .collect()
 }
 
+/// Reads a line as a person types it: with any spacing, and with conditions in any case.
+pub(crate) fn typed_entry(line: &str) -> Result<Entry, String> {
+    let line = line.split_whitespace().collect::<Vec<_>>().join(" ");
+    let (swap, conditions) = line.split_once(';').unwrap_or((&line, ""));
+    let conditions = conditions.to_ascii_lowercase().replace(" |", "|").replace("| ", "|");
+    let conditions = conditions.split(';').filter(|condition| !condition.trim().is_empty());
+    let entry = Entry::parse(&[swap].into_iter().chain(conditions).collect::<Vec<_>>().join(";"))?;
+    // It would be written into requests as part of the short form.
+    match entry.short.contains(" # ") {
+        true => Err("a `#` comment must be on a line of its own".into()),
+        false => Ok(entry),
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use ctx_core::{Role, Text};
 use ctx_text::terms::{FactKind, Language, facts, for_each_term, term_ids};
 use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 
 use crate::cues::{self, Cues};
+use crate::matcher::UnitCues;
 use crate::{Form, Unit, units};
 
 /// One thing that a unit says.
@@ -58,19 +60,19 @@ impl KeyFilter {
 /// The features of every unit of one text.
 pub(crate) struct Features {
     all: Vec<Feature>,
-    ends: Vec<usize>,
+    ends: SmallVec<[u32; 4]>,
 }
 
-impl Features {
-    pub const NONE: &Self = &Self { all: Vec::new(), ends: Vec::new() };
+pub(crate) static NO_FEATURES: Features = Features { all: Vec::new(), ends: SmallVec::new_const() };
 
+impl Features {
     pub fn all(&self) -> &[Feature] {
         &self.all
     }
 
     pub fn of_unit(&self, unit: usize) -> &[Feature] {
         let start = unit.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.all[start..self.ends[unit]]
+        &self.all[start as usize..self.ends[unit] as usize]
     }
 }
 
@@ -82,7 +84,7 @@ pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features
             if !unit.is_gap() {
                 read(&text[unit.range.clone()], language, &mut all);
             }
-            all.len()
+            all.len() as u32
         };
         let ends = units(text, form).iter().map(read).collect();
         Features { all, ends }
@@ -93,7 +95,7 @@ pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features
 pub(crate) fn cues_of(text: &Text, speaker: Role) -> &[Cues] {
     let is_user = speaker == Role::User;
     let matcher = if is_user { &cues::USER } else { &cues::REPLY };
-    text.variant::<Vec<Cues>>(is_user.into(), |_| {
+    text.variant::<UnitCues>(is_user.into(), |_| {
         matcher.find_in_each(text, units(text, Form::Prose))
     })
 }

@@ -4,9 +4,12 @@ use aho_corasick::AhoCorasick;
 use ctx_text::layout::marks::{between, marks};
 use ctx_text::terms::Sieve;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 use crate::cues::Cues;
 use crate::{Unit, UnitKind};
+
+pub(crate) type UnitCues = SmallVec<[Cues; 8]>;
 
 struct Phrase {
     text: &'static str,
@@ -69,8 +72,8 @@ impl Matcher {
     }
 
     /// The cues in each of a text's units. One pass over the text is quicker than one a unit.
-    pub fn find_in_each(&self, text: &str, units: &[Unit]) -> Vec<Cues> {
-        let mut cues = vec![Cues::default(); units.len()];
+    pub fn find_in_each(&self, text: &str, units: &[Unit]) -> UnitCues {
+        let mut cues: UnitCues = smallvec![Cues::default(); units.len()];
         self.for_each_hit(text, |start, phrase| {
             let index = units.partition_point(|unit| unit.range.end < start + phrase.text.len());
             if let Some(unit) = units.get(index).filter(|unit| unit.range.start <= start)

@@ -21,14 +21,16 @@ impl News {
     const VAGUE: Self = Self { words: 0.4, facts: 0.0 };
 
     fn of(kind: FeatureKind) -> Self {
-        let (words, facts) = match kind {
-            FeatureKind::Word | FeatureKind::Name => (1.0, 0.0),
-            FeatureKind::Character => (0.7, 0.0),
-            FeatureKind::Pair => (0.1, 0.0),
-            FeatureKind::Count => (3.0, 0.0),
-            FeatureKind::Fact => (0.0, 1.0),
+        // A table, since the kind of the next feature cannot be predicted.
+        const WORDS: [f32; 6] = {
+            let mut words = [1.0; _];
+            words[FeatureKind::Character as usize] = 0.7;
+            words[FeatureKind::Pair as usize] = 0.1;
+            words[FeatureKind::Count as usize] = 3.0;
+            words[FeatureKind::Fact as usize] = 0.0;
+            words
         };
-        Self { words, facts }
+        Self { words: WORDS[kind as usize], facts: f32::from(kind == FeatureKind::Fact) }
     }
 
     /// More than these features can add, whatever is taken.

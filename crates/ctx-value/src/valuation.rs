@@ -4,7 +4,7 @@ use ctx_core::{Edits, PartId, Role, Text, Turn, View};
 use ctx_text::terms::Language;
 
 use crate::cues::Cues;
-use crate::features::{Feature, Features, cues_of, features};
+use crate::features::{Feature, Features, NO_FEATURES, cues_of, features};
 use crate::picks::keep_picked;
 use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
 use crate::{Form, Known, Question, Standing, Unit, UnitKind, rank, render, units};
@@ -144,7 +144,7 @@ impl<'a> Valuation<'a> {
                     form,
                     units,
                     items,
-                    features: Features::NONE,
+                    features: &NO_FEATURES,
                     cues: &[],
                     is_request,
                 });

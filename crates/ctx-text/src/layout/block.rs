@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::Text;
+use smallvec::SmallVec;
 
 use super::code::{looks_like_code, reads_as_prose};
 use super::line::{self, Fence, indent, lines, list_marker};
@@ -35,15 +36,20 @@ pub struct Block {
     pub kind: BlockKind,
 }
 
-struct Blocks(Vec<Block>);
+/// Most messages are one paragraph.
+type Blocks = SmallVec<[Block; 1]>;
 
 /// The blocks of a text, computed once and shared by every stage.
 pub fn blocks(text: &Text) -> &[Block] {
-    &text.analysis(|text| Blocks(split_blocks(text))).0
+    text.analysis::<Blocks>(split)
 }
 
 /// The blocks of a string, in order. Only blank lines lie between them.
 pub fn split_blocks(text: &str) -> Vec<Block> {
+    split(text).into_vec()
+}
+
+fn split(text: &str) -> Blocks {
     let may_have_fence = memchr::memchr2(b'`', b'~', text.as_bytes()).is_some();
     let mut splitter = Splitter { text, may_have_fence, ..Splitter::default() };
     for line in lines(text) {
@@ -55,7 +61,7 @@ pub fn split_blocks(text: &str) -> Vec<Block> {
 #[derive(Default)]
 struct Splitter<'a> {
     text: &'a str,
-    blocks: Vec<Block>,
+    blocks: Blocks,
     may_have_fence: bool,
     open_fence: Option<Fence>,
     /// Whether the last block is unfenced code, which later lines may continue.
@@ -174,7 +180,9 @@ impl Splitter<'_> {
     /// Takes the line above out of its block.
     fn take_previous_line(&mut self) -> Range<usize> {
         let line = self.previous_line.clone();
-        if self.blocks.pop_if(|block| block.range.start == line.start).is_none() {
+        if self.blocks.last().is_some_and(|block| block.range.start == line.start) {
+            self.blocks.pop();
+        } else {
             let before = &self.text[..line.start - 1];
             self.extend(before.strip_suffix('\r').unwrap_or(before).len());
         }

@@ -3,6 +3,7 @@ use std::ops::Range;
 use ctx_core::Text;
 use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, each_sentence, indent, list_marker};
+use smallvec::SmallVec;
 
 use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
@@ -36,8 +37,6 @@ struct Splitter<'a> {
     /// What introduces the open list.
     list_parent: Option<usize>,
     table_header: usize,
-    /// Room for the sentences of each block in turn.
-    spare: Vec<Range<usize>>,
 }
 
 impl Splitter<'_> {
@@ -111,7 +110,7 @@ impl Splitter<'_> {
         let parent = self.introduction().filter(|_| outer.is_some() && !self.last_is_lead());
         let parent = parent.or(outer).or(self.list_parent);
         let marker = list_marker(body).unwrap_or(0);
-        let mut rest = self.whole_sentences(body);
+        let mut rest = whole_sentences(body);
         let Some(first) = rest.first_mut() else { return };
         let title = title_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
         let before_gap = body[..first.end].strip_suffix(GAP).map(str::len);
@@ -135,7 +134,7 @@ impl Splitter<'_> {
             range = trimmed(self.text, range.start + first_line.len()..range.end);
         }
         let body = &self.text[range.clone()];
-        let mut rest = self.whole_sentences(body);
+        let mut rest = whole_sentences(body);
         if let Some(first) = rest.first_mut()
             && let Some(end) = title_end(&body[..first.end]).filter(|&end| end <= LONGEST_LABEL)
             // "Option 2:" alone would not say what the option is.
@@ -147,9 +146,9 @@ impl Splitter<'_> {
         self.sentences(range.start, rest, parent);
     }
 
-    fn sentences(&mut self, offset: usize, sentences: Vec<Range<usize>>, parent: Option<usize>) {
+    fn sentences(&mut self, offset: usize, sentences: Sentences, parent: Option<usize>) {
         let gap = UnitKind::Gap { omitted: 0 };
-        for sentence in &sentences {
+        for sentence in sentences {
             let mut range = trimmed(self.text, offset + sentence.start..offset + sentence.end);
             if self.text[range.clone()].starts_with(GAP) {
                 self.push(range.start..range.start + GAP.len(), gap, None);
@@ -169,21 +168,19 @@ impl Splitter<'_> {
                 self.push(range.end - GAP.len()..range.end, gap, None);
             }
         }
-        self.spare = sentences;
     }
+}
 
-    /// A line that ends in a comma, as in verse, runs on into the next.
-    fn whole_sentences(&mut self, text: &str) -> Vec<Range<usize>> {
-        let mut all = std::mem::take(&mut self.spare);
-        all.clear();
-        each_sentence(text, |sentence| match all.last_mut() {
-            Some(last) if text[last.clone()].ends_with([',', '，', '、']) => {
-                last.end = sentence.end
-            }
-            _ => all.push(sentence),
-        });
-        all
-    }
+type Sentences = SmallVec<[Range<usize>; 8]>;
+
+/// A line that ends in a comma, as in verse, runs on into the next.
+fn whole_sentences(text: &str) -> Sentences {
+    let mut all = Sentences::new();
+    each_sentence(text, |sentence| match all.last_mut() {
+        Some(last) if text[last.clone()].ends_with([',', '，', '、']) => last.end = sentence.end,
+        _ => all.push(sentence),
+    });
+    all
 }
 
 /// Whether the text opens like `2.`, `Option B:` or `Step 3 -`, under any heading or bold marks.

@@ -1,6 +1,6 @@
 //! What shows that a thread is settled, and what shows that it is not.
 
-use ctx_phrases::{has_phrase, opens_with};
+use ctx_phrases::{Openings, has_phrase, opens_with};
 use ctx_text::layout::sentences;
 use ctx_text::terms::{is_negation, words};
 
@@ -63,7 +63,10 @@ pub fn is_bare(text: &str) -> bool {
 
 /// Whether the user's response accepts the proposal without reserve.
 pub fn accepts(response: &str, proposal: &str) -> bool {
-    if response.len() > LONGEST_RESPONSE {
+    static OPENINGS: [Openings; 3] =
+        [Openings::new(AGREEMENTS), Openings::new(PLEASANTRIES), Openings::new(CHOICES)];
+    let may_accept = OPENINGS.iter().any(|list| list.strip(response.trim_start()).is_some());
+    if !may_accept || response.len() > LONGEST_RESPONSE {
         return false;
     }
     let mut verdicts = sentences(response).into_iter().map(|range| after_assent(&response[range]));
