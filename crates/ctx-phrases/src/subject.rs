@@ -12,10 +12,13 @@ const LANGUAGE_WORK: &str = "proofread|proofreads|proofreading|proofreader|proof
     translate|translates|translating|translation|translator|grammar|grammatical|grammatically|\
     spelling|spellcheck|copyedit|copy-edit|copy editor|verbatim|word for word|word-for-word|\
     exact words|exact wording|my english|british english|uk english|transcribe|abbreviations|\
-    acronyms|contractions";
+    acronyms|contractions|sentiment|classifier|politeness";
+
+/// Requests about one text, or in a system prompt about every message.
+const REWORK: &str = "rewrite|re-write|rephrase|reword|paraphrase|classify";
 
 /// Requests about one text, which end with the reply to them.
-const TEXT_WORK: &str = "rewrite|re-write|rewritten|rephrase|reword|paraphrase|revise|edit this|\
+const TEXT_WORK: &str = "rewritten|revise|edit this|\
     edit the|edit my|correct this|correct the|correct my|polish|improve this|improve my|shorten|\
     simplify this|more concise|more formal|less formal|wordy|wording|phrasing|tone|typo|typos|\
     spell|punctuation|synonym|synonyms|word count|how many words|how many letters|\
@@ -24,14 +27,20 @@ const TEXT_WORK: &str = "rewrite|re-write|rewritten|rephrase|reword|paraphrase|r
     this sentence|this phrase|the sentence|the phrase|this paragraph|following text|\
     following sentence|in french|in spanish|in german|in chinese|in japanese|into french|\
     into spanish|into german|into chinese|into japanese|poem|poems|haiku|sonnet|lyrics|rhyme|\
-    slogan|draft|an email|an e-mail|a letter|cover letter|a reply|a response|a message|clause";
+    slogan|draft|an email|an e-mail|a letter|cover letter|a reply|a response|a message|clause|\
+    search for|polite|impolite|rude|do i say|do you say";
 
 const LAYOUT_WORK: &str = "bold|bolded|boldface|markdown|formatting|asterisks|whitespace|\
     white space|indent|indented|indentation|ascii|trailing spaces|blank lines|monospace";
 
 /// Each cue, with the kind of work that it asks for.
 pub(crate) fn cues<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
-    let lists = [(LANGUAGE_WORK, "language"), (TEXT_WORK, "text"), (LAYOUT_WORK, "layout")];
+    let lists = [
+        (LANGUAGE_WORK, "language"),
+        (REWORK, "rework"),
+        (TEXT_WORK, "text"),
+        (LAYOUT_WORK, "layout"),
+    ];
     lists.into_iter().flat_map(|(cues, kind)| cues.split('|').map(move |cue| (cue, kind)))
 }
 
@@ -42,6 +51,7 @@ static CUES: LazyLock<Dictionary> =
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Subject {
     language: bool,
+    rework: bool,
     text: bool,
     layout: bool,
 }
@@ -55,6 +65,7 @@ impl Subject {
             let mut subject = Self::default();
             CUES.find(text, |_, cue| match cue.short.as_str() {
                 "language" => subject.language = true,
+                "rework" => subject.rework = true,
                 "text" => subject.text = true,
                 _ => subject.layout = true,
             });
@@ -69,7 +80,7 @@ impl Subject {
 
     /// Whether the choice of words matters here.
     pub fn is_wording(self) -> bool {
-        self.language || self.text
+        self.language || self.rework || self.text
     }
 
     /// Whether the work is translation or proofreading, where a whole reply may be the text at issue.
@@ -89,6 +100,7 @@ impl BitOr for Subject {
     fn bitor(self, other: Self) -> Self {
         Self {
             language: self.language || other.language,
+            rework: self.rework || other.rework,
             text: self.text || other.text,
             layout: self.layout || other.layout,
         }
@@ -127,7 +139,8 @@ pub fn authored<'a>(view: &View<'a>) -> Vec<Authored<'a>> {
     for (index, turn) in view.turns.iter().enumerate() {
         if turn.role == Role::System || turn.is_human() {
             let raised = Subject::raised_by(turn);
-            lasting = Subject { text: false, ..lasting | raised };
+            let rework = lasting.rework || (raised.rework && turn.role == Role::System);
+            lasting = Subject { text: false, rework, ..lasting | raised };
             // A request and the text that it is about may come as two turns.
             let continues = index > 0 && view.turns[index - 1].is_human();
             current = if continues { current | raised } else { raised };

@@ -5,9 +5,8 @@
 
 use std::sync::LazyLock;
 
-use ctx_text::terms::words;
-
 use crate::matcher::Matcher;
+use crate::units::leans_on_previous;
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -148,59 +147,6 @@ pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
         (Cues::REWORK, REWORK),
     ])
 });
-
-/// Whether the sentence opens with a word that only the sentence before it explains.
-pub(crate) fn leans_on_previous(sentence: &str) -> bool {
-    // Most sentences open with a short word and a space, which is quicker to see than to scan for.
-    let letters = sentence.bytes().take_while(u8::is_ascii_alphabetic).count();
-    let is_plain =
-        letters > 0 && sentence.as_bytes().get(letters).is_some_and(|next| b" ,'".contains(next));
-    let first =
-        if is_plain { Some(0..letters) } else { words(sentence).next().map(|word| word.range) };
-    let word = first.map_or("", |range| &sentence[range]);
-    matches!(
-        if is_plain { word } else { word.split(['\'', '’']).next().unwrap_or(word) },
-        "It" | "Its"
-            | "They"
-            | "Their"
-            | "He"
-            | "His"
-            | "She"
-            | "Her"
-            | "This"
-            | "These"
-            | "Such"
-            | "Both"
-            | "Otherwise"
-            | "Instead"
-            | "Because"
-            | "Therefore"
-            | "Thus"
-            | "Hence"
-            | "Er"
-            | "Dies"
-            | "Diese"
-            | "Dieser"
-            | "Dieses"
-            | "Sonst"
-            | "Deshalb"
-            | "Él"
-            | "Ella"
-            | "Ellos"
-            | "Esto"
-            | "Este"
-            | "Esta"
-            | "Eso"
-            | "它"
-            | "他"
-            | "她"
-            | "这"
-            | "其"
-            | "该"
-            | "彼"
-    ) || (word.starts_with("That") && !sentence.ends_with('!'))
-        || ["これ", "それ", "この", "その"].iter().any(|opener| word.starts_with(opener))
-}
 
 /// Whether the text opens with a yes or a no.
 pub(crate) fn is_verdict(text: &str) -> bool {

@@ -3,11 +3,13 @@
 mod json;
 mod output;
 mod prose;
+mod ties;
 
 use std::ops::Range;
 
 use ctx_core::{Part, Text};
 pub(crate) use prose::is_enumerated;
+pub(crate) use ties::leans_on_previous;
 
 /// How a text is split, and how its gaps are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +30,7 @@ impl Form {
 /// What a unit is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum UnitKind {
-    /// A sentence, or a block quotation.
+    /// A sentence with any that overturn it, or a block quotation.
     Sentence,
     /// A heading, or a short line in bold.
     Heading,

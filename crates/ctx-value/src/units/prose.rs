@@ -5,12 +5,13 @@ use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, each_sentence, indent, list_marker};
 use smallvec::SmallVec;
 
+use super::ties::Tie;
 use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
-use crate::cues::leans_on_previous;
 
 const LONGEST_LABEL: usize = 64;
 const LONGEST_TITLE: usize = 100;
+const LONGEST_JOINED: usize = 2000;
 /// In bytes, for sizing the list.
 const TYPICAL_UNIT: usize = 48;
 
@@ -103,7 +104,10 @@ impl Splitter<'_> {
         let numbered = body.starts_with(char::is_alphanumeric);
         let depth = 2 * indent + usize::from(!numbered);
         if self.items.is_empty() {
-            self.list_parent = self.introduction().or(self.heading());
+            // The sentence ahead of a list says what its items are, with or without a colon.
+            let last = self.units.len().checked_sub(1);
+            let sentence = last.filter(|&unit| self.units[unit].kind == UnitKind::Sentence);
+            self.list_parent = self.introduction().or(sentence).or(self.heading());
         }
         while self.items.pop_if(|open| open.0 >= depth).is_some() {}
         let outer = self.items.last().map(|&(_, lead)| lead);
@@ -146,7 +150,31 @@ impl Splitter<'_> {
         self.sentences(range.start, rest, parent);
     }
 
-    fn sentences(&mut self, offset: usize, sentences: Sentences, parent: Option<usize>) {
+    /// `parent` is that of the sentences of this block, from here on.
+    fn sentence(&mut self, range: Range<usize>, parent: &mut Option<usize>) {
+        let (text, last) = (self.text, self.units.len().checked_sub(1));
+        let previous = self.units.last_mut().filter(|unit| {
+            matches!(unit.kind, UnitKind::Sentence | UnitKind::Lead { .. } | UnitKind::Code)
+        });
+        let before = previous.as_ref().map_or("", |unit| &text[unit.range.clone()]);
+        match (Tie::of(before, &text[range.clone()]), previous) {
+            // As one unit they cannot be parted. A long run of such sentences may be.
+            (Some(Tie::Overturns), Some(unit))
+                if unit.kind == UnitKind::Code || before.len() < LONGEST_JOINED =>
+            {
+                unit.range.end = range.end
+            }
+            (Some(Tie::Overturns | Tie::Leans), Some(unit)) if unit.kind != UnitKind::Code => {
+                self.push(range, UnitKind::Sentence, last);
+            }
+            (Some(Tie::Supposes), _) => {
+                *parent = Some(self.push(range, UnitKind::Sentence, *parent))
+            }
+            _ => _ = self.push(range, UnitKind::Sentence, *parent),
+        }
+    }
+
+    fn sentences(&mut self, offset: usize, sentences: Sentences, mut parent: Option<usize>) {
         let gap = UnitKind::Gap { omitted: 0 };
         for sentence in sentences {
             let mut range = trimmed(self.text, offset + sentence.start..offset + sentence.end);
@@ -157,12 +185,7 @@ impl Splitter<'_> {
             let body = self.text[range.clone()].strip_suffix(GAP);
             let end = body.map_or(range.end, |body| range.start + body.trim_end().len());
             if range.start < end {
-                let previous = self.units.last().filter(|unit| {
-                    unit.kind == UnitKind::Sentence || matches!(unit.kind, UnitKind::Lead { .. })
-                });
-                let leans = previous.is_some() && leans_on_previous(&self.text[range.clone()]);
-                let parent = if leans { Some(self.units.len() - 1) } else { parent };
-                self.push(range.start..end, UnitKind::Sentence, parent);
+                self.sentence(range.start..end, &mut parent);
             }
             if body.is_some() {
                 self.push(range.end - GAP.len()..range.end, gap, None);

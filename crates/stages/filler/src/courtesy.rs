@@ -15,8 +15,8 @@ use ctx_text::terms::{hash_word, words};
 use rustc_hash::FxHashSet;
 
 use crate::phrases::{
-    ASSENTS, CLAUSE_STARTS, DELIVERIES, GREETINGS, INTERJECTIONS, POLITE_REQUESTS, REPLY_CLOSINGS,
-    REPLY_OPENINGS, SHORT_ANSWERS, VOCABULARY,
+    ASSENTS, CLAUSE_STARTS, DELIVERIES, GREETINGS, INTERJECTIONS, POLITE_REQUESTS, PRESENTING,
+    REPLY_CLOSINGS, REPLY_OPENINGS, SHORT_ANSWERS, VOCABULARY,
 };
 
 /// The most courtesies that are taken off the start of one turn.
@@ -185,17 +185,31 @@ impl Manners<'_> {
         let start = text.floor_char_boundary(text.len().saturating_sub(2 * LONGEST));
         let window = &text[start..];
         // The first sentence is cut off by the window, or else it is what must remain.
-        let later = sentences(window).into_iter().skip(1).rev();
-        let polite =
-            later.take_while(|range| self.is_courtesy(&window[range.clone()], &REPLY_CLOSINGS));
-        let range = start + polite.last()?.start..text.len();
+        let all = sentences(window);
+        let is_polite =
+            |range: &Range<usize>| self.is_courtesy(&window[range.clone()], &REPLY_CLOSINGS);
+        let polite = all.get(1..)?.iter().rev().take_while(|range| is_polite(range)).count();
+        let (others, closing) = all.split_at(all.len() - polite);
+        let range = start + closing.first()?.start..text.len();
         let kept = text[..range.start].trim_end();
-        // After a colon it is what the turn presents.
-        let is_own = !kept.ends_with(':')
+        let lead_up = &window[others[others.len().saturating_sub(2)].start..closing[0].start];
+        let is_own = !is_polite(others.last()?)
+            && !presents(text, kept, lead_up)
             && !is_verbatim(text, &range)
             && !is_foreign(&text[start..range.start]);
         is_own.then_some(kept.len()..text.len())
     }
+}
+
+/// Whether what follows the `kept` start of a text is what that shows, quotes or leads up to.
+fn presents(text: &Text, kept: &str, last_sentences: &str) -> bool {
+    let ends_paragraph = || {
+        let block = blocks(text).iter().rfind(|block| block.range.start < kept.len());
+        block.is_some_and(|block| block.kind == BlockKind::Paragraph)
+    };
+    kept.ends_with(':')
+        || (kept.ends_with(|last: char| last.is_ascii_lowercase()) && ends_paragraph())
+        || has_phrase(last_sentences, PRESENTING)
 }
 
 fn is_polite_request(request: &str) -> bool {

@@ -21,7 +21,7 @@ inventory::submit!(Descriptor {
         "| Part   | Price |\n|--------|-------|\n| Washer |     2 |",
         "| Part | Price |\n|-|-|\n| Washer | 2 |"
     ),
-    keeps: "Code, quotations, emphasis within a sentence, list numbers and nesting, file reads, \
+    keeps: "Code, quotations, bold that stresses or marks a choice, list numbers and nesting, file reads, \
             and everything once formatting is the subject.",
     loses: "Alignment, and how the Markdown would render.",
     options: &[],
@@ -62,7 +62,12 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
     })
     .peekable();
     let blocks = blocks(text);
+    let mut lists = markdown::Siblings::all(text, blocks);
+    let mut siblings = lists.next()?;
     for (index, block) in blocks.iter().enumerate() {
+        if !siblings.has(block) {
+            siblings = lists.next()?;
+        }
         let next = blocks.get(index + 1);
         if is_reply {
             nesting.reindent(text, block, &mut rewriter);
@@ -72,7 +77,7 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
             for line in lines(&text[block.range.clone()]) {
                 let line = block.range.start + line.start..block.range.start + line.end;
                 if is_reply {
-                    markdown::unbold_label(text, line.clone(), &mut rewriter);
+                    markdown::unbold_label(text, line.clone(), &siblings, &mut rewriter);
                 }
                 // The space at the end of a part may be all that separates it from the next one.
                 let joins_next = line.end == text.len() && authored.turn.parts.len() > 1;
