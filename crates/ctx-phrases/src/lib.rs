@@ -19,6 +19,6 @@ pub use dictionary::Dictionary;
 pub use entry::{DictionaryError, Entry, parse_entries};
 pub use list::{Openings, has_phrase, is_among, opens_with};
 pub use prose::{is_editable, is_verbatim, next_token, previous_tokens, starts_sentence};
-pub use rewriter::{Rewriter, capitalise, splice};
+pub use rewriter::{Rewriter, capitalise};
 pub use stage::{DictionaryStage, NEVER_REWORDED};
 pub use subject::{Authored, Subject, authored};

@@ -4,22 +4,11 @@ use std::cell::OnceCell;
 use std::ops::Range;
 
 use ctx_core::{Text, View};
+use ctx_text::splice;
 
 use crate::prose::{has_code, head, tail};
 use crate::spans::Spans;
 use crate::{Dictionary, Entry, is_editable, next_token, starts_sentence};
-
-/// The text with these ranges replaced. They must be in order and apart.
-pub fn splice(text: &str, swaps: &[(Range<usize>, impl AsRef<str>)]) -> String {
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (range, replacement) in swaps {
-        result.push_str(&text[copied..range.start]);
-        result.push_str(replacement.as_ref());
-        copied = range.end;
-    }
-    result + &text[copied..]
-}
 
 /// The text with its first letter in upper case.
 pub fn capitalise(text: &str) -> String {

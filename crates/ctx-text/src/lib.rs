@@ -1,5 +1,8 @@
 //! What is this text? Stages ask here, so that each question has one answer.
 
 pub mod layout;
+mod splice;
 pub mod terms;
 pub mod tool;
+
+pub use splice::splice;

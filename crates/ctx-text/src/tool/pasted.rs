@@ -7,6 +7,7 @@ use memchr::memmem;
 
 use super::{Payload, classify, json, payload};
 use crate::layout::{BlockKind, blocks};
+use crate::splice;
 
 /// Fence languages that hold data. Any other holds code.
 const DATA_FENCES: [&str; 11] =
@@ -124,15 +125,12 @@ fn rewrite_pasted(
     if asked.request_has(EXACT_WORDS) {
         return None;
     }
-    let (mut out, mut copied) = (String::new(), 0);
-    for (range, payload) in pasted {
-        if let Some(new) = rewrite(Found { text: &text[range.clone()], payload: *payload, ..asked })
-        {
-            out.extend([&text[copied..range.start], &new]);
-            copied = range.end;
-        }
-    }
-    (copied > 0).then(|| out + &text[copied..])
+    let swaps = pasted.iter().filter_map(|(range, payload)| {
+        let found = Found { text: &text[range.clone()], payload: *payload, ..asked };
+        Some((range.clone(), rewrite(found)?))
+    });
+    let swaps: Vec<_> = swaps.collect();
+    (!swaps.is_empty()).then(|| splice(text, &swaps))
 }
 
 fn ends(text: &str) -> String {

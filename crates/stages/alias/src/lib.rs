@@ -11,7 +11,8 @@ use ctx_core::{
     Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Stage, StageError, Text, View,
     inventory,
 };
-use ctx_phrases::{authored, is_among, is_editable, previous_tokens, splice};
+use ctx_phrases::{authored, is_among, is_editable, previous_tokens};
+use ctx_text::splice;
 use rustc_hash::FxHashMap;
 
 use names::{Acronyms, initials, names};

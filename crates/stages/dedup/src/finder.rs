@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::{View, total_tokens};
+use ctx_text::splice;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::document::{
@@ -83,12 +84,8 @@ impl<'v, 'a> Finder<'v, 'a> {
         }
 
         self.pointers.sort_by_key(|(bytes, _)| bytes.start);
-        let (mut rewritten, mut copied) = (String::new(), 0);
-        for (bytes, pointer) in self.pointers.drain(..) {
-            rewritten.extend([&text[copied..bytes.start], &pointer]);
-            copied = bytes.end;
-        }
-        (copied > 0).then(|| rewritten + &text[copied..])
+        let pointers = std::mem::take(&mut self.pointers);
+        (!pointers.is_empty()).then(|| splice(text, &pointers))
     }
 
     fn newest(&self) -> &Document<'a> {

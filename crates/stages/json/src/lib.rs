@@ -6,6 +6,7 @@ mod table;
 use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
+use ctx_text::splice;
 use ctx_text::tool::json::{self, Fate, Node, keys};
 use ctx_text::tool::{Found, Payload, rewrite_payloads, runs_code};
 
@@ -67,20 +68,18 @@ impl Json {
         let next_line = |a: &(Range<usize>, Node<'_>), b: &(Range<usize>, Node<'_>)| {
             is_record(&a.1) && is_record(&b.1) && matches!(&text[a.0.end..b.0.start], "\n" | "\r\n")
         };
-        let (mut out, mut copied) = (String::new(), 0);
+        let mut swaps = Vec::new();
         for run in documents.chunk_by(next_line) {
             if let Some(table) = self.json_lines(run, found) {
-                out.extend([&text[copied..run[0].0.start], &table]);
-                copied = run[run.len() - 1].0.end;
+                swaps.push((run[0].0.start..run[run.len() - 1].0.end, table));
                 continue;
             }
             // A short line is what a program printed to be looked at, and has nothing to save.
             for (range, node) in run.iter().filter(|(range, _)| range.len() >= 24) {
-                out.extend([&text[copied..range.start], &self.document(node, found)]);
-                copied = range.end;
+                swaps.push((range.clone(), self.document(node, found)));
             }
         }
-        (copied > 0).then(|| out + &text[copied..])
+        (!swaps.is_empty()).then(|| splice(text, &swaps))
     }
 
     fn json_lines(&self, run: &[(Range<usize>, Node<'_>)], found: Found<'_>) -> Option<String> {

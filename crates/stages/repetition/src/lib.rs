@@ -13,7 +13,8 @@ use ctx_core::{
     Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Role, Stage, StageError, View,
     inventory,
 };
-use ctx_phrases::{Authored, authored, splice};
+use ctx_phrases::{Authored, authored};
+use ctx_text::splice;
 
 use record::Record;
 use unit::Unit;

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ctx_core::Text;
-use ctx_phrases::{has_phrase, splice};
+use ctx_phrases::has_phrase;
 use ctx_text::layout::{BlockKind, blocks, sentences};
+use ctx_text::splice;
 use ctx_text::terms::{Language, facts, is_negation, term_ids, words};
 
 const GAP: &str = "[…]";

@@ -1,6 +1,6 @@
 //! The plainest part of what the `json` and `logs` stages do, for pipelines that list only this stage.
 
-use ctx_phrases::splice;
+use ctx_text::splice;
 use ctx_text::tool::{Found, Payload, fold_repeats, json};
 
 /// Minifies indented JSON, and folds a log's runs of identical lines.

@@ -3,6 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use ctx_text::splice;
 use ctx_text::tool::json::{self, Node, Shape, keys, name};
 use rustc_hash::FxHashMap;
 
@@ -52,12 +53,7 @@ impl<'a> Values<'a> {
         }
         let mut splices = walk.splices();
         splices.sort_by_key(|(range, _)| (range.start, range.end));
-        let (mut out, mut copied) = (String::new(), 0);
-        for (range, new) in &splices {
-            out.extend([&text[copied..range.start], new]);
-            copied = range.end;
-        }
-        (!splices.is_empty()).then(|| out + &text[copied..])
+        (!splices.is_empty()).then(|| splice(text, &splices))
     }
 }
 
