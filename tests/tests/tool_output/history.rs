@@ -184,3 +184,51 @@ fn instructions_that_came_as_a_result_stay() {
     assert_eq!(only_digest(shell("make edit", &relayed)), relayed);
     assert!(only_digest(read("/srv/notes.md", &rules)).contains("lines omitted"));
 }
+
+#[test]
+fn ids_and_hours_are_no_line_numbers() {
+    for rows in [
+        lines(12, |n| format!("{}|Ines Duarte of Porto|{}", 1001 + n, 3 * n)),
+        "id\tname\n".to_owned() + &lines(12, |n| format!("{}\tInes Duarte of Porto", 1001 + n)),
+        lines(12, |n| format!("{}:00 meeting in the north room", 9 + n)),
+    ] {
+        assert_eq!(aged("low", &[read("rows.txt", &rows)]), rows);
+    }
+}
+
+#[test]
+fn a_file_of_the_same_name_elsewhere_is_another_file() {
+    let changed = source().replacen("+ 1", "+ 2", 1);
+    let in_directory = |place: &str| json!({ "command": format!("cd {place} && cat a.py") });
+    let on_branch = |place: &str| json!({ "path": "a.py", "ref": place });
+    for call in [in_directory, on_branch] {
+        let is_stale = |place| {
+            let steps = [(call("old"), source()), (call(place), changed.clone())];
+            aged("medium", &steps).contains("read again later")
+        };
+        assert!(is_stale("old") && !is_stale("new"));
+    }
+}
+
+#[test]
+fn an_old_line_stays_under_its_own_key() {
+    let padding =
+        |word: &str| lines(14, |n| format!("  {}: {word}", "abcdefghijklmnop".split_at(n).1));
+    let settings = format!(
+        "staging:\n{}production:\n{}  host: db_7731\n{}",
+        padding("on"),
+        padding("off"),
+        padding("no")
+    );
+    let old = aged("medium", &[shell("pumpctl config", settings)]);
+    assert!(old.contains("production:\n…\n  host: db_7731"), "{old}");
+}
+
+#[test]
+fn an_error_after_an_old_diff_stays() {
+    let error = "patch: cannot write a.py";
+    let output =
+        format!("--- a\n+++ b\n@@ -1,60 +1,60 @@\n{}{error}\n1\n2\n3\n4", " pass\n".repeat(90));
+    let old = aged("medium", &[shell("make patch", output)]);
+    assert!(old.contains(error) && old.contains("lines omitted"), "{old}");
+}

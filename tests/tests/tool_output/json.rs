@@ -157,3 +157,32 @@ fn high_drops_api_links_and_says_so() {
         json!({ "$omitted": note, "login": "ines", "url": api, "html_url": "https://example.com/ines" })
     );
 }
+
+#[test]
+fn a_request_counts_in_any_language_and_between_blocks() {
+    let block = format!("```json\n{}\n```", pumps(60));
+    for message in [
+        format!("Bitte ändere die Namen und gib sie mir zurück:\n{block}"),
+        format!("请改正第4行：\n{block}"),
+        format!("{block}\nIndent the one above as this one is\n{}", block.replace("P-", "Q-")),
+        format!("Why do the checksums differ?\n{block}"),
+    ] {
+        assert_eq!(pasted("high", &message), message);
+    }
+    assert!(!pasted("low", &format!("Anonymise this.\n{block}")).contains("$rows"));
+}
+
+#[test]
+fn an_example_in_a_manual_keeps_its_shape() {
+    let manual = format!("Put this in the file:\n```json\n{}\n```\nThen restart.", pumps(9));
+    assert!(fresh("low", &manual).contains("```json\n[{\"serial\":\"P-0\","));
+}
+
+#[test]
+fn json_whose_spelling_may_matter_keeps_it() {
+    let report = "{\"id\": 1, \"city\": \"Z\\u00fcrich\"}\n{\"id\":1,\"city\":\"Zürich\"}\nAssertionError: differ";
+    let file = json!({ "path": "pumps.json", "text": pumps(9) }).to_string();
+    for text in [report, &file] {
+        assert_eq!(fresh("low", text), text);
+    }
+}

@@ -204,3 +204,88 @@ fn exponents_and_the_numbers_of_a_list_stay_true() {
         "1. one\n7. seven\n8. eight\n- silver\n- gold"
     );
 }
+
+#[test]
+fn escapes_that_say_something_are_not_lost() {
+    for text in ["take \x1b[31m5\x1b[0m\x1b[32m50\x1b[0m mg", "do \x1b[9mnot\x1b[0m repeat it"] {
+        assert_eq!(fresh("high", text), text);
+    }
+    let words = "the dose is \x1b[31mnot\x1b[0m safe";
+    assert_eq!(results("low", &[shell("dwdiff -c a b", words)])[0], words);
+    let link = "see \x1b]8;;https://example.com/9\x1b\\the run\x1b]8;;\x1b\\ now";
+    assert_eq!(fresh("low", link), "see the run (https://example.com/9) now");
+    let screen = "\x1b[1;1HPart\x1b[1;7HQty\x1b[2;1Hbolt\x1b[2;7H4\x1b[3;7H7";
+    assert_eq!(fresh("low", screen), "Part  Qty\nbolt  4\n      7");
+}
+
+#[test]
+fn a_date_or_a_share_that_was_drawn_over_is_no_progress() {
+    let rows = "\x1b[1mnotes\x1b[0m\nPaid on 3/4/2020\rrest is due\ndose 50%\rthen stop\nowes 10\rowes 100";
+    let shown = "notes\nPaid on 3/4/2020\nrest is due\ndose 50%\nthen stop\nowes 10\nowes 100";
+    assert_eq!(fresh("low", rows), shown);
+}
+
+#[test]
+fn the_odd_line_of_a_series_is_not_routine() {
+    for (form, usual, odd) in [
+        ("INFO GET /pay/# status @ in #ms", "200", "500"),
+        ("Checking replica # ... @", "fine", "STALE"),
+    ] {
+        let line = |n: usize| {
+            form.replace('#', &n.to_string()).replace('@', if n == 17 { odd } else { usual })
+        };
+        let thinned = fresh("high", &lines(40, line));
+        assert!(thinned.contains(&line(17)) && thinned.contains("routine lines"), "{thinned}");
+    }
+    let findings = lines(40, |n| format!("Missing signature on contract {n}"));
+    assert!(!fresh("high", &findings).contains("omitted"));
+}
+
+#[test]
+fn dated_file_names_are_no_search_results() {
+    let backups = lines(5, |n| format!("backup.production.db-2024-01-0{n}.gz 12M"));
+    assert_eq!(fresh("low", &backups), backups);
+}
+
+#[test]
+fn a_page_reads_as_it_shows() {
+    for (body, text) in [
+        (
+            "<input type=checkbox value=yes checked>Insure <input type=checkbox value=yes>Wrap",
+            "[x] Insure [ ] Wrap",
+        ),
+        (
+            "<select><option>S<option selected>M<option disabled>L</select>",
+            "S; M (selected); L (disabled);",
+        ),
+        (
+            "<div style='display: none'><div>Card declined</div></div><p hidden></p><p>Paid",
+            "[hidden: Card declined]\nPaid",
+        ),
+        ("<ul><li hidden>Gone<li>Here</ul>", "- [hidden: Gone]\n- Here"),
+        ("<span style='text-decoration: line-through'>90</span> 70", "~~90~~ 70"),
+        ("<span>12</span><span>50</span> of <b>1</b>000", "12 50 of 1000"),
+        ("<blockquote>I hate it</blockquote>We do not.", "“I hate it”\nWe do not."),
+        (
+            "<math><mfrac><mn>1</mn><msup><mn>10</mn><mn>3</mn></msup></mfrac></math>",
+            "(1)/(10^(3))",
+        ),
+        (
+            "<ol type=a><li>pay<li>leave<ol type=I start=4><li>soon</ol></ol>",
+            "a. pay\nb. leave\n  IV. soon",
+        ),
+        (
+            "<table><tr><td><svg aria-label=No></svg><td><svg><title>Yes</title></svg></table>",
+            "|[image: No]|[image: Yes]|",
+        ),
+        (
+            "<table><tr><th>A<th>B<tr><td><table><tr><td>x<td>y<tr><td>z</table><td>3</table>",
+            "|A|B|\n|-|-|\n|x, y; z|3|",
+        ),
+    ] {
+        assert_eq!(
+            page_text(&format!("{body}<p>The end of the page.")),
+            format!("{text}\nThe end of the page.")
+        );
+    }
+}

@@ -8,7 +8,9 @@ const SIGNS: &str = "error,errors,errno,err!,fatal,fail,fails,failed,failing,fai
     exception,panic,panicked,traceback,assertion,critical,severe,abort,aborted,killed,crashed,\
     segfault,segmentation fault,core dumped,denied,refused,rejected,forbidden,unauthorized,\
     timed out,not found,no such,not ok,cannot,can't,could not,couldn't,unable to,\
-    undefined reference,out of memory,caused by,✗,✘,✕,✖,❌";
+    undefined reference,out of memory,caused by,✗,✘,✕,✖,❌,\
+    fehler,fehlgeschlagen,erreur,échec,Échec,échoué,errore,erro,fallo,falló,falha,falhou,\
+    ошибка,Ошибка,ОШИБКА,не удалось,Не удалось,错误,錯誤,失败,失敗,エラー,오류,실패";
 
 static MATCHER: LazyLock<AhoCorasick> = LazyLock::new(|| {
     AhoCorasick::builder()

@@ -6,7 +6,7 @@ use ctx_core::{Edits, Role, Text, ToolOutput, View};
 use memchr::memmem;
 
 use super::{Payload, classify, json, payload};
-use crate::layout::{BlockKind, blocks};
+use crate::layout::{BlockKind, blocks, is_foreign};
 use crate::splice;
 
 /// Fence languages that hold data. Any other holds code.
@@ -16,7 +16,8 @@ const DATA_FENCES: [&str; 11] =
 /// Starts of words that ask for work on the text itself, for which it must stay as it is.
 const EXACT_WORDS: &str = "edit valid invalid format reformat pretty indent minif lint syntax pars \
     regex convert transform translat rewrit modif chang updat replac renam insert append delet \
-    remov sort merg correct exact verbatim copy whitespace escap encod line column position";
+    remov sort merg correct exact verbatim copy whitespace escap encod line column position \
+    character byte checksum hash signature differ colo";
 
 /// Parts of the keys under which results hold what a command printed or a server sent.
 const OUTPUT_KEYS: [&str; 6] = ["output", "stdout", "stderr", "log", "result", "html"];
@@ -119,10 +120,14 @@ fn rewrite_pasted(
         .filter(|(_, language)| !language.contains([' ', '\n']))
         .map_or(before, |(words, _)| words);
     // A message that is only data gets its instructions from the system prompt.
-    let bare = !before.contains(' ') && !after.contains(' ');
-    let request = format!("{} {}", ends(if bare { system } else { before }), ends(after));
+    let bare = [before, after].iter().all(|words| words.is_ascii() && !words.contains(' '));
+    let mut request = format!("{} {}", ends(if bare { system } else { before }), ends(after));
+    for pair in pasted.windows(2) {
+        request.extend([" ", &ends(&text[pair[0].0.end..pair[1].0.start])]);
+    }
     let asked = Found { text: "", payload: Payload::Prose, output: None, request: &request };
-    if asked.request_has(EXACT_WORDS) {
+    // The words are English, so a request in another language might ask for anything.
+    if asked.request_has(EXACT_WORDS) || is_foreign(&request) {
         return None;
     }
     let swaps = pasted.iter().filter_map(|(range, payload)| {

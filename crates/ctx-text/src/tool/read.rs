@@ -14,7 +14,7 @@ const COMMAND_KEYS: &str =
 const PATH_KEYS: &str = "path paths file files filename filenames filepath pathname uri";
 const WRITE_KEYS: &str = "content contents old new edits patch diff replace replacement";
 const SEARCH_KEYS: &str = "pattern query regex glob";
-const READ_VERBS: &str = "read view cat open show load download contents";
+const READ_VERBS: &str = "read view cat open show load download content contents";
 const OTHER_VERBS: &str = "run exec execute test tests lint build compile list ls search grep find \
     glob delete remove move write create edit update upload diff";
 
@@ -27,7 +27,8 @@ pub(super) fn file_shown(call: Option<&Call>, result: &Text) -> Option<String> {
     if has_gutter(result) {
         return Some(request.path());
     }
-    let named_to_read = request.named(READ_VERBS);
+    let gets_file = request.named("file files") && request.named("get fetch");
+    let named_to_read = request.named(READ_VERBS) || (gets_file && !request.searches);
     let acts_otherwise = request.writes || request.searches || request.runs_code;
     let does_other_work = match (named_to_read, request.named(OTHER_VERBS)) {
         (true, named_otherwise) => named_otherwise && request.writes,
@@ -41,7 +42,7 @@ pub(super) fn file_shown(call: Option<&Call>, result: &Text) -> Option<String> {
         Some(path) if is_file_name(path) => true,
         Some(path) if payload(result) == Payload::Listing => !lists_directory(result, path),
         Some(_) => named_to_read || request.named("file") || payload(result) != Payload::Json,
-        None if request.named("file files") && (named_to_read || request.named("get")) => true,
+        None if request.named("file files") && named_to_read => true,
         None => !request.runs_code && payload(result) == Payload::Code,
     };
     is_read.then(|| request.path())
@@ -127,12 +128,14 @@ impl Request {
             self.writes = true;
         } else if has_word(key, SEARCH_KEYS) {
             self.searches = true;
+        } else if let Some(path) = value.strip_prefix("file://").filter(|_| one_word) {
+            self.paths.push(path.to_owned());
         } else if has_word(key, PATH_KEYS) || (one_word && is_file_name(value) && key != "url") {
             let remote = value.starts_with("http://") || value.starts_with("https://");
             self.paths.extend((!remote && !value.contains('\n')).then(|| value.to_owned()));
         } else if has_word(key, COMMAND_KEYS) && !one_word {
             self.add_command(value);
-        } else if one_word && has_word(key, "command action name tool operation mode function") {
+        } else if one_word && has_word(key, "command action name tool op operation mode function") {
             self.name = format!("{}_{}", self.name, snake_case(value));
         }
     }
@@ -170,7 +173,7 @@ impl Request {
 
 fn is_file_name(path: &str) -> bool {
     let name = path.rsplit(['/', '\\']).next().unwrap_or(path);
-    !path.contains("://") && !path.contains('@') && is_path(name)
+    !path.contains("://") && !name.contains('@') && is_path(name)
 }
 
 fn lists_directory(result: &str, directory: &str) -> bool {

@@ -1,7 +1,7 @@
 //! Finds the file that a shell command prints.
 
 /// Programs that print a file's lines as they are.
-const PRINTERS: [&str; 15] = [
+const PRINTERS: [&str; 18] = [
     "cat",
     "head",
     "tail",
@@ -17,10 +17,13 @@ const PRINTERS: [&str; 15] = [
     "view",
     "get-content",
     "gc",
+    "tac",
+    "zcat",
+    "pr",
 ];
 
 /// Programs and keywords that run the command among their arguments.
-const WRAPPERS: [&str; 19] = [
+const WRAPPERS: [&str; 20] = [
     "sudo",
     "env",
     "time",
@@ -40,6 +43,7 @@ const WRAPPERS: [&str; 19] = [
     "zsh",
     "powershell",
     "pwsh",
+    "cmd",
 ];
 
 const SEARCHERS: [&str; 3] = ["grep", "egrep", "rg"];
@@ -50,7 +54,7 @@ pub(super) fn file_printed(command: &str) -> Option<String> {
     collect_files(command, 0, &mut files);
     let in_program = [".read()", ".read_text(", ".readlines()", "readFileSync("];
     if files.is_empty() && in_program.iter().any(|call| command.contains(call)) {
-        let prints = command.contains("print") || command.contains("console.log");
+        let prints = ["print", "console.log", "stdout"].iter().any(|call| command.contains(call));
         return (prints && command.lines().count() <= 12).then(String::new);
     }
     files.dedup();
@@ -65,11 +69,19 @@ fn collect_files<'a>(command: &'a str, depth: usize, files: &mut Vec<&'a str>) {
         for stage in pipeline.split(|word| *word == "|") {
             let Some(start) = stage.iter().position(|word| !word.contains('=')) else { continue };
             let mut stage = &stage[start..];
-            if WRAPPERS.contains(&program(stage[0]).as_str()) {
+            // What `$(…)` prints is often echoed.
+            for word in stage.iter().filter(|word| word.contains("$(") && depth < 2) {
+                collect_files(word, depth + 1, files);
+            }
+            let name = program(stage[0]);
+            // No list has every program that runs another, but `cat` is rarely anything else.
+            let wraps_cat = stage[1..].contains(&"cat") && !SEARCHERS.contains(&name.as_str());
+            if WRAPPERS.contains(&name.as_str()) || wraps_cat {
                 for script in stage.iter().filter(|word| word.contains(' ') && depth < 2) {
                     collect_files(script, depth + 1, &mut printed);
                 }
-                let inner = stage.iter().position(|word| PRINTERS[..5].contains(&&*program(word)));
+                let known = if name == "cmd" { &PRINTERS[..] } else { &PRINTERS[..5] };
+                let inner = stage.iter().position(|word| known.contains(&&*program(word)));
                 let Some(inner) = inner else { continue };
                 printed.extend((stage[0] == "xargs").then_some(""));
                 stage = &stage[inner..];
@@ -89,18 +101,26 @@ fn follow<'a>(stage: &[&'a str], printed: &mut Vec<&'a str>) {
     let operands = arguments.iter().copied().filter(|word| {
         !word.starts_with(['-', '+']) && !word.contains(['<', '>']) && word.parse::<u64>().is_err()
     });
-    if arguments.contains(&">") || (name == "sed" && has_flag(&['i'])) {
+    let is_redirected = arguments.contains(&">") && !arguments.contains(&"/dev/stdout");
+    if is_redirected || (matches!(name.as_str(), "sed" | "perl") && has_flag(&['i'])) {
         printed.clear();
-    } else if PRINTERS.contains(&name.as_str()) {
-        let takes_script = name == "sed" || name == "awk";
+    } else if PRINTERS.contains(&name.as_str()) || (name == "perl" && has_flag(&['n', 'p'])) {
+        let takes_script = matches!(name.as_str(), "sed" | "awk" | "perl");
         printed.extend(operands.skip(usize::from(takes_script)));
     } else if SEARCHERS.contains(&name.as_str()) {
-        // Matches with their context in one file are a view of that file.
+        // Matches with their context in one file are a view of that file, and so is all of it.
+        let takes_all = matches!(operands.clone().next(), Some("" | "." | "^" | ".*"));
+        let is_view = takes_all || has_flag(&['A', 'B', 'C', 'v']);
         let files: Vec<_> = operands.skip(1).collect();
-        if has_flag(&['A', 'B', 'C']) && !has_flag(&['r', 'R']) && files.len() == 1 {
+        if is_view && !has_flag(&['r', 'R']) && files.len() == 1 {
             printed.extend(files.into_iter().filter(|file| file.contains('.') && file.len() > 1));
         }
-    } else if (name == "jq" && arguments.contains(&".")) || arguments.contains(&"json.tool") {
+    } else if name == "done" && arguments.first() == Some(&"<") {
+        printed.extend(operands);
+    } else if arguments.contains(&"json.tool")
+        || (matches!(name.as_str(), "jq" | "yq")
+            && (arguments.contains(&".") || matches!(arguments, [] | ["<", _])))
+    {
         // A whole file, laid out as it most likely is on disk.
         printed.extend(operands.filter(|word| !matches!(*word, "." | "json.tool")));
     } else if name == "git" && (arguments.contains(&"show") || arguments.contains(&"cat-file")) {
@@ -141,6 +161,7 @@ fn split(command: &str) -> Vec<&str> {
                 words.push(";");
                 2
             }
+            '>' if rest.starts_with(">&") => 2,
             ';' | '&' | '|' | '\n' | '(' | ')' | '>' => {
                 words.push(&rest[..1]);
                 1

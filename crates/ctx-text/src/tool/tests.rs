@@ -33,6 +33,16 @@ fn shell_commands_that_print_a_file_are_reads() {
         "bash -lc 'tail -5 a.json'",
         "docker exec web cat a.json",
         "jq . a.json",
+        "cat a.json | jq",
+        "yq < a.json",
+        "grep -n '' a.json",
+        "{ cat a.json; }",
+        "echo \"$(cat a.json)\"",
+        "cat a.json 1>&2",
+        "docker-compose exec web cat a.json",
+        "cmd /c type a.json",
+        "perl -ne 'print if 1..9' a.json",
+        "while read l; do echo $l; done < a.json",
         "cat a.json | python3 -m json.tool",
         "grep -n -A 9 name a.json",
         "cat > b.txt <<'EOF'\ncat c.txt\nEOF\ncat a.json",
@@ -54,6 +64,8 @@ fn other_commands_are_not() {
         "cat <<EOF > a.py\nhead x\nEOF",
         "curl -s localhost/a.json | head -c 900",
         "grep -rn -C2 name src",
+        "grep -r cat src",
+        "perl -pi -e s/a/b/ a.py",
         "find . -name '*.py' | head",
     ] {
         assert_eq!(shell(command), None, "{command}");
@@ -67,6 +79,9 @@ fn arguments_and_content_decide_whatever_the_name() {
     assert_eq!(file("t", r#"{"path":"Makefile"}"#, "all:\n\tcc").as_deref(), Some("Makefile"));
     assert_eq!(file("t", "{}", " 7\ta\n 8\tb\n 9\tc").as_deref(), Some(""));
     assert!(file("read", r#"{"path":"a.json","content_type":"raw"}"#, "{}").is_some());
+    assert!(file("get_test_file", r#"{"path":"a.json"}"#, "{}").is_some());
+    assert!(file("t", r#"{"path":"node_modules/@a/b.json"}"#, "{}").is_some());
+    assert_eq!(file("t", r#"{"url":"file:///a.json"}"#, "{}").as_deref(), Some("/a.json"));
     assert_eq!(file("t", r#"{"command":["python","a.py"]}"#, "{}"), None);
     assert_eq!(file("view", r#"{"path":"/w/src"}"#, "/w/src/a.rs\n/w/src/b.rs"), None);
     assert_eq!(file("t", r#"{"path":"a.py","pattern":"x"}"#, "a.py:1:x"), None);
@@ -112,6 +127,10 @@ fn text_actions_can_be_reads() {
 #[test]
 fn error_lines_need_a_whole_word() {
     for line in ["KeyError: 'a'", "2 FAILED", "E   assert 1 == 2", "sh: x: not found", "✗ adds"] {
+        assert!(is_error_line(line), "{line}");
+    }
+    for line in ["Fehler: Datei fehlt", "échec du test", "Ошибка: нет файла", "编译失败"]
+    {
         assert!(is_error_line(line), "{line}");
     }
     for line in ["test_error_page ... ok", "terrors of the deep", "Compiling thiserror v2"] {

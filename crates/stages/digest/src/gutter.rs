@@ -13,10 +13,29 @@ const MIN_LINES: usize = 4;
 /// Each line's gutter, where it is one of a run of consecutive numbers.
 pub fn gutters<'a>(lines: &[&'a str]) -> Vec<Option<Numbered<'a>>> {
     let mut all: Vec<_> = lines.iter().map(|line| numbered(line)).collect();
-    for run in all.chunk_by_mut(follows).filter(|run| run.len() < MIN_LINES) {
-        run.fill(None);
+    let mut at = 0;
+    for run in all.chunk_by_mut(follows) {
+        if run.len() < MIN_LINES || is_data(run, lines[..at].last().unwrap_or(&"")) {
+            run.fill(None);
+        }
+        at += run.len();
     }
     all
+}
+
+/// Whether the numbers belong to the text: the hours of a timetable, or a table's column of ids.
+fn is_data(run: &[Option<Numbered<'_>>], above: &str) -> bool {
+    let mut texts = run.iter().flatten().map(|line| line.text);
+    match run[0].and_then(|line| line.separator.trim_matches(' ').chars().next()) {
+        Some(':') => texts.all(|text| text.starts_with(|c: char| c.is_ascii_digit())),
+        Some(divider @ ('\t' | '|' | '│')) => {
+            let dividers = |text: &str| text.trim_start().matches(divider).count();
+            let in_rows = texts.next().map_or(0, dividers);
+            let has_header = dividers(above) == in_rows + 1 || above.contains("-+-");
+            (in_rows > 0 || has_header) && texts.all(|text| dividers(text) == in_rows)
+        }
+        _ => false,
+    }
 }
 
 fn follows(a: &Option<Numbered<'_>>, b: &Option<Numbered<'_>>) -> bool {

@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use ctx_text::layout::indent;
 use ctx_text::tool::{Numbered, Payload, headings, is_error_line, is_prose_line};
 use rustc_hash::FxHashSet;
 
@@ -13,6 +14,9 @@ const LINE_COST: usize = 16;
 
 /// A digest must save this much more than its note costs.
 const MIN_SAVING: usize = 80;
+
+/// A longer line that ends in a colon is a sentence.
+const LONGEST_KEY: usize = 40;
 
 /// Lines kept before and after an error.
 const CONTEXT: (usize, usize) = (1, 2);
@@ -34,6 +38,7 @@ pub fn digest(text: &str, kind: Payload, aggressiveness: f64, known: &mut Known)
     if kind == Payload::Diff {
         keep_hunks_whole(&lines, &mut keep);
     } else if kind != Payload::Code {
+        keep_sections(&lines, &mut keep);
         keep_headings(&lines, &mut keep);
     }
     let digest = render(&lines, &gutters, &keep);
@@ -62,8 +67,24 @@ pub fn abridge(text: &str, kind: Payload, allowance: usize, known: &Known) -> Op
     spend(&mut (0..lines.len()).filter(|at| known.mentions_task(lines[*at])), allowance / 2);
     spend(&mut (0..lines.len()), allowance / 4);
     spend(&mut (0..lines.len()).rev(), allowance / 4);
+    keep_sections(&lines, &mut keep);
     keep_headings(&lines, &mut keep);
     keep.contains(&false).then(|| render(&lines, &vec![None; lines.len()], &keep))
+}
+
+/// Keeps the keys that a kept line is nested under, or it would seem to belong to an earlier one.
+fn keep_sections(lines: &[&str], keep: &mut [bool]) {
+    let mut depth = 0;
+    for (line, keep) in lines.iter().zip(keep).rev() {
+        if (depth == 0 && !*keep) || line.trim_ascii().is_empty() {
+            continue;
+        }
+        let is_outer = indent(line) < depth;
+        *keep |= is_outer && line.len() <= LONGEST_KEY && line.ends_with(':');
+        if *keep || is_outer {
+            depth = indent(line);
+        }
+    }
 }
 
 /// Keeps the headings of the lines that stay, and no template whose rows have all gone.
@@ -109,8 +130,12 @@ fn essential(lines: &[&str], kind: Payload) -> Vec<bool> {
         // In a file or a search for code, an error's name is not a failure. A harness's own
         // message comes first or last, and is not indented.
         let at_edge = (at < 3 || at + 4 > lines.len()) && line.starts_with(char::is_alphabetic);
-        let reports =
-            matches!(kind, Payload::Log | Payload::Prose) || at_edge || opens_with_error(line);
+        let is_message = match kind {
+            Payload::Log | Payload::Prose => true,
+            Payload::Diff => line.starts_with(char::is_alphabetic) && !line.starts_with("diff "),
+            _ => false,
+        };
+        let reports = is_message || at_edge || opens_with_error(line);
         if reports && is_error_line(line) && seen.insert(line.trim_ascii()) {
             keep[at] = true;
             if line.starts_with("Traceback") {

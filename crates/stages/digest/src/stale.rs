@@ -1,17 +1,17 @@
 //! Reads of a file that a later read has replaced.
 
-use ctx_core::{Part, Text, Turn};
-use ctx_text::tool::numbered;
+use ctx_core::{Part, Turn};
+use ctx_text::tool::{json, numbered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The newest read of each file, and its lines once they are needed.
-pub struct LatestReads<'a>(FxHashMap<&'a str, (&'a Text, Option<FxHashSet<&'a str>>)>);
+pub struct LatestReads<'a>(FxHashMap<&'a str, (&'a Part, Option<FxHashSet<&'a str>>)>);
 
 impl<'a> LatestReads<'a> {
     /// The newest reads among these turns.
     pub fn of(turns: &'a [Turn]) -> Self {
         let parts = turns.iter().flat_map(|turn| &turn.parts);
-        let reads = parts.filter_map(|part| Some((part.file()?, (&part.text, None))));
+        let reads = parts.filter_map(|part| Some((part.file()?, (part, None))));
         Self(reads.filter(|(path, _)| !path.is_empty()).collect())
     }
 
@@ -20,15 +20,38 @@ impl<'a> LatestReads<'a> {
         let Some((latest, lines)) = part.file().and_then(|path| self.0.get_mut(path)) else {
             return false;
         };
-        if std::ptr::eq(*latest, &part.text) {
+        if std::ptr::eq(*latest, part) {
             return false;
         }
-        let lines = lines.get_or_insert_with(|| content(latest).collect());
+        let lines = lines.get_or_insert_with(|| content(&latest.text).collect());
         let (all, shown) = content(&part.text).fold((0, 0), |(all, shown), line| {
             (all + 1, shown + usize::from(lines.contains(line)))
         });
-        shown * 10 >= all * 8
+        shown * 10 >= all * 8 && place(part) == place(latest)
     }
+}
+
+/// The words of a call that say where its path leads: a directory, a host, a branch. Files of one
+/// name in two places are often alike, and read in order to be compared.
+fn place(part: &Part) -> Vec<String> {
+    let path = part.file().unwrap_or_default();
+    let call = part.output.as_ref().and_then(|output| output.call.as_ref());
+    let arguments = call.map_or("", |call| &call.arguments);
+    let moves = |word: &str| match word {
+        "cd" | "pushd" | "-C" => !path.starts_with('/'),
+        _ => matches!(word, "ssh" | "exec"),
+    };
+    let in_command = |command: &str| -> Vec<String> {
+        let words = command.split([' ', '\n', ';']).filter(|word| !word.starts_with("-i"));
+        let pairs = words.clone().zip(words.skip(1));
+        pairs.filter(|(word, _)| moves(word)).map(|(_, to)| to.to_owned()).collect()
+    };
+    let Some(parsed) = json::parse(arguments) else { return in_command(arguments) };
+    let values = parsed.members().iter().filter(|(key, _)| json::name(key) != "command");
+    let names = values.filter_map(|(_, value)| value.string());
+    let names = names.filter(|name| name != path && !name.contains([' ', ',']));
+    let commands = parsed.members().iter().filter_map(|(_, value)| value.string());
+    names.map(String::from).chain(commands.flat_map(|command| in_command(&command))).collect()
 }
 
 fn content(text: &str) -> impl Iterator<Item = &str> {

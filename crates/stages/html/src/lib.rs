@@ -1,7 +1,10 @@
 //! Turns fetched web pages into text.
 
+mod elements;
+mod list;
 mod page;
 mod table;
+mod tag;
 
 use ctx_core::{Descriptor, Edits, Kind, Stage, StageError, View, inventory};
 use ctx_text::tool::{Found, Payload, classify, rewrite_payloads};

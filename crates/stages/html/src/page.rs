@@ -5,7 +5,10 @@ use std::convert::Infallible;
 use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, Tokenizer};
 
+use crate::elements::Elements;
+use crate::list::List;
 use crate::table::Table;
+use crate::tag::Tag;
 
 /// A longer superscript or subscript is a note, and no formula.
 const LONGEST_SCRIPT: usize = 40;
@@ -23,23 +26,6 @@ pub fn to_text(html: &str, drops_navigation_links: bool) -> Option<String> {
     (text.len() >= 200 || text.len() * 10 >= html.len()).then(|| text.to_owned())
 }
 
-/// The start tag being read.
-#[derive(Default)]
-struct Tag {
-    name: String,
-    attribute: Vec<u8>,
-    /// Its `href`, or a meta tag's `content`.
-    target: String,
-    /// Its `alt`, `placeholder` or `value`.
-    caption: String,
-    /// Its `name` or `type`.
-    kind: String,
-    /// Its `colspan` or `start`.
-    number: Option<usize>,
-    rowspan: Option<usize>,
-    reversed: bool,
-}
-
 #[derive(Default)]
 struct Page {
     out: String,
@@ -49,58 +35,65 @@ struct Page {
     hidden_by: Option<String>,
     /// Where the open link's text starts, and its target.
     link: Option<(usize, String)>,
-    /// The next number of each open list, if it is numbered.
-    lists: Vec<Option<usize>>,
+    elements: Elements,
+    lists: Vec<List>,
     /// The marker of a heading or an item, held back until it has text.
     marker: String,
     space_pending: bool,
+    /// Whether an element has started or ended since the last word.
+    at_edge: bool,
     preformatted: usize,
     navigation: usize,
     /// Where the text of each open superscript or subscript starts.
     scripts: Vec<usize>,
     table: Table,
+    /// How many tables are open inside a cell. They are written on its line.
+    inner_tables: usize,
 }
 
 impl Page {
     fn event(&mut self, event: CallbackEvent<'_>) {
         let text = String::from_utf8_lossy;
-        let number = |value| text(value).trim().parse::<u16>().ok().map(usize::from);
         match event {
-            CallbackEvent::OpenStartTag { name } => {
-                self.tag = Tag { name: text(name).into(), ..Tag::default() };
-            }
-            CallbackEvent::AttributeName { name } => {
-                self.tag.reversed |= name == b"reversed";
-                name.clone_into(&mut self.tag.attribute);
-            }
-            CallbackEvent::AttributeValue { value } => match self.tag.attribute.as_slice() {
-                b"href" | b"content" => self.tag.target = text(value).trim().into(),
-                b"alt" | b"placeholder" | b"value" => self.tag.caption = text(value).into(),
-                b"name" | b"type" if self.tag.kind != "hidden" => {
-                    self.tag.kind = text(value).into()
-                }
-                b"colspan" | b"start" => self.tag.number = number(value),
-                b"rowspan" => self.tag.rowspan = number(value),
-                _ => {}
-            },
+            CallbackEvent::OpenStartTag { name } => self.tag = Tag::named(name),
+            CallbackEvent::AttributeName { name } => self.tag.start_attribute(name),
+            CallbackEvent::AttributeValue { value } => self.tag.set_value(value),
             CallbackEvent::CloseStartTag { self_closing } if self.hidden_by.is_none() => {
                 let tag = std::mem::take(&mut self.tag);
                 self.open(tag, self_closing);
             }
-            CallbackEvent::EndTag { name } if self.hidden_by.is_none() => self.close(&text(name)),
             CallbackEvent::EndTag { name } => {
                 self.hidden_by.take_if(|hider| hider.as_bytes() == name);
+                if self.hidden_by.is_none() {
+                    self.close(&text(name));
+                }
             }
             CallbackEvent::String { value } if self.hidden_by.is_none() => self.text(&text(value)),
+            // The title of a drawing.
+            CallbackEvent::String { value } if self.tag.name == "title" => self.icon(&text(value)),
             _ => {}
         }
     }
 
     fn open(&mut self, tag: Tag, self_closing: bool) {
+        self.note_edge(&tag.name);
+        if !self_closing && !tag.is_void() {
+            self.elements.open(&tag, &mut self.out);
+        }
         match tag.name.as_str() {
-            "svg" if self_closing => {}
-            "script" | "style" | "svg" | "template" | "iframe" | "noscript" => {
+            "svg" if self_closing => self.icon(&tag.label),
+            "script" | "style" | "svg" | "template" | "iframe" | "noscript" | "annotation"
+            | "rp" => self.hidden_by = Some(tag.name),
+            "math" if !tag.caption.is_empty() && !self_closing => {
+                self.text(&tag.caption);
                 self.hidden_by = Some(tag.name);
+            }
+            "table" if self.inner_tables > 0 || self.table.in_data_row() => self.inner_tables += 1,
+            "tr" | "td" | "th" if self.inner_tables > 0 => {
+                if !self.out.ends_with(['|', ';']) {
+                    self.out.push(if tag.name == "tr" { ';' } else { ',' });
+                }
+                self.space_pending = true;
             }
             "h1" | "h2" | "h3" | "h4" | "h5" | "h6" if !self.table.in_row() => {
                 self.line_break();
@@ -108,9 +101,7 @@ impl Page {
                     self.marker = "#".repeat(usize::from(tag.name.as_bytes()[1] - b'0')) + " ";
                 }
             }
-            // A list that counts down starts from its length, which is not known yet.
-            "ol" if !tag.reversed => self.lists.push(Some(tag.number.unwrap_or(1))),
-            "ul" | "ol" => self.lists.push(None),
+            "ul" | "ol" => self.lists.push(List::of(&tag)),
             "li" => self.item(tag.caption.parse::<u16>().ok().map(usize::from)),
             "tr" => {
                 self.end_row();
@@ -133,9 +124,7 @@ impl Page {
             "img" if !tag.caption.trim().is_empty() => {
                 self.text(&format!(" [image: {}] ", tag.caption))
             }
-            "input" if tag.kind != "hidden" && !tag.caption.is_empty() => {
-                self.text(&format!(" [input: {}] ", tag.caption));
-            }
+            "input" => self.text(&tag.control().unwrap_or_default()),
             "meta" if tag.kind == "description" => {
                 self.line_break();
                 self.text(&tag.target);
@@ -145,7 +134,7 @@ impl Page {
                 self.navigation += 1;
                 self.line_break();
             }
-            // Without these marks 10² reads as 102, and a struck-out price as the price.
+            // Without these marks 10² reads as 102.
             "sup" | "sub" => {
                 self.text(if tag.name == "sup" { "^" } else { "_" });
                 self.scripts.push(self.out.len());
@@ -155,14 +144,24 @@ impl Page {
     }
 
     fn close(&mut self, name: &str) {
+        self.note_edge(name);
+        if let Some(label) = self.elements.close(name, &mut self.out) {
+            self.icon(&label);
+        }
         match name {
+            "table" if self.inner_tables > 0 => self.inner_tables -= 1,
+            "tr" | "thead" | "tbody" if self.inner_tables > 0 => {}
             "a" => self.end_link(),
             "ul" | "ol" => {
                 self.lists.pop();
                 self.line_break();
             }
             "tr" => self.end_row(),
-            "table" | "thead" | "tbody" => {
+            "thead" | "tbody" => {
+                self.end_row();
+                self.table.end_section();
+            }
+            "table" => {
                 self.end_row();
                 self.table = Table::default();
             }
@@ -186,12 +185,14 @@ impl Page {
     /// What both tags of an element leave in the text.
     fn boundary(&mut self, name: &str) {
         match name {
-            "del" | "s" | "strike" => self.text("~~"),
             "code" if self.preformatted == 0 => self.text("`"),
-            "button" | "label" | "option" | "time" => self.space_pending = true,
+            "button" | "label" | "option" | "select" | "textarea" | "time" => {
+                self.space_pending = true
+            }
             "p" | "div" | "br" | "hr" | "title" | "section" | "article" | "header" | "main"
             | "blockquote" | "dt" | "dd" | "figure" | "figcaption" | "caption" | "form"
-            | "table" | "details" | "summary" | "address" | "fieldset" | "center" | "body" => {
+            | "table" | "details" | "summary" | "address" | "fieldset" | "legend" | "dialog"
+            | "center" | "body" => {
                 self.line_break();
             }
             _ => {}
@@ -201,13 +202,20 @@ impl Page {
     fn item(&mut self, stated: Option<usize>) {
         self.line_break();
         let indent = "  ".repeat(self.lists.len().clamp(1, 6) - 1);
-        self.marker = match self.lists.last_mut() {
-            Some(Some(number)) => {
-                *number = stated.unwrap_or(*number) + 1;
-                format!("{indent}{}. ", *number - 1)
-            }
-            _ => format!("{indent}- "),
-        };
+        let number = self.lists.last_mut().and_then(|list| list.marker(stated));
+        self.marker = indent + number.as_deref().unwrap_or("- ");
+    }
+
+    /// In a table, a tick or a cross may be all that a cell says. Elsewhere icons only decorate.
+    fn icon(&mut self, label: &str) {
+        if self.table.in_row() && self.out.ends_with('|') && !label.trim().is_empty() {
+            self.text(&format!("[image: {label}]"));
+        }
+    }
+
+    /// Emphasis may stand inside a number. Other elements hold a number each.
+    fn note_edge(&mut self, name: &str) {
+        self.at_edge |= !matches!(name, "b" | "i" | "u" | "em" | "strong" | "mark" | "wbr");
     }
 
     fn fence(&mut self) {
@@ -255,6 +263,7 @@ impl Page {
 
     fn text(&mut self, text: &str) {
         if self.preformatted > 0 {
+            self.elements.start_word(&mut self.out);
             return self.out.push_str(text);
         }
         for (index, word) in text.split(char::is_whitespace).enumerate() {
@@ -265,7 +274,10 @@ impl Page {
             let starts = self.out.is_empty()
                 || self.out.ends_with('\n')
                 || (self.table.in_row() && self.out.ends_with('|'));
-            if std::mem::take(&mut self.space_pending) && !starts {
+            let joins_numbers = std::mem::take(&mut self.at_edge)
+                && word.starts_with(|c: char| c.is_ascii_digit())
+                && self.out.ends_with(|c: char| c.is_ascii_digit());
+            if (std::mem::take(&mut self.space_pending) || joins_numbers) && !starts {
                 self.out.push(' ');
             }
             if !self.marker.is_empty() {
@@ -273,6 +285,7 @@ impl Page {
                 link.into_iter().for_each(|link| link.0 += self.marker.len());
                 self.out.push_str(&std::mem::take(&mut self.marker));
             }
+            self.elements.start_word(&mut self.out);
             match self.table.in_row() && word.contains('|') {
                 true => self.out.push_str(&word.replace('|', "\\|")),
                 false => self.out.push_str(word),

@@ -9,6 +9,7 @@ const COVERED: &str = "(as above)";
 #[derive(Default)]
 pub struct Table {
     row: Option<Row>,
+    has_header: bool,
     /// For each column, how many rows its latest cell still covers, the current one included.
     rows_covered: [usize; MOST_COLUMNS],
 }
@@ -26,6 +27,16 @@ impl Table {
         self.row.is_some()
     }
 
+    /// A table without a header cell may only lay the page out.
+    pub fn in_data_row(&self) -> bool {
+        self.in_row() && self.has_header
+    }
+
+    /// No cell spans from the head into the body.
+    pub fn end_section(&mut self) {
+        self.rows_covered.fill(0);
+    }
+
     pub fn start_row(&mut self) {
         self.row = Some(Row::default());
     }
@@ -37,6 +48,7 @@ impl Table {
         self.rows_covered.iter_mut().skip(row.columns).take(columns).for_each(|left| *left = rows);
         row.open(columns, out);
         row.has_data |= !is_header;
+        self.has_header |= is_header;
     }
 
     pub fn end_row(&mut self, out: &mut String) {

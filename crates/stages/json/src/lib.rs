@@ -8,7 +8,7 @@ use std::ops::Range;
 use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
 use ctx_text::splice;
 use ctx_text::tool::json::{self, Fate, Node, keys};
-use ctx_text::tool::{Found, Payload, rewrite_payloads, runs_code};
+use ctx_text::tool::{Found, Payload, is_error_line, rewrite_payloads, runs_code};
 
 inventory::submit!(Descriptor {
     name: "json",
@@ -37,7 +37,11 @@ inventory::submit!(Descriptor {
 const MIN_PASTED_TABLE_BYTES: usize = 2000;
 
 /// Words of a request after which the model may have to give pasted JSON back.
-const GIVE_BACK_WORDS: &str = "fix add set return output generat writ creat schema type like";
+const GIVE_BACK_WORDS: &str =
+    "fix add set return output generat writ creat schema type like give send back";
+
+/// Starts of words that ask what pasted JSON says.
+const READING_WORDS: &str = "what which who when where why how summar analy explain describ answer";
 
 struct Json {
     max_columns: usize,
@@ -61,7 +65,8 @@ impl Json {
         let text = found.text;
         let documents = json::documents(text);
         let in_json: usize = documents.iter().map(|(range, _)| range.len()).sum();
-        if found.payload == Payload::Code && in_json * 2 < text.len() {
+        let is_among_code = found.payload == Payload::Code && in_json * 2 < text.len();
+        if documents.is_empty() || is_among_code || reports_failure(found, &documents) {
             return None;
         }
         let is_record = |node: &Node<'_>| node.raw.starts_with('{') && !node.raw.contains('\n');
@@ -76,7 +81,11 @@ impl Json {
             }
             // A short line is what a program printed to be looked at, and has nothing to save.
             for (range, node) in run.iter().filter(|(range, _)| range.len() >= 24) {
-                swaps.push((range.clone(), self.document(node, found)));
+                let new = match is_sample(text, range) {
+                    true => json::minify(node),
+                    false => self.document(node, found),
+                };
+                swaps.push((range.clone(), new));
             }
         }
         (!swaps.is_empty()).then(|| splice(text, &swaps))
@@ -132,7 +141,26 @@ impl Json {
 
 fn may_reshape(found: Found<'_>) -> bool {
     found.output.is_some()
-        || (found.text.len() >= MIN_PASTED_TABLE_BYTES && !found.request_has(GIVE_BACK_WORDS))
+        || (found.text.len() >= MIN_PASTED_TABLE_BYTES
+            && found.request_has(READING_WORDS)
+            && !found.request_has(GIVE_BACK_WORDS))
+}
+
+/// A short block among other words is an example to copy, as in a manual.
+fn is_sample(text: &str, document: &Range<usize>) -> bool {
+    let before = text[..document.start].trim_end();
+    let near = &before[before.floor_char_boundary(before.len().saturating_sub(200))..];
+    let (words, line) = near.rsplit_once('\n').unwrap_or_default();
+    document.len() < MIN_PASTED_TABLE_BYTES && line.starts_with("```") && words.contains(' ')
+}
+
+/// Whether a program reports a failure around its JSON. How that is spelt may be the very fault.
+fn reports_failure(found: Found<'_>, documents: &[(Range<usize>, Node<'_>)]) -> bool {
+    let starts = documents.iter().map(|(range, _)| range.start).chain([found.text.len()]);
+    let ends = std::iter::once(0).chain(documents.iter().map(|(range, _)| range.end));
+    let call = found.output.and_then(|output| output.call.as_deref());
+    ends.zip(starts).any(|(from, to)| is_error_line(&found.text[from..to]))
+        && call.is_some_and(runs_code)
 }
 
 /// Python tools often return `str(value)`. What a program printed must stay as it was printed.

@@ -127,7 +127,7 @@ impl Listing {
         while let Some(run) = runs.next() {
             let before = out.len();
             let has_heading = match run[0].1 {
-                Entry::Match { file, .. } if pays(file, run.len()) => {
+                Entry::Match { file, .. } if pays(file, run.len()) && has_match(file, run) => {
                     write_matches(file, run, &mut out)
                 }
                 Entry::Path { .. } if groups_paths => write_paths(run, &mut out),
@@ -145,6 +145,11 @@ impl Listing {
         out.truncate(out.len().saturating_sub(usize::from(!found.text.ends_with('\n'))));
         grouped.then_some(out)
     }
+}
+
+/// Context alone is no search: `app.db-2024-01-05.gz` only looks like it.
+fn has_match(file: &str, run: &[Line<'_>]) -> bool {
+    run.iter().any(|(line, _)| line[file.len()..].starts_with(':'))
 }
 
 fn pays(path: &str, lines: usize) -> bool {

@@ -1,6 +1,7 @@
 //! Cleans and folds logs, and the output of builds and tests.
 
 mod fold;
+mod style;
 mod terminal;
 mod thin;
 
@@ -15,7 +16,8 @@ inventory::submit!(Descriptor {
          waiting for the database\nwaiting for the database\nready",
         "waiting for the database\n[line above: 4 times in all]\nready",
     ),
-    keeps: "File reads, diffs, code, and every error line as a whole line.",
+    keeps: "File reads, diffs, code, the targets of links, colours that tell old text from new, \
+            and every error line as a whole line.",
     loses: "Colours, padding and progress that a carriage return drew over. From aggressiveness 0.7, \
             the earlier frames of progress displays with several rows, and most of \
             each long series of routine lines.",
@@ -36,6 +38,12 @@ impl Stage for Logs {
 impl Logs {
     fn rewrite(&self, found: Found<'_>) -> Option<String> {
         if matches!(found.payload, Payload::Diff | Payload::Html) {
+            return None;
+        }
+        // Not every diff has hunks, and colour may be all that tells old from new.
+        let call = found.output.and_then(|output| output.call.as_ref());
+        if call.is_some_and(|call| call.arguments.contains("diff ")) && found.text.contains('\x1b')
+        {
             return None;
         }
         let rendered = terminal::render(found.text, self.thins);

@@ -3,10 +3,14 @@
 use ctx_text::tool::is_error_line;
 use vte::{Params, Parser, Perform};
 
+use crate::style::Style;
+
 /// The cursor cannot go further up than a screen is high.
 const SCREEN_ROWS: usize = 200;
+/// Nor further right than it is wide.
+const SCREEN_COLUMNS: usize = 200;
 
-/// The text without escapes and redraws, or `None` if it has none.
+/// The text without escapes and redraws, or `None` if it has none or needs them.
 ///
 /// A carriage return redraws the same bar. Moving up redraws rows that may each have shown
 /// something else, so their earlier states stay unless `drops_frames` is set.
@@ -14,7 +18,8 @@ pub fn render(text: &str, drops_frames: bool) -> Option<String> {
     if !text.contains('\x1b') && !text.contains('\x08') && !redraws(text) {
         return None;
     }
-    let mut screen = Screen { rows: vec![Row::default()], row: 0, at_margin: true, drops_frames };
+    let rows = vec![Row::default()];
+    let mut screen = Screen { rows, at_margin: true, drops_frames, ..Screen::default() };
     let mut parser = Parser::new();
     for line in text.split_inclusive('\n') {
         parser.advance(&mut screen, line.trim_end_matches('\n').as_bytes());
@@ -26,7 +31,7 @@ pub fn render(text: &str, drops_frames: bool) -> Option<String> {
             screen.down();
         }
     }
-    Some(screen.finish())
+    (!screen.style.has_meaning).then(|| screen.finish())
 }
 
 /// Whether a carriage return draws over a line. Some exports end every line with one, and their
@@ -36,10 +41,13 @@ fn redraws(text: &str) -> bool {
         return false;
     }
     let frames = text.split('\r').filter(|frame| !frame.trim().is_empty());
-    let mut openings =
-        frames.map(|frame| frame.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty()));
+    let mut openings = frames.map(opening);
     let first = openings.next();
     text.trim_end().contains('\n') || openings.all(|opening| Some(opening) == first)
+}
+
+fn opening(frame: &str) -> Option<&str> {
+    frame.split(|c: char| !c.is_alphabetic()).find(|word| !word.is_empty())
 }
 
 #[derive(Default)]
@@ -49,10 +57,35 @@ struct Row {
     earlier: Vec<String>,
     /// Whether its text stays even if it is progress and gets drawn over.
     settled: bool,
+    /// What the text is being drawn over, if that may have been progress.
+    covered: String,
 }
 
 impl Row {
+    fn draw_over(&mut self) {
+        self.judge_covered();
+        if !self.settled && is_progress(self.text.trim_end()) {
+            std::mem::swap(&mut self.covered, &mut self.text);
+        } else {
+            self.erase();
+        }
+    }
+
+    /// A date or a share in a sentence is no progress, unless the next frame opens the same way.
+    fn judge_covered(&mut self) {
+        let old = self.covered.trim();
+        let is_frame = !old.starts_with(char::is_alphanumeric)
+            || old.split(' ').next().is_some_and(|word| word.contains('%'))
+            || old.contains(is_bar)
+            || opening(&self.text).is_none_or(|word| opening(old) == Some(word));
+        if !is_frame {
+            self.earlier.push(old.to_owned());
+        }
+        self.covered.clear();
+    }
+
     fn erase(&mut self) {
+        self.judge_covered();
         let old = self.text.trim_end();
         let matters = (std::mem::take(&mut self.settled) && !old.is_empty()) || !is_progress(old);
         if matters && self.earlier.last().is_none_or(|last| last != old) {
@@ -62,19 +95,40 @@ impl Row {
     }
 }
 
+#[derive(Default)]
 struct Screen {
     rows: Vec<Row>,
     row: usize,
     /// Whether the next character starts the row afresh.
     at_margin: bool,
     drops_frames: bool,
+    style: Style,
+    /// The row of the screen that the cursor was last sent to, until it leaves it.
+    addressed: Option<u16>,
+    /// The target of the open hyperlink.
+    link: String,
 }
 
 impl Screen {
+    /// Cells of one row stay on one line, each in its column.
+    fn address(&mut self, params: &Params) {
+        let mut numbers = params.iter().map(|param| param[0].max(1));
+        let (row, column) = (numbers.next(), usize::from(numbers.next().unwrap_or(1)) - 1);
+        let width =
+            |screen: &Self| screen.rows[screen.row].text.chars().take(SCREEN_COLUMNS).count();
+        let goes_on = row == self.addressed && column >= width(self);
+        if !goes_on && !self.rows[self.row].text.is_empty() {
+            self.down();
+        }
+        (width(self)..column.min(SCREEN_COLUMNS)).for_each(|_| self.print(' '));
+        self.addressed = row;
+    }
+
     fn down(&mut self) {
         self.rows[self.row].settled = !self.drops_frames;
         self.row += 1;
-        self.at_margin = true;
+        (self.at_margin, self.addressed) = (true, None);
+        self.style.print('\n');
         if self.row == self.rows.len() {
             self.rows.push(Row::default());
         }
@@ -85,13 +139,15 @@ impl Screen {
             && self.rows.pop_if(|row| row.text.is_empty() && row.earlier.is_empty()).is_some()
         {
         }
+        self.rows.iter_mut().for_each(Row::judge_covered);
         let mut lines: Vec<&str> = Vec::new();
         for row in &self.rows {
             // Progress bars pad their rows to the screen's width.
             let text = if row.text.ends_with("    ") { row.text.trim_end() } else { &row.text };
-            lines.extend(
-                row.earlier.iter().map(String::as_str).filter(|old| !text.starts_with(old)),
-            );
+            let is_shown = |old: &&str| {
+                text.strip_prefix(old).is_some_and(|rest| !rest.starts_with(char::is_numeric))
+            };
+            lines.extend(row.earlier.iter().map(String::as_str).filter(|old| !is_shown(old)));
             lines.push(text);
         }
         lines.join("\n")
@@ -102,9 +158,20 @@ impl Perform for Screen {
     fn print(&mut self, character: char) {
         let row = &mut self.rows[self.row];
         if std::mem::take(&mut self.at_margin) {
-            row.erase();
+            row.draw_over();
         }
+        self.style.print(character);
         row.text.push(character);
+    }
+
+    /// A hyperlink's target is not among the text that shows. That of a file only repeats its name.
+    fn osc_dispatch(&mut self, params: &[&[u8]], _: bool) {
+        let [b"8", _, target @ ..] = params else { return };
+        let target = String::from_utf8_lossy(&target.join(&b';')).into_owned();
+        let closed = std::mem::replace(&mut self.link, target);
+        if !closed.starts_with("file:") && !self.rows[self.row].text.ends_with(&closed) {
+            format!(" ({closed})").chars().for_each(|character| self.print(character));
+        }
     }
 
     fn execute(&mut self, byte: u8) {
@@ -132,7 +199,8 @@ impl Perform for Screen {
             'G' if number <= 1 => self.at_margin = true,
             'C' | 'G' if !self.at_margin => self.print(' '),
             'D' if number >= self.rows[self.row].text.len() => self.at_margin = true,
-            'H' | 'f' if !self.rows[self.row].text.is_empty() => self.down(),
+            'H' | 'f' => self.address(params),
+            'm' => self.style.set(params),
             'K' if number == 2 || self.at_margin => self.rows[self.row].erase(),
             'J' if number == 0 && self.at_margin => {
                 self.rows[self.row..].iter_mut().for_each(Row::erase);
@@ -142,12 +210,15 @@ impl Perform for Screen {
     }
 }
 
+fn is_bar(character: char) -> bool {
+    matches!(character, '\u{2500}'..='\u{25ff}' | '\u{2800}'..='\u{28ff}')
+}
+
 fn is_progress(line: &str) -> bool {
     let counts = |pair: &[u8]| {
         (pair[0].is_ascii_digit() && matches!(pair[1], b'%' | b'/'))
             || matches!(pair, b"B/" | b"/s" | b"=>" | b"##")
     };
-    let is_bar = |c: char| matches!(c, '\u{2500}'..='\u{25ff}' | '\u{2800}'..='\u{28ff}');
     let shows_progress =
         line.as_bytes().windows(2).any(counts) || line.ends_with("...") || line.contains(is_bar);
     line.trim_start().len() <= 1 || (shows_progress && !is_error_line(line))

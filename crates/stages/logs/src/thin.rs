@@ -15,8 +15,13 @@ const CLOSING: usize = 5;
 
 const PASSED: [&str; 7] = ["ok", "OK", "PASSED", "PASS", "PASS:", "✓", "✔"];
 const LEVELS: [&str; 7] = ["INFO", "DEBUG", "TRACE", "Info", "info", "debug", "level=info"];
-/// How package managers open their steps, when not with a word in "-ing".
-const STEPS: [&str; 4] = ["Get", "Hit", "Requirement", "Downloaded"];
+/// How builds and package managers open their steps. Any word in "-ing" would not do: "Missing".
+const STEPS: &str = "Get Hit Requirement Downloaded Adding Building Checking Collecting Compiling \
+    Copying Creating Downloading Extracting Fetching Generating Installing Linking Loading \
+    Preparing Processing Pulling Reading Resolving Running Scanning Selecting Setting Testing \
+    Unpacking Updating Using Verifying Writing";
+/// How many words, from each end of a line, are compared with the rest of its series.
+const COMPARED_WORDS: usize = 8;
 
 /// Whether most of these lines are plainly log records.
 pub fn is_log(lines: &[&str]) -> bool {
@@ -50,6 +55,9 @@ pub fn thin(lines: &[&str]) -> Option<String> {
     if !goes.contains(&true) {
         return None;
     }
+    for all in series.values().filter(|all| all.len() >= MIN_SERIES) {
+        keep_exceptions(lines, all, &mut goes);
+    }
     for at in (0..lines.len()).filter(|at| is_error_line(lines[*at])) {
         goes[at.saturating_sub(CONTEXT.0)..lines.len().min(at + CONTEXT.1 + 1)].fill(false);
     }
@@ -67,6 +75,36 @@ pub fn thin(lines: &[&str]) -> Option<String> {
     thinned.then_some(out)
 }
 
+/// Keeps the few lines that lack a word which the rest of their series has, such as a status of 200.
+fn keep_exceptions(lines: &[&str], series: &[usize], goes: &mut [bool]) {
+    let ends = |at: &usize| {
+        let words = || lines[*at].split_ascii_whitespace();
+        let mut ends = [""; 2 * COMPARED_WORDS];
+        let (first, last) = ends.split_at_mut(COMPARED_WORDS);
+        let places = first.iter_mut().zip(words()).chain(last.iter_mut().zip(words().rev()));
+        places.for_each(|(place, word)| *place = word);
+        ends
+    };
+    let all: Vec<_> = series.iter().map(ends).collect();
+    for place in 0..2 * COMPARED_WORDS {
+        let usual = majority(all.iter().map(|words| words[place]));
+        let odd = || series.iter().zip(&all).filter(|(_, words)| words[place] != usual);
+        if odd().count() * MIN_SERIES <= series.len() {
+            odd().for_each(|(at, _)| goes[*at] = false);
+        }
+    }
+}
+
+/// The word that makes up more than half of these, if one does. Otherwise any.
+fn majority<'a>(words: impl Iterator<Item = &'a str>) -> &'a str {
+    let vote = |(leader, lead): (&'a str, usize), word: &'a str| match lead {
+        0 => (word, 1),
+        _ if word == leader => (leader, lead + 1),
+        _ => (leader, lead - 1),
+    };
+    words.fold(("", 0), vote).0
+}
+
 fn has_time(line: &str) -> bool {
     let head = &line.as_bytes()[..line.len().min(40)];
     head.windows(6)
@@ -82,11 +120,15 @@ fn routine_kind(line: &str) -> Option<u64> {
     let words = || line.split_ascii_whitespace();
     let verb = words().take(4).map(letters).find(|word| !word.is_empty())?;
     let is_row = line.contains(['|', '\t']);
-    let is_gerund = verb.ends_with("ing") && verb.starts_with(char::is_uppercase) && !is_row;
+    let is_step = || {
+        verb.starts_with(char::is_uppercase)
+            && STEPS.contains(verb)
+            && STEPS.split(' ').any(|step| step == verb)
+    };
     let mut hasher = FxHasher::default();
     if words().take(2).chain(words().rev().take(3)).any(|word| PASSED.contains(&word)) && !is_row {
         PASSED.hash(&mut hasher);
-    } else if is_gerund || STEPS.contains(&verb) {
+    } else if !is_row && is_step() {
         verb.hash(&mut hasher);
     } else if words().take(6).any(|word| LEVELS.contains(&letters(word))) {
         let is_value = |word: &&str| word.contains(|c: char| c.is_ascii_digit() || c == '/');

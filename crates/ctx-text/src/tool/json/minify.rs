@@ -8,14 +8,14 @@ const MAX_UNWRAPS: usize = 4;
 /// The same JSON on one line.
 pub fn minify(root: &Node<'_>) -> String {
     let mut minifier = Minifier::default();
-    minifier.value("", root, 0);
+    minifier.value(false, root, 0);
     minifier.out
 }
 
 /// Like [`minify`], with nested JSON unwrapped. `None` if the document uses a reserved key.
 pub fn minify_unwrapped(root: &Node<'_>) -> Option<String> {
     let mut minifier = Minifier::default();
-    minifier.value("", root, MAX_UNWRAPS);
+    minifier.value(false, root, MAX_UNWRAPS);
     (!minifier.has_reserved_key).then_some(minifier.out)
 }
 
@@ -26,11 +26,11 @@ struct Minifier {
 }
 
 impl Minifier {
-    fn value(&mut self, key: &str, node: &Node<'_>, unwraps: usize) {
+    fn value(&mut self, may_be_file: bool, node: &Node<'_>, unwraps: usize) {
         match &node.shape {
             Shape::Scalar if !node.raw.contains('\\') => self.out.push_str(node.raw),
             Shape::Scalar => {
-                if unwraps == 0 || self.nested(key, node, unwraps).is_none() {
+                if unwraps == 0 || self.nested(may_be_file, node, unwraps).is_none() {
                     self.string(node.raw);
                 }
             }
@@ -38,11 +38,14 @@ impl Minifier {
                 self.out.push('[');
                 for (index, item) in items.iter().enumerate() {
                     self.out.push_str(if index == 0 { "" } else { "," });
-                    self.value(key, item, unwraps);
+                    self.value(may_be_file, item, unwraps);
                 }
                 self.out.push(']');
             }
             Shape::Object(members) => {
+                let names_file = members.iter().any(|(key, _)| {
+                    matches!(name(key), "path" | "file" | "filename" | "file_path" | "uri")
+                });
                 self.out.push('{');
                 for (index, (key, value)) in members.iter().enumerate() {
                     self.out.push_str(if index == 0 { "" } else { "," });
@@ -50,21 +53,22 @@ impl Minifier {
                     self.string(key);
                     self.has_reserved_key |= keys::is_reserved(&self.out[start..]);
                     self.out.push(':');
-                    self.value(name(key), value, unwraps);
+                    let holds_file = matches!(name(key), "content" | "contents" | "source");
+                    self.value(names_file || holds_file, value, unwraps);
                 }
                 self.out.push('}');
             }
         }
     }
 
-    fn nested(&mut self, key: &str, node: &Node<'_>, unwraps: usize) -> Option<()> {
+    fn nested(&mut self, may_be_file: bool, node: &Node<'_>, unwraps: usize) -> Option<()> {
         let likely = node.raw.len() >= 48 && matches!(node.raw.as_bytes()[1], b'{' | b'[');
         let text = likely.then(|| node.string())??;
-        // Laid-out JSON under such a key is a file's text, which the agent may edit.
-        let is_file = matches!(key, "content" | "contents" | "source") && text.contains('\n');
+        // Laid-out JSON beside a path or under such a key is a file's text, which the agent may edit.
+        let is_file = may_be_file && text.contains('\n');
         let inner = parse(&text).filter(|_| !is_file)?;
         self.out.extend(["{", keys::NESTED, ":"]);
-        self.value("", &inner, unwraps - 1);
+        self.value(false, &inner, unwraps - 1);
         self.out.push('}');
         Some(())
     }
