@@ -135,6 +135,8 @@ fn a_task_on_all_the_text_or_a_question_in_other_words_cuts_nothing() {
         "Summarise this.",
         "Translate the film notes into German.",
         "What are the main points on glaciers?",
+        "Résume les notes sur Night Harbour.",
+        "Which of the documents do not mention Night Harbour?",
         "¿Quién dirigió esa película antigua?",
     ] {
         let request = user([format!("{passages}\n\n{task}")]);
@@ -228,4 +230,70 @@ fn a_request_inside_a_long_paragraph_survives_a_budget() {
     // Nothing marks this request off, so no sentence may go.
     let unmarked = user([format!("{run_on} The film's year, in words. {run_on}")]).to_string();
     assert!(matches!(tight.compress(&unmarked), Err(ctxpress::Error::Budget { .. })));
+}
+
+/// What is left at `high` of these passages, the usual ones, and the prompt around them.
+fn thinned(before: &str, passages: &[&str], after: &str) -> String {
+    let all = passages.iter().copied().chain(PASSAGES.map(|(_, text)| text));
+    let numbered: Vec<_> = all.zip(1..).map(|(text, n)| format!("[{n}] {text}")).collect();
+    let request = user([format!("{before}{}\n\n{after}", numbered.join("\n\n"))]);
+    let output = strings(&compress(&rag("high"), &request));
+    assert!(!output.contains("wild yeast"), "{output}");
+    output
+}
+
+#[test]
+fn an_answer_keeps_what_qualifies_it() {
+    let best = "Refund policy for annual plans: a refund of an annual plan is requested in the billing page, \
+        and the refund for annual plans is paid to the card.";
+    let answer = "Our company was founded long ago. Customers may get a refund on annual plans \
+        within 30 days. Processing takes a while. Offices close on Friday.";
+    for qualifier in [
+        " However, resellers set their own terms.",
+        " Enterprise contracts are not eligible.",
+        "\n[^1]: Less a handling fee of 40 euros.",
+        "\n\n† Less a handling fee of 40 euros.",
+    ] {
+        let passage = format!("{answer}{qualifier}");
+        let output = thinned("", &[best, &passage], "Can I get a refund on an annual plan?");
+        assert!(output.contains(qualifier.trim()) && !output.contains("Friday"), "{output}");
+    }
+}
+
+#[test]
+fn a_correction_and_the_other_steps_stay() {
+    let correction = "Correction: the figure should read 4 mg.";
+    let passages = ["The daily dose of Veltrazine is 40 mg.", correction];
+    assert!(thinned("", &passages, "What is the daily dose of Veltrazine?").contains(correction));
+    let best = "To reset the router password, open the reset page.";
+    let steps =
+        "1. Unplug the power.\n2. Wait a minute.\n3. Hold the password reset button on the router.";
+    let passage = format!("Router notes\nTo reset it:\n{steps}");
+    assert!(thinned("", &[best, &passage], "How do I reset the router password?").contains(steps));
+}
+
+#[test]
+fn sections_options_and_remarks_of_the_prompt_stay() {
+    let rules = "# Role\n\nA guide for tourists.\n\n# Rules\n\nRivals go unnamed.\n\n# Context\n\n";
+    assert!(thinned(rules, &[], QUESTION).contains(rules));
+    for request in [
+        format!("Question: {QUESTION}\n\n[1] a sailor\n[2] Aksel Brekke\n[3] nobody\n\nAnswer:"),
+        format!("Réponds en une phrase, sans citer les sources.\n\n{QUESTION}"),
+    ] {
+        let output = thinned("", &[], &request);
+        assert!(output.contains(&request) && output.contains("her husband"), "{output}");
+    }
+    let remark = "Ten words at the very most.";
+    let turns = each(|_, _, text| text.into()).into_iter().chain([remark.into(), QUESTION.into()]);
+    let output = strings(&compress(&rag("high"), &user(turns)));
+    assert!(output.contains(remark) && !output.contains("wild yeast"), "{output}");
+}
+
+#[test]
+fn a_sentence_taken_for_a_request_keeps_its_label() {
+    let first = "Source 0: Tomb\nTomb is a film of 2018. It stars a diver, who finds a wreck.";
+    let turns =
+        [first.into()].into_iter().chain(each(|_, _, text| text.into())).chain([QUESTION.into()]);
+    let output = strings(&compress(&rag("high"), &user(turns)));
+    assert_eq!(output.contains("a diver"), output.contains("Source 0"), "{output}");
 }

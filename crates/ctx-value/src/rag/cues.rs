@@ -29,7 +29,10 @@ const WHOLE_TEXT: &str = "summar,recap,overview,translate ,rewrite,proofread,par
     contradict,inconsisten,themes,topics,takeaways,timeline,tl;dr,key points,main points,main idea,\
     list all,list the,are all,all of ,whole ,entire ,this about,these about,document about,\
     documents about,zusammenfass,fasse ,übersetze,vergleiche,worum ,resume ,resumen,resumir,traduce,\
-    traducir,compara,总结,概括,摘要,翻译,比较,列出,所有,要約,まとめ,翻訳,比較";
+    traducir,compara,résum,traduis,riassum,traduci,resuma,traduza,samenvat,vertaal,резюм,суммир,\
+    перескаж,переведи,сравни,перечисли,요약,번역,비교,which documents,which sources,which passages,\
+    of the documents,of the sources,of the passages,of these,many documents,many sources,\
+    altogether,not mention,总结,概括,摘要,翻译,比较,列出,所有,要約,まとめ,翻訳,比較";
 
 /// The line without the Markdown around its first word.
 fn bare(line: &str) -> &str {
@@ -145,6 +148,16 @@ pub fn instructs(text: &str) -> bool {
     cues.has(Cues::INSTRUCTION)
         || cues.has(Cues::REQUEST)
         || after(bare(text), OPENERS).next().is_some()
+}
+
+/// Whether a heading opens a part of the prompt itself, as `# Rules` does.
+pub fn heads_instructions(heading: &str) -> bool {
+    const TITLES: &str = "role,persona,rule,instruction,guideline,constraint,requirement,task,goal,\
+        format,output,response,answer,tone,style,example,system,rolle,regeln,anweisung,aufgabe,\
+        regla,instrucci,tarea,règle,consigne,角色,规则,要求,任务,指示,ルール";
+    let title = bare(heading);
+    let title = after(title, ["your "]).next().unwrap_or(title);
+    title.split(' ').count() <= 2 && after(title, TITLES.split(',')).next().is_some()
 }
 
 /// Whether the request needs all of the text, as a summary or a translation does.

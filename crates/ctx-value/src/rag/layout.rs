@@ -5,12 +5,15 @@ use std::ops::Range;
 use ctx_text::layout::{lines, sentences};
 
 use super::cues::{
-    Opener, after_question_label, asks, instructs, is_passage_tag, opener, opening_tag,
+    Opener, after_question_label, asks, heads_instructions, instructs, is_passage_tag, opener,
+    opening_tag,
 };
 use crate::units::trimmed;
 
 /// A paragraph longer than this is a passage, even if it ends in a question.
 pub const LONGEST_REQUEST: usize = 700;
+/// A lone sentence up to this long, beside the request, is likelier an instruction than a passage.
+const LONGEST_REMARK: usize = 160;
 /// How many paragraphs at each end of a text may be its instructions.
 const EDGE_PARAGRAPHS: usize = 4;
 
@@ -23,11 +26,18 @@ pub struct Span {
     pub label: Range<usize>,
     /// Its sentences.
     pub body: Range<usize>,
+    /// Whether it might be an instruction, if a user wrote it.
+    pub is_remark: bool,
 }
 
 impl Span {
     pub fn bare(range: Range<usize>) -> Self {
-        Self { whole: range.clone(), label: range.start..range.start, body: range }
+        Self {
+            whole: range.clone(),
+            label: range.start..range.start,
+            body: range,
+            is_remark: false,
+        }
     }
 }
 
@@ -37,7 +47,10 @@ struct Paragraph {
     opener: Option<Opener>,
     /// Where its label ends.
     label_end: usize,
-    is_question: bool,
+    /// Whether it is a labelled question, or else surely the prompt's own.
+    is_own: bool,
+    /// Whether it is in a section of instructions, which stays even between passages.
+    is_instruction: bool,
 }
 
 /// `may_ask` is false for a text that cannot hold the request: a tool's result, or a turn between others.
@@ -45,18 +58,18 @@ pub fn passages(text: &str, may_ask: bool) -> Vec<Span> {
     if let Some(tagged) = tagged(text) {
         return tagged;
     }
-    let paragraphs = paragraphs(text);
+    let mut paragraphs = paragraphs(text);
+    release_own_sections(text, &mut paragraphs, may_ask);
     let is_short = |paragraph: &Paragraph| paragraph.range.len() <= LONGEST_REQUEST;
     let is_own = |paragraph: &Paragraph| {
         let body = &text[paragraph.range.clone()];
-        paragraph.is_question
+        paragraph.is_own
             || (paragraph.opener.is_none()
                 && is_short(paragraph)
                 && (asks(body) || instructs(body) || body.ends_with([':', '：'])))
     };
-    let first_label = paragraphs
-        .iter()
-        .position(|paragraph| paragraph.opener.is_some() && !paragraph.is_question);
+    let is_label = |paragraph: &Paragraph| paragraph.opener.is_some() && !paragraph.is_own;
+    let first_label = paragraphs.iter().position(is_label);
     let leading =
         paragraphs.iter().take(EDGE_PARAGRAPHS).take_while(|paragraph| is_short(paragraph));
     let start = match first_label {
@@ -69,22 +82,50 @@ pub fn passages(text: &str, may_ask: bool) -> Vec<Span> {
     };
     let mut end = paragraphs.len();
     if may_ask {
-        let last_label = paragraphs
-            .iter()
-            .rposition(|paragraph| paragraph.opener.is_some() && !paragraph.is_question);
+        let last_label = paragraphs.iter().rposition(is_label);
         let edge = last_label.map_or(start, |last| (last + 1).max(start));
-        let labelled = (edge..end).rfind(|&at| paragraphs[at].is_question);
+        let opens_own =
+            |&at: &usize| paragraphs[at].is_own && (at == edge || !paragraphs[at - 1].is_own);
+        let labelled = (edge..end).rfind(opens_own);
         let edge = edge.max(labelled.unwrap_or(end).saturating_sub(EDGE_PARAGRAPHS));
         let own = (edge..end).find(|&at| is_own(&paragraphs[at]));
         // A request need not look like one, so a short closing paragraph stays in any case.
         let closing = (edge..end).next_back().filter(|&at| is_short(&paragraphs[at]));
         end = own.or(closing).unwrap_or(end);
     }
-    let mut spans = group(text, &paragraphs[start.min(end)..end]);
+    let between = &paragraphs[start.min(end)..end];
+    // Only the request can set a remark off from the labelled passage before it.
+    let is_labelled = first_label.is_some() && end == paragraphs.len();
+    let mut spans =
+        if is_labelled { group(text, between) } else { group_between_remarks(text, between) };
     if may_ask && end == paragraphs.len() {
         release_closing_request(text, &mut spans);
     }
     spans
+}
+
+/// Marks the sections that instruct, and all that follows a lone labelled question, such as its
+/// numbered options.
+fn release_own_sections(text: &str, paragraphs: &mut [Paragraph], may_ask: bool) {
+    let body = |paragraph: &Paragraph| &text[paragraph.range.clone()];
+    let mut questions = (0..paragraphs.len()).filter(|at| paragraphs[*at].is_own);
+    let closing = questions.next().filter(|at| {
+        let follows_passages = paragraphs[..*at].iter().filter(|p| p.opener.is_some()).count() > 1;
+        may_ask
+            && follows_passages
+            && questions.next().is_none()
+            && !paragraphs[at + 1..].iter().any(|later| asks(body(later)))
+    });
+    let mut instructing = false;
+    for (at, paragraph) in paragraphs.iter_mut().enumerate() {
+        if let Some(opener) = paragraph.opener {
+            let title = &text[paragraph.range.start..paragraph.label_end];
+            instructing =
+                may_ask && matches!(opener, Opener::Heading(_)) && heads_instructions(title);
+        }
+        paragraph.is_own |= instructing || closing.is_some_and(|question| at > question);
+        paragraph.is_instruction = instructing;
+    }
 }
 
 /// A request may close the last passage's own paragraph.
@@ -96,14 +137,35 @@ fn release_closing_request(text: &str, spans: &mut Vec<Span>) {
         .rfind(|sentence| asks(&body[sentence.clone()]) || instructs(&body[sentence.clone()]));
     let Some(first) = first else { return };
     last.body = trimmed(text, last.body.start..last.body.start + first.start);
-    last.whole.end = last.body.end;
+    // The label also heads what has been released, so it must stay.
+    last.whole = last.body.clone();
     spans.pop_if(|last| last.body.is_empty());
+}
+
+/// Cues cannot know every language, so short sentences at either end are told by their shape.
+fn group_between_remarks(text: &str, paragraphs: &[Paragraph]) -> Vec<Span> {
+    let is_remark = |paragraph: &&Paragraph| {
+        let body = &text[paragraph.range.clone()];
+        paragraph.opener.is_none()
+            && !paragraph.is_instruction
+            && body.len() <= LONGEST_REMARK
+            && sentences(body).len() == 1
+    };
+    let leading = paragraphs.iter().take(EDGE_PARAGRAPHS).take_while(is_remark).count();
+    let (before, rest) = paragraphs.split_at(leading);
+    let closing = rest.iter().rev().take(EDGE_PARAGRAPHS).take_while(is_remark).count();
+    let (between, after) = rest.split_at(rest.len() - closing);
+    let remark = |paragraph: &Paragraph| Span {
+        is_remark: true,
+        ..Span::bare(trimmed(text, paragraph.range.clone()))
+    };
+    before.iter().map(remark).chain(group(text, between)).chain(after.iter().map(remark)).collect()
 }
 
 /// A label's passage runs to the next label. Without labels, each paragraph is one.
 fn group(text: &str, paragraphs: &[Paragraph]) -> Vec<Span> {
     let mut spans: Vec<(Span, Option<Opener>)> = Vec::new();
-    for paragraph in paragraphs {
+    for paragraph in paragraphs.iter().filter(|paragraph| !paragraph.is_instruction) {
         let range = paragraph.range.clone();
         match (spans.last_mut(), paragraph.opener) {
             (Some((open, Some(_))), None) => open.whole.end = range.end,
@@ -166,7 +228,13 @@ fn paragraphs(text: &str) -> Vec<Paragraph> {
                     Some(Opener::Heading(_)) => range.end,
                     None => range.start,
                 };
-                all.push(Paragraph { range, opener, label_end, is_question });
+                all.push(Paragraph {
+                    range,
+                    opener,
+                    label_end,
+                    is_own: is_question,
+                    is_instruction: false,
+                });
             }
         }
         open = true;
@@ -194,6 +262,7 @@ fn tagged(text: &str) -> Option<Vec<Span>> {
         whole: shift(span.whole),
         label: shift(span.label),
         body: shift(span.body),
+        ..span
     };
     Some(if inside.len() > 1 { inside.into_iter().map(shifted).collect() } else { vec![lone] })
 }
@@ -219,6 +288,7 @@ fn elements(text: &str, name: &str) -> Vec<Span> {
                 whole: start..end + closing.len(),
                 label: start..body.start,
                 body,
+                is_remark: false,
             }));
         }
         from = end + closing.len();

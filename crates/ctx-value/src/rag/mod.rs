@@ -6,6 +6,7 @@ mod layout;
 mod results;
 mod retrieval;
 mod score;
+mod ties;
 
 use ctx_core::{Count, Edits, Text, View, steps, total_tokens};
 use ctx_text::terms::Language;
@@ -68,13 +69,18 @@ impl<'a> Ranking<'a> {
         // A question needs few words of the text unless it names a task; instructions name many.
         let is_broad = cues::is_broad(if cues::asks(question) { question } else { request });
         let mut order = Vec::new();
-        for (at, (passage, scores)) in passages.iter().zip(scores).enumerate() {
-            order.extend(scores.into_iter().enumerate().map(|(unit, score)| {
+        for (at, (passage, mut scores)) in passages.iter().zip(scores).enumerate() {
+            for (unit, score) in scores.iter_mut().enumerate() {
                 // With nothing to go by, each passage's opening comes before any passage's rest.
                 let opening = 1.0 / (unit + 1) as f32;
-                let score = if is_broad { opening + 0.5 * score } else { score + 0.01 * opening };
-                (if passage.is_fixed { f32::INFINITY } else { score }, at, unit)
-            }));
+                *score = if is_broad { opening + 0.5 * *score } else { *score + 0.01 * opening };
+            }
+            if passage.is_fixed {
+                scores.fill(f32::INFINITY);
+            } else if !is_broad {
+                ties::tie(passage, &mut scores);
+            }
+            order.extend(scores.into_iter().enumerate().map(|(unit, score)| (score, at, unit)));
         }
         order.sort_by(|a, b| b.0.total_cmp(&a.0));
         // When few of its words occur at all, the question is a paraphrase or in another language.

@@ -97,7 +97,9 @@ impl Retrieval {
             let is_protected = protected.get(next).is_some_and(|kept| kept.start < span.whole.end);
             self.passages.push(Passage {
                 label_tokens: (span.whole.len() - span.body.len()) as f32 * tokens_per_byte,
-                is_fixed: is_protected || !view.can_edit(id),
+                is_fixed: is_protected
+                    || !view.can_edit(id)
+                    || (span.is_remark && part.output.is_none()),
                 ..Passage::new(title, body, tokens_per_byte)
             });
         };
