@@ -158,3 +158,49 @@ proptest! {
         prop_assert!(fit_in(CacheMode::Off, &messages, smallest - 1).is_err());
     }
 }
+
+#[test]
+fn a_round_that_outgrew_the_budget_fails_until_it_closes() {
+    let step = |n: usize| {
+        let thinking = json!({"type": "thinking", "thinking": sentence(n), "signature": "abc"});
+        let call = json!({"type": "tool_use", "id": format!("c{n}"), "name": "visit", "input": {}});
+        let result = json!({"type": "tool_result", "tool_use_id": format!("c{n}"), "content": paragraph(n, 4)});
+        [
+            json!({"role": "assistant", "content": [thinking, call]}),
+            json!({"role": "user", "content": [result]}),
+        ]
+    };
+    let mut messages = vec![say("user", "Visit every ward.")];
+    messages.extend((0..60).flat_map(step));
+    let Err(Error::Budget { smallest, .. }) = fit_in(CacheMode::Stable, &messages, 500) else {
+        panic!("an open round was cut");
+    };
+    assert!(fit_in(CacheMode::Stable, &messages, smallest).is_ok());
+
+    messages.extend([say("assistant", "All are visited."), say("user", "Which flood?")]);
+    let (closed, size) = fit_in(CacheMode::Stable, &messages, 500).unwrap();
+    messages.extend([say("assistant", "Two."), say("user", "Thanks.")]);
+    let (next, _) = fit_in(CacheMode::Stable, &messages, 500).unwrap();
+    assert!(size <= 500 && next.as_array().unwrap().starts_with(closed.as_array().unwrap()));
+}
+
+#[test]
+fn a_kept_line_keeps_its_header_its_file_or_its_section() {
+    let filler = |mark: &str, from: usize| -> String {
+        (from..from + 40).map(|n| format!("{mark}{}\n", sentence(n))).collect()
+    };
+    for (mark, first, second) in [
+        ("| ", "The query ran.\n", "\n| building | state |\n|-|-|\n"),
+        ("-", "+++ a.txt\n@@ -1,40 +0,0 @@\n", "+++ b.txt\n@@ -1,81 +0,0 @@\n"),
+        ("", "[staging]\n", "[production]\n"),
+    ] {
+        let wanted = format!("{mark}The lighthouse is for sale.\n");
+        let result =
+            [first, &filler(mark, 0), second, &filler(mark, 40), &wanted, &filler(mark, 80)];
+        let mut messages = vec![say("user", "Where is the lighthouse?")];
+        messages.extend(call(0, "survey", "{}", &result.concat()));
+        let output = strings(&fit_in(CacheMode::Off, &messages, 110).unwrap().0);
+        let heading = second.trim().lines().next().unwrap();
+        assert!(output.contains(&wanted) && output.contains(heading), "{output}");
+    }
+}

@@ -43,21 +43,23 @@ pub struct State {
     sent_tokens: usize,
     since_checkpoint: usize,
     is_signed: bool,
+    /// Whether what cannot be cut is alone over the budget, so that this request and the next fail.
+    is_stuck: bool,
 }
 
 impl Fold<'_, '_> {
     /// Folds `turns`, of which the first `settled` have been sent as they are.
     pub fn run(mut self, turns: Vec<Turn>, settled: usize) -> Result<State, Error> {
-        let referenced = self.sizes_with_references(&turns)?;
+        let savings = self.savings_by_references(&turns)?;
         let (mut credit, mut added) = (0, 0);
         let lengths =
             std::iter::once(settled).chain(steps(&turns[settled..]).map(|step| step.len()));
         let lengths: Vec<usize> = lengths.filter(|length| *length > 0).collect();
+        let all = turns.len();
         let mut turns = turns.into_iter();
         for (number, length) in lengths.into_iter().enumerate() {
             for turn in turns.by_ref().take(length) {
-                credit +=
-                    referenced.get(added).map_or(0, |size| turn.tokens().saturating_sub(*size));
+                credit += savings.get(turn.origin).unwrap_or(&0);
                 added += 1;
                 self.append(turn);
             }
@@ -67,7 +69,10 @@ impl Fold<'_, '_> {
             if added <= settled {
                 continue;
             }
-            let is_forced = self.exceeded_budget(credit).is_some();
+            // A request that failed was never sent, so no later one depends on how it was cut.
+            // Cutting each would take quadratic time. The last is cut to learn its smallest size.
+            let may_fit = !self.state.is_stuck || added == all;
+            let is_forced = may_fit && self.exceeded_budget(credit).is_some();
             let state = &self.state;
             let is_due = state.since_checkpoint * CHECKPOINT_GROWTH >= state.sent_tokens;
             if !state.is_signed && (is_due || is_forced) {
@@ -78,8 +83,9 @@ impl Fold<'_, '_> {
                 }
             }
             // Publishing voids the credit, so the size is judged again.
-            if let Some(budget) = self.exceeded_budget(credit) {
-                self.force(budget)?;
+            if let Some(budget) = self.exceeded_budget(credit).filter(|_| may_fit) {
+                let frozen = self.force(budget)?;
+                self.state.is_stuck = self.lasting_tokens(frozen, &savings) > budget;
             }
         }
         Ok(self.state)
@@ -92,8 +98,27 @@ impl Fold<'_, '_> {
         self.budget.filter(|budget| size > *budget)
     }
 
-    /// Each turn's tokens once references are made, where a budget needs to know.
-    fn sizes_with_references(&mut self, turns: &[Turn]) -> Result<Vec<usize>, Error> {
+    /// The tokens that a forced cut has left and that no later one can remove, until the `frozen`
+    /// turns are released. The task, the latest request and the newest step may yet go.
+    fn lasting_tokens(&self, frozen: usize, savings: &[usize]) -> usize {
+        let sent = &self.state.sent;
+        let is_reply = |turn: &Turn| turn.role == Role::Assistant;
+        let history = sent.iter().position(is_reply).unwrap_or(0)
+            ..sent.iter().rposition(is_reply).unwrap_or(0);
+        let request = sent.iter().rposition(Turn::is_human);
+        let lasts = |(at, turn): &(usize, &Turn)| {
+            *at < frozen
+                || turn.role == Role::System
+                || (history.contains(at) && Some(*at) != request)
+        };
+        let least = |(_, turn): (usize, &Turn)| {
+            turn.tokens().saturating_sub(*savings.get(turn.origin).unwrap_or(&0))
+        };
+        sent.iter().enumerate().filter(lasts).map(least).sum()
+    }
+
+    /// What references save in each turn, by its origin, where a budget needs to know.
+    fn savings_by_references(&mut self, turns: &[Turn]) -> Result<Vec<usize>, Error> {
         if self.budget.is_none_or(|budget| total_tokens(turns) <= budget) {
             return Ok(Vec::new());
         }
@@ -101,12 +126,17 @@ impl Fold<'_, '_> {
         let mut referenced = turns.to_vec();
         self.runner.refer(&mut referenced)?;
         self.runner.records.truncate(mark);
-        Ok(referenced.iter().map(Turn::tokens).collect())
+        let mut savings = vec![0; turns.last().map_or(0, |turn| turn.origin + 1)];
+        for (whole, referenced) in turns.iter().zip(&referenced) {
+            savings[whole.origin] = whole.tokens().saturating_sub(referenced.tokens());
+        }
+        Ok(savings)
     }
 
     fn append(&mut self, turn: Turn) {
         let state = &mut self.state;
         state.is_signed |= self.request.signed(turn.origin).is_some();
+        state.is_stuck &= !(state.held_by_thinking && opens_round(&turn));
         state.sent_tokens += turn.tokens();
         state.since_checkpoint += turn.tokens();
         state.draft.push(turn.clone());
@@ -149,9 +179,10 @@ impl Fold<'_, '_> {
         }
     }
 
-    fn force(&mut self, budget: usize) -> Result<(), Error> {
+    /// Cuts what is sent to the budget, or as near as it can. Returns how many turns were frozen.
+    fn force(&mut self, budget: usize) -> Result<usize, Error> {
         if !self.runner.has(Phase::Budget) {
-            return Ok(());
+            return Ok(0);
         }
         if !self.state.is_signed {
             self.publish((0, 0));
@@ -178,14 +209,14 @@ impl Fold<'_, '_> {
         self.note_compaction(mark);
         self.state.pending.clear();
         self.state.draft.clone_from(&self.state.sent);
-        Ok(())
+        Ok(frozen)
     }
 
     /// Removes stale thinking for good, so that older turns may change. Returns how many turns
     /// must still stay as they are: thinking in an open tool round cannot be removed.
     fn release_thinking(&mut self) -> usize {
         let state = &mut self.state;
-        let round = state.sent.iter().rposition(|turn| turn.is_human() && !turn.answers_calls);
+        let round = state.sent.iter().rposition(opens_round);
         let thinking =
             state.sent.iter().enumerate().filter(|(_, turn)| turn.origin >= state.thinking_from);
         let thinking =
@@ -209,4 +240,9 @@ impl Fold<'_, '_> {
         }
         0
     }
+}
+
+/// Whether the user speaks again, which closes the tool round before.
+fn opens_round(turn: &Turn) -> bool {
+    turn.is_human() && !turn.answers_calls
 }
