@@ -306,9 +306,45 @@ fn a_thread_that_is_not_settled_stays() {
         ("OK.", "Next?"),
         ("Go ahead and list the others.", "Next?"),
         ("Agreed.", "Actually, use SQLite."),
+        ("Agreed.", "Forget Postgres."),
+        ("Let's go with Redis.", "Next?"),
+        ("Sounds good. This is tentative.", "Next?"),
     ] {
         let turns = ["Pick a database.", PROPOSAL, response, "Noted.", next];
         assert_eq!(resolve(&turns), turns);
+    }
+}
+
+#[test]
+fn a_note_keeps_what_the_choice_entails() {
+    let entails = "The old audit tables disappear.";
+    let proposal = format!("{PROPOSAL} {entails}");
+    let output = resolve(&["Pick one.", &proposal, "Let's go with Postgres.", "Good.", "Next?"]);
+    assert!(output[1].starts_with("RESOLVED:") && output[1].ends_with(entails), "{output:?}");
+}
+
+#[test]
+fn a_person_and_a_longer_name_get_no_alias() {
+    let aliased = |text: &str| run(&pipeline("alias", CacheMode::Off), &[text]).remove(0);
+    let person = "We wrote to Maria Elena Gonzalez Ruiz about it. ".repeat(5);
+    assert_eq!(aliased(&person), person);
+    let other = "Tarvik Harbour Pilotage Board of Appeal";
+    let board = "We wrote to the Tarvik Harbour Pilotage Board about it. ".repeat(5);
+    let output = aliased(&format!("{board}So did the {other}."));
+    assert!(output.contains("(THPB)") && output.contains(other), "{output}");
+}
+
+#[test]
+fn a_phrase_in_another_sense_is_not_swapped() {
+    for sentence in [
+        "On the other hand, there is a rash that has spread to the wrist.",
+        "Check that the papers are all in order to avoid a delay at the border.",
+        "She has the ability to and the will to do it for the team.",
+        "The claim of the bank ranks prior to the claim of the seller.",
+        "The notes of the meeting were made contemporaneously.",
+        "We sang in the event that my sister had planned.",
+    ] {
+        assert_eq!(run(&manager("low", |_| {}), &[sentence]), [sentence]);
     }
 }
 

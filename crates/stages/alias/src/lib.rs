@@ -24,8 +24,8 @@ inventory::submit!(Descriptor {
         "Ask the Tarvik Harbour Pilotage Board. The Tarvik Harbour Pilotage Board meets today, and the Tarvik Harbour Pilotage Board decides.",
         "Ask the Tarvik Harbour Pilotage Board (THPB). The THPB meets today, and the THPB decides.",
     ),
-    keeps: "Earlier turns, names whose initials already mean something, and all that `lexical` \
-            keeps apart from names.",
+    keeps: "Earlier turns, the names of people and places, names whose initials already mean \
+            something, and all that `lexical` keeps apart from names.",
     loses: "Nothing, but the model may use the alias in its reply.",
     options: &[OptionSpec::new(
         "min_uses",
@@ -43,6 +43,15 @@ const FAMILIAR: &str = "AI|AM|AN|AS|AT|BC|BE|BY|DC|DO|ER|EU|GO|HE|HR|ID|IF|IN|IP
     NO|OF|OK|ON|OR|OS|PC|PM|PR|SO|TO|TV|UI|UK|UN|UP|US|WE|ALL|AND|API|ARE|ASS|BUT|CAN|CEO|CIA|CPU|\
     CSS|DNA|FBI|FOR|GDP|GPS|GPU|HIV|IRS|KKK|NOT|PDF|RAM|SEX|SQL|THE|URL|USA|USB|USD|WAS|WHO|WTF|\
     YES|YOU";
+
+/// Words that make a name that of a body or a scheme. A person's name, a place or a title has to be
+/// written out in letters and forms, where a model might put the alias.
+const INSTITUTIONS: &str = "academy|act|administration|agency|agreement|alliance|association|\
+    authority|bank|board|bureau|center|centre|college|commission|committee|corporation|council|\
+    court|department|directive|federation|foundation|framework|fund|group|hospital|initiative|\
+    institute|league|ministry|network|office|organisation|organization|plan|platform|policy|\
+    program|programme|project|protocol|regulation|scheme|service|services|society|standard|system|\
+    team|trust|union|university";
 
 /// The tokens of " (" and ")".
 const BRACKETS: usize = 2;
@@ -103,7 +112,9 @@ impl<'a> Glossary<'a> {
             let (name, mut places) = (&text[places[0].clone()], places.to_vec());
             self.note(name, &mut places, text);
             let known = &self.names[name];
-            if known.uses < self.stage.min_uses || (known.alias.is_none() && places.len() < 2) {
+            let may_invent =
+                || places.len() >= 2 && name.split(' ').any(|word| is_among(word, INSTITUTIONS));
+            if known.uses < self.stage.min_uses || (known.alias.is_none() && !may_invent()) {
                 continue;
             }
             let alias =
@@ -169,8 +180,13 @@ impl<'a> Glossary<'a> {
 }
 
 /// After "a" or "an" the article might have to change, and before a bracket the name is explained.
+/// "Board of Appeal" is another name than "Board".
 fn is_replaceable(text: &Text, range: &Range<usize>) -> bool {
+    let goes_on = |link: &str| {
+        text[range.end..].strip_prefix(link).is_some_and(|on| on.starts_with(char::is_uppercase))
+    };
     !previous_tokens(&text[..range.start]).next().is_some_and(|word| is_among(word, "a|an"))
         && !text[range.end..].starts_with(" (")
+        && ![" of ", " of the ", " for ", " on ", " & "].into_iter().any(goes_on)
         && is_editable(text, range)
 }

@@ -9,20 +9,23 @@ use ctx_text::layout::{BlockKind, blocks, sentences};
 use ctx_text::splice;
 use ctx_text::terms::{Language, facts, is_negation, term_ids, words};
 
+use crate::signal::OFFERS;
+
 const GAP: &str = "[…]";
 
 const PROPOSALS: &str = "suggest|recommend|propose|let's|let us|shall|should|how about|what about|\
     go with|use|choose|pick|plan|best|i'd|i would|we could|we can|you can|try|done|fixed|added|\
     changed|removed|updated|created|renamed";
 const REQUIREMENTS: &str = "must|need|needs|require|requires|required|will|i'll|we'll|have to|\
-    has to|only|always|if|unless|until|before|after|ensure|make sure|remember|keep|set|deadline";
+    has to|only|always|if|unless|until|before|after|ensure|make sure|remember|keep|set|deadline|\
+    but|however|except|warning|risk|risks|cost|costs|lose|loses|lost|delete|deletes|irreversible";
 const BACK_REFERENCES: &str = "it|that|this|them|those|these|one";
 
 /// The reply under a `RESOLVED:` label, with a gap wherever it only deliberates.
 pub fn write(reply: &Text, response: &str) -> String {
     let echoed: BTreeSet<_> = term_ids(response, Language::English).into_iter().collect();
     let mut gaps: Vec<(Range<usize>, &str)> = Vec::new();
-    let mut decides = false;
+    let (mut decides, mut has_offered) = (false, false);
     for block in blocks(reply).iter().filter(|block| block.kind == BlockKind::Paragraph) {
         let start = block.range.start;
         let found = sentences(&reply[block.range.clone()]);
@@ -32,13 +35,17 @@ pub fn write(reply: &Text, response: &str) -> String {
             let sentence = &reply[range.clone()];
             let proposes = has_phrase(sentence, PROPOSALS);
             decides |= proposes;
+            // What follows an offer says what it entails, and the user agreed to that too.
+            has_offered |= proposes && has_phrase(sentence, OFFERS);
             // "I suggest it" needs the sentence before.
             let is_antecedent =
                 ranges.get(index + 1).map(|next| &reply[next.clone()]).is_some_and(|next| {
                     has_phrase(next, BACK_REFERENCES)
                         && (has_phrase(next, PROPOSALS) || binds(next, &echoed))
                 });
-            if sentence != GAP && (proposes || is_antecedent || binds(sentence, &echoed)) {
+            if sentence != GAP
+                && (proposes || has_offered || is_antecedent || binds(sentence, &echoed))
+            {
                 continue;
             }
             match gaps.last_mut() {

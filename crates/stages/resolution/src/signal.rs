@@ -2,7 +2,7 @@
 
 use ctx_phrases::{has_phrase, opens_with};
 use ctx_text::layout::sentences;
-use ctx_text::terms::{is_negation, words};
+use ctx_text::terms::{Language, is_negation, term_ids, words};
 
 /// "Yes" and "OK" alone are missing on purpose: they also answer questions and fill pauses.
 const AGREEMENTS: &str = "agreed|i agree|we agree|approved|i approve|confirmed|deal|it's a deal|\
@@ -10,6 +10,9 @@ const AGREEMENTS: &str = "agreed|i agree|we agree|approved|i approve|confirmed|d
     that looks good|lgtm|that works|this works|works for me|go ahead|let's do that|let's do it|\
     let's go with that|that's settled|that settles it|that worked|it worked|it works now|\
     that fixed it|that solved it|that did it|problem solved";
+
+/// How a reply puts a course forward.
+pub const OFFERS: &str = "suggest|recommend|propose|let's|let us|shall we|how about|go with";
 
 /// Agreements that go on to name the choice.
 const CHOICES: &str = "let's go with|we'll go with|i'll go with|we will go with|let's use|\
@@ -21,11 +24,12 @@ const PLEASANTRIES: &str = "yes|yeah|yep|ok|okay|alright|great|perfect|good|exce
 
 const DOUBTS: &str = "but|however|although|though|unless|except|instead|if|provided|assuming|once|\
     until|only|wait|hold|maybe|perhaps|might|actually|rather|unsure|still|later|first|before|\
-    pending|kidding|wrong|broken|fails|failed|failing|error|revert|undo";
+    pending|tentative|tentatively|provisional|provisionally|probably|depends|subject to|as long as|\
+    for now|sign off|sign-off|approval|kidding|wrong|broken|fails|failed|failing|error|revert|undo";
 
 const RETRACTIONS: &str = "actually|wait|hold on|hold off|second thought|second thoughts|\
     changed my mind|change of plan|change of plans|scratch that|never mind|instead|cancel|revert|\
-    undo|take that back|reconsider|no longer|didn't work|doesn't work|still|broke";
+    undo|take that back|reconsider|no longer|didn't work|doesn't work|still|broke|forget|switch";
 
 const COMPLETIONS: &str = "done|all done|task complete|task completed|the task is complete|\
     all tests pass|all tests passed|all tests now pass|the issue is fixed|the issue is resolved|\
@@ -69,14 +73,25 @@ pub fn accepts(response: &str, proposal: &str) -> bool {
     let mut verdicts = sentences(response).into_iter().map(|range| after_assent(&response[range]));
     let accepted = verdicts.find(|(rest, agreed)| *agreed || !rest.is_empty()).is_some_and(
         |(rest, agreed)| {
-            let chooses = opens_with(rest, CHOICES).is_some() && !rest.ends_with('?');
+            let choice = opens_with(rest, CHOICES).filter(|_| !rest.ends_with('?'));
+            let chooses = choice.is_some_and(|choice| is_on_offer(choice, proposal));
             // "Sounds good" does not settle "A or B?".
-            let asks_which =
-                || proposal.trim_end().ends_with('?') && has_phrase(proposal, "or|which|what");
+            let asks_which = || {
+                (proposal.trim_end().ends_with('?') && has_phrase(proposal, "or|which|what"))
+                    || has_phrase(proposal, "alternatively|another option")
+            };
             chooses || (agreed && rest.is_empty() && !asks_which())
         },
     );
     accepted && !has_doubt(response)
+}
+
+/// Whether the reply put this choice forward. If it urged another, the label would approve that one.
+fn is_on_offer(choice: &str, proposal: &str) -> bool {
+    let mut all = sentences(proposal).into_iter().map(|range| &proposal[range]);
+    let offer = all.find(|sentence| has_phrase(sentence, OFFERS)).unwrap_or(proposal);
+    let offered = term_ids(offer, Language::English);
+    term_ids(choice, Language::English).iter().all(|term| offered.contains(term))
 }
 
 /// Whether the reply opens by reporting its task as done, and neither side doubts it.
