@@ -6,9 +6,12 @@ use crate::{fresh, lines, pasted, results, shell};
 #[test]
 fn colours_and_redraws_go_but_nothing_else_that_was_drawn_over() {
     let output = "\x1b[32mfetch\x1b[0m 10%\rfetch 60%\rfetch 100%\r\n\
-                  error: 1/2 mirrors down\r\x1b[Kusing the other mirror\rdone\n\x1b]0;never closed\nexit 1";
+                  error: 1/2 mirrors down\r\x1b[Kusing the other mirror\rdone\n\x1b]0;a title\x07\nexit 1";
     let shown = "fetch 100%\nerror: 1/2 mirrors down\nusing the other mirror\ndone\n\nexit 1";
     assert_eq!(fresh("low", output), shown);
+    for stray in ["\x1b[1mtotal\x1b[0m \x1b]7 left\nexit 1", "\x1b[1mtotal\x1b[0m \x1b500"] {
+        assert_eq!(fresh("low", stray), stray);
+    }
 }
 
 #[test]

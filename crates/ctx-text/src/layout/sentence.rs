@@ -57,7 +57,7 @@ fn visit_sentences(text: &str, found: &mut dyn FnMut(Range<usize>)) {
             '.' | '!' | '?' => {
                 at = after_closers(text, at);
                 starts_sentence(&text[at..], mark)
-                    && !(mark == '.' && ends_in_abbreviation(&text[start..mark_at], &text[at..]))
+                    && !belongs_to_word(mark, &text[start..mark_at], &text[at..])
             }
             _ => match closers(mark)
                 .filter(|_| unclosed < MOST_UNCLOSED)
@@ -151,6 +151,16 @@ fn line_ends_sentence(before: &str, after: &str) -> bool {
     !wrapped || next.is_empty() || list_marker(next).is_some()
 }
 
+/// Whether the mark between these is part of an abbreviation, or of a name such as "Yahoo!".
+fn belongs_to_word(mark: char, before: &str, after: &str) -> bool {
+    if mark == '.' {
+        return ends_in_abbreviation(before, after);
+    }
+    let last_word = || &before[before.trim_end_matches(char::is_alphanumeric).len()..];
+    after.trim_start().starts_with(char::is_lowercase)
+        && last_word().starts_with(char::is_uppercase)
+}
+
 /// Whether the full stop between these belongs to the word before it.
 fn ends_in_abbreviation(before: &str, after: &str) -> bool {
     let stem = before.trim_end_matches(char::is_alphanumeric);
@@ -199,6 +209,7 @@ mod tests {
             "¿Vino el Sr. Ruiz?| ¡Sí!| Llegó ayer.",
             "今天下雨。|他说：“别去。好吗？”我没去！|明日は「晴れ。」です。",
             "A line that was\r\nwrapped.|\r\nTitle|\n2. Next one",
+            "Yahoo! is a firm.| It won!| that is old",
             "**Bold.**| See example.com/a.B for more.",
         ] {
             let text = marked.replace('|', "");

@@ -126,16 +126,14 @@ fn rewrite_pasted(
         request.extend([" ", &ends(&text[pair[0].0.end..pair[1].0.start])]);
     }
     let asked = Found { text: "", payload: Payload::Prose, output: None, request: &request };
-    // The words are English, so a request in another language might ask for anything.
-    if asked.request_has(EXACT_WORDS) || is_foreign(&request) {
-        return None;
-    }
     let swaps = pasted.iter().filter_map(|(range, payload)| {
         let found = Found { text: &text[range.clone()], payload: *payload, ..asked };
         Some((range.clone(), rewrite(found)?))
     });
     let swaps: Vec<_> = swaps.collect();
-    (!swaps.is_empty()).then(|| splice(text, &swaps))
+    // The words are English, so a request in another language might ask for anything.
+    let must_stay = || asked.request_has(EXACT_WORDS) || is_foreign(&request);
+    (!swaps.is_empty() && !must_stay()).then(|| splice(text, &swaps))
 }
 
 fn ends(text: &str) -> String {

@@ -108,8 +108,9 @@ fn may_deny(word: &str) -> bool {
 }
 
 fn denies(sentence: &str) -> bool {
-    let cues =
-        if sentence.len() <= LONGEST_DENIAL { MATCHER.find(sentence) } else { Cues::default() };
+    // With a colon it is about what comes next.
+    let is_remark = sentence.len() <= LONGEST_DENIAL && !sentence.ends_with([':', '：']);
+    let cues = if is_remark { MATCHER.find(sentence) } else { Cues::default() };
     cues.has(Cues::CAUTION) && (cues.has(Cues::FOLLOW_UP) || sentence.len() <= BARE_DENIAL)
 }
 

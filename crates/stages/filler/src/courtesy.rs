@@ -58,8 +58,10 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
     let answer = turn(1).filter(|next| is_reply && next.is_human());
     let is_answered = || answer.is_some_and(|next| SHORT_ANSWERS.strip(spoken(next)).is_some());
     let closing = manners.closing(text).filter(|_| !is_answered());
-    let leaves_something =
-        |(first, _): &Swap| closing.as_ref().is_none_or(|last| first.end < last.start);
+    let leaves_something = |(first, _): &Swap| match &closing {
+        Some(last) => first.end < last.start,
+        None => !manners.is_courtesy(text[first.end..].trim_end(), &REPLY_CLOSINGS),
+    };
     (opening.filter(leaves_something), closing)
 }
 
@@ -209,7 +211,8 @@ fn presents(text: &Text, kept: &str, last_sentences: &str) -> bool {
     };
     kept.ends_with(':')
         || (kept.ends_with(|last: char| last.is_ascii_lowercase()) && ends_paragraph())
-        || has_phrase(last_sentences, PRESENTING)
+        || words(last_sentences)
+            .any(|word| PRESENTING.strip(&last_sentences[word.range.start..]).is_some())
 }
 
 fn is_polite_request(request: &str) -> bool {

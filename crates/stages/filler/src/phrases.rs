@@ -63,10 +63,12 @@ pub static ASSENTS: Openings = Openings::new(
     no problem",
 );
 /// Words that present what follows them as someone's words, or as a thing to look at.
-pub const PRESENTING: &str = "as follows|the following|say this|says this|said this|wrote this|write this|\
+pub static PRESENTING: Openings = Openings::new(
+    "as follows|the following|say this|says this|said this|wrote this|write this|\
     send this|read this|reads|this mean|means one|it means|like this|like so|these words|this message|\
     this text|this line|tell them|tell him|tell her|she said|he said|they said|she wrote|he wrote|\
-    they wrote|should say|should read|could say|can say";
+    they wrote|should say|should read|could say|can say",
+);
 
 pub const DELIVERIES: &str = "here is|here are|here's|below is|below are|let's|let me";
 pub const POLITE_REQUESTS: &str = "can you|could you|would you|will you";

@@ -18,6 +18,9 @@ pub fn render(text: &str, drops_frames: bool) -> Option<String> {
     if !text.contains('\x1b') && !text.contains('\x08') && !redraws(text) {
         return None;
     }
+    if has_stray_escape(text) {
+        return None;
+    }
     let rows = vec![Row::default()];
     let mut screen = Screen { rows, at_margin: true, drops_frames, ..Screen::default() };
     let mut parser = Parser::new();
@@ -32,6 +35,18 @@ pub fn render(text: &str, drops_frames: bool) -> Option<String> {
         }
     }
     (!screen.style.has_meaning).then(|| screen.finish())
+}
+
+/// Whether an escape opens no usual sequence, or a title that never closes. A terminal would
+/// swallow the text after it.
+fn has_stray_escape(text: &str) -> bool {
+    memchr::memchr_iter(0x1b, text.as_bytes()).any(|at| match text.as_bytes()[at + 1..] {
+        [b']', ref title @ ..] => {
+            memchr::memchr3(0x07, 0x1b, b'\n', title).is_none_or(|end| title[end] == b'\n')
+        }
+        [next, ..] => !b"[()78=>M\\c".contains(&next),
+        [] => false,
+    })
 }
 
 /// Whether a carriage return draws over a line. Some exports end every line with one, and their
