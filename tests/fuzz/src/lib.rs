@@ -101,10 +101,15 @@ fn assert_sendable(done: &Compressed, sent: &[Turn]) {
     assert_eq!(done.after.last().map(|turn| turn.origin + 1).unwrap_or(0), done.before.len());
     for (sent, planned) in sent.iter().zip(&done.after) {
         let original = &done.before[planned.origin];
-        assert_eq!(
-            (sent.role, &sent.calls, texts(sent)),
-            (original.role, &original.calls, texts(planned))
-        );
+        assert_eq!((sent.role, &sent.calls), (original.role, &original.calls));
+        assert_eq!(sent.parts.len(), planned.parts.len());
+        for (sent, planned) in sent.parts.iter().zip(&planned.parts) {
+            // A result that must be an object gets a wrapper around plain text, which reading takes off.
+            let is_wrapped = planned.output.as_ref().is_some_and(|output| output.object)
+                && serde_json::from_str::<Value>(&planned.text)
+                    .is_ok_and(|object| object == json!({"result": &*sent.text}));
+            assert!(*sent.text == *planned.text || is_wrapped, "{sent:?} for {planned:?}");
+        }
         for (new, old) in sent.parts.iter().zip(&original.parts) {
             assert!(
                 !new.text.trim().is_empty() || old.text.trim().is_empty(),
