@@ -1,7 +1,7 @@
 //! Both pre-tokenizers again, for 64 bytes of ASCII at a time and with no branch per piece.
 //!
 //! Each mask has a bit for each byte, so `mask << 1` reads "follows such a byte". Whatever this
-//! cannot settle, a contraction or any other character, is left to `pieces`.
+//! cannot settle, an unusual contraction or any other character, is left to `pieces`.
 
 use wide::i8x16;
 
@@ -46,12 +46,33 @@ impl Masks {
     }
 }
 
+/// Those of these apostrophes that a contraction in lower case and the end of the word follow.
+/// In o200k they are part of the word, just as a small letter would be.
+#[inline(always)]
+fn plain_contractions(block: &[u8; BLOCK], mut apostrophes: u64) -> u64 {
+    let mut found = 0;
+    while apostrophes != 0 {
+        let at = apostrophes.trailing_zeros() as usize;
+        if let [b's' | b't' | b'm' | b'd', next, ..]
+        | [b'r' | b'v', b'e', next, ..]
+        | [b'l', b'l', next, ..] = block[at + 1..]
+        {
+            found |= u64::from(matches!(next, b' ' | b'.' | b',' | b'!' | b'?' | b'\n')) << at;
+        }
+        apostrophes &= apostrophes - 1;
+    }
+    found
+}
+
 /// The ends of the first pieces of a block that starts with a piece, and whether the piece after
 /// them runs into something that only `pieces` can read.
 #[inline(always)]
 pub(crate) fn piece_ends<const O200K: bool>(block: &[u8; BLOCK]) -> (u64, bool) {
     let Masks { lower, upper, digit, space, control_space, newline, slash, apostrophe, not_ascii } =
         Masks::of(block);
+    let attached =
+        if O200K { plain_contractions(block, apostrophe & (lower | upper) << 1) } else { 0 };
+    let (lower, apostrophe) = (lower | attached, apostrophe & !attached);
     let (letter, white) = (lower | upper, space | control_space);
     let contraction = apostrophe & if O200K { letter << 1 } else { letter >> 1 };
     let obstacles = not_ascii | contraction;
