@@ -1,3 +1,4 @@
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::ops::Range;
 use std::sync::LazyLock;
@@ -76,12 +77,14 @@ pub(super) fn narrow(hash: u64) -> u32 {
     ((hash.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as u32).max(NEGATION + 1)
 }
 
+/// Spellings with one hash share a slot of the cache, so they must get one id. If they did not, a
+/// result would depend on what its thread had read before.
 #[inline(never)]
 fn reduce(text: &str, word: Word, language: Language) -> u32 {
-    let spelling = &text[word.range.clone()];
     if word.script == Script::Hiragana {
         return STOP;
     }
+    let spelling = &*plain_spelling(&text[word.range]);
     if language.is_stop_word(word.hash) {
         return if is_negation(spelling) { NEGATION } else { STOP };
     }
@@ -96,8 +99,8 @@ fn reduce(text: &str, word: Word, language: Language) -> u32 {
             return narrow(english::stem(spelling.as_bytes()).hash());
         }
     }
-    let lower = spelling.to_lowercase();
-    let lower = lower.strip_suffix("’s").unwrap_or(&lower);
+    let lower = spelling.to_ascii_lowercase();
+    let lower = lower.strip_suffix("'s").unwrap_or(&lower);
     if lower.starts_with(|c| c > '\u{24f}') {
         let end = lower.char_indices().nth(FOREIGN_STEM_CHARS).map_or(lower.len(), |(at, _)| at);
         return narrow(hash_word(&lower[..end]));
@@ -108,6 +111,16 @@ fn reduce(text: &str, word: Word, language: Language) -> u32 {
         Language::Spanish => Algorithm::Spanish,
     };
     narrow(hash_word(&Stemmer::create(algorithm).stem(lower)))
+}
+
+/// With straight apostrophes, and with no capital outside ASCII.
+fn plain_spelling(word: &str) -> Cow<'_, str> {
+    let plain = |c| if c == '’' { '\'' } else { c };
+    if word.is_ascii() {
+        word.into()
+    } else {
+        word.chars().map(plain).flat_map(char::to_lowercase).collect()
+    }
 }
 
 /// Calls `visit` with each term of the text, in order. Stop words give none.
@@ -181,6 +194,20 @@ mod tests {
         ] {
             assert!(term_ids(left, language).len() >= 2);
             assert_eq!(term_ids(left, language), term_ids(right, language));
+        }
+    }
+
+    #[test]
+    fn spellings_with_one_hash_get_one_id_on_any_thread() {
+        for (language, spellings) in [
+            (Language::English, ["news's", "news’s"]),
+            (Language::German, ["Peter's", "peter’s"]),
+            (Language::English, ["ΟΔΟΣ", "οδοσ"]),
+        ] {
+            let ids = spellings
+                .map(|word| std::thread::spawn(move || term_ids(word, language)).join().unwrap());
+            assert_eq!(hash_word(spellings[0]), hash_word(spellings[1]));
+            assert_eq!(ids[0], ids[1], "{spellings:?}");
         }
     }
 
