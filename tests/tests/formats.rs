@@ -91,3 +91,56 @@ fn a_count_covers_system_text_and_schemas_but_not_an_image_s_bytes() {
         count(json!({"model": "gpt-4o", "messages": [{"role": "user", "content": ["Hi", image]}]}));
     assert_eq!(with_image, bare + 85);
 }
+
+const ADVICE: &str =
+    "Drain the tank before the first frost and store the pump indoors until the spring.";
+
+#[test]
+fn no_pointer_leads_to_text_that_the_provider_hides() {
+    let request = |first_block: Value| {
+        json!({"messages": [
+            {"role": "user", "content": "How?"},
+            {"role": "assistant", "content": ADVICE},
+            {"role": "user", "content": "Again?"},
+            {"role": "assistant", "content": [first_block, {"type": "text", "text": format!("No change. {ADVICE}")}]},
+            {"role": "user", "content": "Go on."},
+        ]})
+    };
+    let points = |request: &Value| {
+        strings(&compress(&manager("low", |_| {}), request)).contains("[as above")
+    };
+    let plain = request(json!({"type": "text", "text": "Well."}));
+    assert!(points(&plain));
+    assert!(!points(&request(json!({"type": "compaction", "content": "They spoke of tanks."}))));
+    for (key, value, is_safe) in [
+        ("truncation", json!("auto"), false),
+        ("context_management", json!({"edits": [{"type": "clear_tool_uses_20250919"}]}), false),
+        ("context_management", json!({"edits": [{"type": "clear_thinking_20251015"}]}), true),
+    ] {
+        let mut request = plain.clone();
+        request[key] = value;
+        assert_eq!(points(&request), is_safe, "{request}");
+    }
+}
+
+#[test]
+fn a_server_tool_s_call_stays_with_a_result_in_a_later_reply() {
+    let request = json!({"messages": [
+        {"role": "user", "content": "Add up the sales."},
+        {"role": "assistant", "content": [
+            {"type": "server_tool_use", "id": "srv_1", "name": "code_execution", "input": {"code": ADVICE}},
+            {"type": "tool_use", "id": "t1", "name": "sales", "input": {}},
+        ]},
+        {"role": "user", "content": [{"type": "tool_result", "tool_use_id": "t1", "content": ADVICE}]},
+        {"role": "assistant", "content": [
+            {"type": "code_execution_tool_result", "tool_use_id": "srv_1", "content": {"stdout": "12"}},
+            {"type": "text", "text": "They come to 12."},
+        ]},
+        {"role": "user", "content": "And last year?"},
+    ]});
+    let within = |budget| manager("low", |settings| settings.budget = Some(budget));
+    let Err(Error::Budget { smallest, .. }) = within(1).compress(&request.to_string()) else {
+        panic!("one token is too few")
+    };
+    assert_eq!(strings(&compress(&within(smallest), &request)).matches("srv_1").count(), 2);
+}

@@ -1,6 +1,9 @@
 //! Reads the content blocks of a message.
 
-use ctx_core::{Part, Text, ToolOutput, Turn};
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+
+use ctx_core::{Part, Role, Text, ToolOutput, Turn};
 
 use crate::json::{Json, Object};
 use crate::message::Reader;
@@ -22,6 +25,7 @@ impl<'a> Reader<'a, '_> {
         let blocks = content.items();
         let mut thinking = Vec::new();
         let mut thinking_tokens = 0;
+        let mut unpaired = BTreeSet::new();
         for (index, block) in blocks.iter().enumerate() {
             if !block.is_object() {
                 self.text(turn, layout, *block, output, false);
@@ -33,8 +37,16 @@ impl<'a> Reader<'a, '_> {
                 thinking_tokens += self.opaque(&fields);
             } else {
                 self.block(turn, layout, &fields, output);
+                if turn.role == Role::Assistant
+                    && let Some(id) = server_call_id(&fields)
+                    && !unpaired.remove(&id)
+                {
+                    unpaired.insert(id);
+                }
             }
         }
+        // A server tool that waits for a client's gives its result in a later reply.
+        turn.pinned |= !unpaired.is_empty();
         if !thinking.is_empty() {
             turn.fixed_tokens += thinking_tokens;
             let spans: Vec<_> = blocks.iter().map(|block| block.span_in(self.source)).collect();
@@ -78,6 +90,7 @@ impl<'a> Reader<'a, '_> {
             turn.pinned |= kind == "document" || fields.get("document").is_some();
         } else if fields.get("cachePoint").is_none() {
             turn.fixed_tokens += self.opaque(fields);
+            layout.compacts |= kind == "compaction";
             turn.pinned |= !is_self_contained(&kind, fields);
         }
     }
@@ -148,6 +161,15 @@ fn is_bound_thinking(fields: &Object<'_>) -> bool {
     let kind = fields.string(&["type"]).unwrap_or_default();
     matches!(&*kind, "thinking" | "redacted_thinking" | "reasoning_content")
         || fields.get("reasoningContent").is_some()
+}
+
+/// The id that ties a server tool's call to its result, if this block is either.
+fn server_call_id<'a>(fields: &Object<'a>) -> Option<Cow<'a, str>> {
+    match fields.string(&["type"])? {
+        kind if kind.ends_with("_tool_use") => fields.string(&["id"]),
+        kind if kind.ends_with("_tool_result") => fields.string(&["tool_use_id"]),
+        _ => None,
+    }
 }
 
 /// Whether nothing in another turn can depend on this opaque block. Unknown blocks might.

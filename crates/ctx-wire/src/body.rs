@@ -92,11 +92,22 @@ impl<'a> Body<'a> {
             overhead,
             has_tools: !self.fields.list(&TOOLS).is_empty(),
             has_cache_markers: reader.has_cache_markers || reader.note_cache_marker(&self.fields),
+            may_be_cleared: self.may_be_cleared(),
             source: self.source,
             message_starts: starts.collect(),
             turns: reader.turns,
             layouts: reader.layouts,
         })
+    }
+
+    /// Whether it asks the provider to remove old turns or results once the history grows.
+    fn may_be_cleared(&self) -> bool {
+        let clears = |edit: &Json<'_>| {
+            edit.object().string(&["type"]).is_some_and(|kind| kind.starts_with("clear_tool_uses"))
+        };
+        let management = self.fields.child(&["context_management"]).unwrap_or_default();
+        self.fields.string(&["truncation"]).is_some_and(|mode| mode == "auto")
+            || management.list(&["edits"]).iter().any(clears)
     }
 
     fn system_field(&self) -> Option<Json<'a>> {

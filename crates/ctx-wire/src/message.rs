@@ -131,6 +131,7 @@ impl<'a, 'm> Reader<'a, 'm> {
                     || kind.ends_with("_call")
                     || kind.ends_with("_call_output");
                 turn.pinned |= !stands_alone;
+                layout.compacts |= kind == "compaction";
             }
         }
     }

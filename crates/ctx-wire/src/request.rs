@@ -25,6 +25,7 @@ pub(crate) struct Layout {
     pub messages: Range<usize>,
     pub parts: SmallVec<[Range<usize>; 1]>,
     pub signed: Option<Signed>,
+    pub compacts: bool,
     /// What to cut to remove its thinking blocks.
     thinking: Vec<Range<usize>>,
 }
@@ -67,6 +68,7 @@ pub struct Request<'a> {
     pub has_tools: bool,
     /// Whether it asks the provider to cache.
     pub has_cache_markers: bool,
+    pub(crate) may_be_cleared: bool,
     pub(crate) source: &'a str,
     pub(crate) message_starts: Vec<usize>,
     pub(crate) layouts: Vec<Layout>,
@@ -76,6 +78,13 @@ impl Request<'_> {
     /// The signed reasoning in the turn with this origin.
     pub fn signed(&self, origin: usize) -> Option<Signed> {
         self.layouts[origin].signed
+    }
+
+    /// The origins of the turns ahead of which the model may see nothing: each compaction, or
+    /// every turn if the provider has leave to clear old ones.
+    pub fn horizons(&self) -> Vec<usize> {
+        let hides = |&origin: &usize| self.may_be_cleared || self.layouts[origin].compacts;
+        (0..self.layouts.len()).filter(hides).collect()
     }
 
     /// The positions in the message list of the turn with this origin.

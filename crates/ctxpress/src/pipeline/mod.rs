@@ -87,6 +87,7 @@ impl<'a> Job<'a> {
     ) -> Result<Compressed, Error> {
         let mut turns = self.prepared_turns();
         let mut runner = Runner::new(self.pipeline, llm, self.model.encoding());
+        runner.horizons = self.request.horizons();
         let room =
             budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
         let first_signed = turns.iter().position(|turn| self.request.signed(turn.origin).is_some());

@@ -34,6 +34,8 @@ pub struct Runner<'a> {
     pub encoding: Encoding,
     /// Tier 2's slot. It runs only when asked for by name.
     pub llm: Option<usize>,
+    /// The origins of the turns ahead of which the provider may hide the history.
+    pub horizons: Vec<usize>,
     pipeline: &'a Pipeline,
 }
 
@@ -55,6 +57,7 @@ impl<'a> Runner<'a> {
             stable: false,
             encoding,
             llm: llm.map(|_| pipeline.stages.len()),
+            horizons: Vec::new(),
             pipeline,
         }
     }
@@ -108,13 +111,24 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Replaces repeats with references to earlier text.
+    /// Replaces repeats with references to earlier text that the model will see.
     pub fn refer(&mut self, turns: &mut Vec<Turn>) -> Result<(), Error> {
+        let mut stretches: Vec<_> = self
+            .horizons
+            .iter()
+            .rev()
+            .map(|&origin| turns.split_off(turns.partition_point(|turn| turn.origin < origin)))
+            .collect();
         for slot in self.slots_in(&[Phase::Reference]) {
             // This may be a second try on other turns.
-            (self.slots[slot].memo, self.slots[slot].refused) = (Memo::default(), 0);
-            self.run_slot(slot, turns, 0, None)?;
+            self.slots[slot].refused = 0;
+            let all = std::iter::once(&mut *turns).chain(stretches.iter_mut().rev());
+            for stretch in all.filter(|stretch| !stretch.is_empty()) {
+                self.slots[slot].memo = Memo::default();
+                self.run_slot(slot, stretch, 0, None)?;
+            }
         }
+        turns.extend(stretches.into_iter().rev().flatten());
         Ok(())
     }
 
