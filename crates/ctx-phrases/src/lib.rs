@@ -8,6 +8,7 @@ mod builtin;
 mod dictionary;
 mod entry;
 mod list;
+mod pasted;
 mod prose;
 mod rewriter;
 mod spans;

@@ -3,12 +3,13 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use ctx_core::{Text, View};
+use ctx_core::{Role, Text, View};
 use ctx_text::splice;
 
+use crate::pasted::pasted_from;
 use crate::prose::{has_code, head, tail};
 use crate::spans::Spans;
-use crate::{Dictionary, Entry, is_editable, next_token, starts_sentence};
+use crate::{Authored, Dictionary, Entry, is_editable, next_token, starts_sentence};
 
 /// The text with its first letter in upper case.
 pub fn capitalise(text: &str) -> String {
@@ -36,16 +37,35 @@ pub struct Rewriter<'a> {
     protected: OnceCell<Spans>,
     swaps: Vec<(Range<usize>, String)>,
     saves: bool,
+    spares_pasted: bool,
 }
 
 impl<'a> Rewriter<'a> {
     /// Starts with no swaps.
     pub fn new(view: &'a View<'a>, text: &'a Text) -> Self {
-        Self { view, text, protected: OnceCell::new(), swaps: Vec::new(), saves: false }
+        Self {
+            view,
+            text,
+            protected: OnceCell::new(),
+            swaps: Vec::new(),
+            saves: false,
+            spares_pasted: false,
+        }
+    }
+
+    /// For changes of wording, which also leave alone what a user has pasted.
+    pub fn of_own_words(view: &'a View<'a>, authored: &Authored<'a>) -> Self {
+        let spares_pasted = authored.turn.role == Role::User;
+        Self { spares_pasted, ..Self::new(view, &authored.part.text) }
     }
 
     fn is_free(&self, range: &Range<usize>) -> bool {
-        let protected = self.protected.get_or_init(|| Spans::new((self.view.protected)(self.text)));
+        let protected = self.protected.get_or_init(|| {
+            let mut spans = (self.view.protected)(self.text);
+            let pasted = self.spares_pasted.then(|| pasted_from(self.text)).flatten();
+            spans.extend(pasted.map(|start| start..self.text.len()));
+            Spans::new(spans)
+        });
         self.swaps.last().is_none_or(|(last, _)| last.end <= range.start)
             && !protected.overlaps(range)
     }
@@ -112,6 +132,8 @@ impl Entry {
                 return None;
             }
         }
+        // "I" has its capital anywhere.
+        let capital = capital || (found.starts_with('I') && starts_sentence(before));
         if self.short.is_empty() {
             return deletion(text, range, capital);
         }

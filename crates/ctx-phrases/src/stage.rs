@@ -3,7 +3,7 @@ use ctx_core::{Edits, Options, Stage, StageError, View};
 use crate::{Authored, Choice, Rewriter, authored};
 
 /// What no wording stage touches, for their descriptors.
-pub const NEVER_REWORDED: &str = "Code, quotations, names, URLs, paths, tables, other languages, \
+pub const NEVER_REWORDED: &str = "Code, quotations, what a user pastes, names, URLs, paths, tables, other languages, \
     tool output, and text whose wording is the subject.";
 
 /// A stage that makes the swaps of one dictionary.
@@ -21,10 +21,10 @@ impl DictionaryStage {
 
 impl Stage for DictionaryStage {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        let reword = |Authored { id, part, .. }| {
-            let mut rewriter = Rewriter::new(view, &part.text);
-            rewriter.apply(self.0.get(view.encoding), 0..part.text.len());
-            Some((id, rewriter.finish()?))
+        let reword = |text: Authored<'_>| {
+            let mut rewriter = Rewriter::of_own_words(view, &text);
+            rewriter.apply(self.0.get(view.encoding), 0..text.part.text.len());
+            Some((text.id, rewriter.finish()?))
         };
         Ok(authored(view).into_iter().filter(Authored::may_reword).filter_map(reword).collect())
     }

@@ -28,7 +28,7 @@ struct Filler(Choice);
 impl Filler {
     fn strip(&self, view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
         let text = &authored.part.text;
-        let mut rewriter = Rewriter::new(view, text);
+        let mut rewriter = Rewriter::of_own_words(view, authored);
         let (opening, closing) = courtesy::edges(view, authored);
         if let Some((range, replacement)) = opening {
             rewriter.replace(range, replacement);

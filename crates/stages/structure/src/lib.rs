@@ -4,6 +4,7 @@ mod data;
 mod markdown;
 mod table;
 
+use std::cell::LazyCell;
 use std::iter::Peekable;
 use std::ops::Range;
 
@@ -100,9 +101,11 @@ fn tighten_line(
     rewriter: &mut Rewriter<'_>,
 ) {
     let end = line.start + text[line.clone()].trim_end_matches([' ', '\t']).len();
+    let has_columns = LazyCell::new(|| text[line.start..end].trim_start().contains("   "));
     while let Some(stop) = stops.next_if(|&stop| stop < end) {
         let second = stop + 2..stop + 3;
         if stop >= line.start
+            && !*has_columns
             && text[second.end..].starts_with(|c: char| c.is_ascii_alphabetic())
             && !is_verbatim(text, &second)
         {
