@@ -227,8 +227,11 @@ fn a_pointer_quotes_enough_to_fit_one_sentence_only() {
         )
     };
     let both = format!("{} {}", rule("north"), rule("south"));
-    let output = chat("repetition", &["Rules?", &both, "And?", &rule("south"), "Go on."]);
-    assert_eq!(output[3], "[as above: The gate on the south…]");
+    let output = chat(
+        "repetition",
+        &["Rules?", &both, "And?", &format!("Also this. {}", rule("south")), "Go on."],
+    );
+    assert_eq!(output[3], "Also this. [as above: The gate on the south…]");
 }
 
 #[test]

@@ -31,7 +31,7 @@ impl Cues {
     pub const REWORK: Self = Self(256);
     /// From the model: a requirement or a condition.
     pub const CONDITION: Self = Self(512);
-    /// From the model: what it recommends.
+    /// From the model: what it recommends, or the answer that it arrives at.
     pub const ADVICE: Self = Self(1024);
     /// Closes a reply with an offer or a wish.
     pub const SIGN_OFF: Self = Self(64);
@@ -59,6 +59,11 @@ const INSTRUCTION: &str = "^always,^never,^don't,^don’t,^dont,^do not,^only,^a
     requirement~,i prefer,i'd prefer,i would prefer,i'd rather,i meant,i don't want,i do not want,\
     i don't like,i do not like,i don't eat,i dislike,i hate,i can't have,i can't eat,i cannot,allerg~,\
     intoleran~,vegan,vegetarian,my name is,that's wrong,that is wrong,not correct,incorrect,scratch that,\
+    you stop,you mind,you avoid,can you not,could you not,can you keep,could you keep,why do you keep,\
+    can you use,could you use,can you answer,could you answer,can you reply,could you reply,you call me,\
+    ^how about we,^let's use,^let's stick,^switch to,^keep it short,^keep it brief,^be more,^be less,\
+    toujours,jamais,désormais,dorénavant,^réponds,^répondez,sempre,d'ora in poi,^rispondi,\
+    a partir de agora,^responda,altijd,voortaan,сегда,икогда,тныне,твечай,항상,앞으로,절대,\
     immer,niemals,ab jetzt,ab sofort,von nun an,muss,müssen,darf,dürfen,^antworte~,^verwende~,^benutze~,\
     ^bitte,ich meinte,siempre,nunca,a partir de ahora,de ahora en adelante,debe~,tiene que,^responde,\
     ^usa,^no uses,^no me,prefiero,alérgic~,quise decir,始终,总是,永远,从现在,以后,今后,必须,务必,不要,不能,不得,请用,记住,\
@@ -93,7 +98,8 @@ const CONDITION: &str = "must,need to,needs,requires,required,cannot,can't,not a
     deadline,muss,müssen,erfordert,debe,requiere,必须,需要,不能,必要";
 
 const ADVICE: &str = "i recommend,i'd recommend,i would recommend,i suggest,i'd suggest,i would suggest,\
-    i'd go with,i would go with,my recommendation,best option,best choice,the answer is,ich empfehle,\
+    i'd go with,i would go with,my recommendation,best option,best choice,the answer is,\
+    final answer,correct answer,right answer,^in total,the total is,ich empfehle,\
     recomiendo,我建议,我推荐,おすすめ";
 
 const REQUEST: &str = "^tell me,^explain,^describe,^show me,^give me,^list,^what,^how,^why,^who,\
@@ -171,7 +177,41 @@ pub(crate) fn is_verdict(text: &str) -> bool {
 
 /// Whether a reply opens by accepting an instruction.
 pub(crate) fn acknowledges(reply: &str) -> bool {
-    ACKNOWLEDGEMENTS.iter().any(|opening| reply.starts_with(opening))
+    opens_with_any(reply, &ACKNOWLEDGEMENTS)
+}
+
+/// The first byte turns most openings away, which is quicker than comparing them.
+pub(crate) fn opens_with_any(text: &str, openings: &[&str]) -> bool {
+    let Some(&first) = text.as_bytes().first() else { return false };
+    openings.iter().any(|opening| opening.as_bytes()[0] == first && text.starts_with(opening))
+}
+
+/// Whether a reply ends by waiting for the user's move.
+pub(crate) fn hands_over(reply: &str) -> bool {
+    let end =
+        reply[reply.ceil_char_boundary(reply.len().saturating_sub(80))..].to_ascii_lowercase();
+    ["your move", "your turn", "your go.", "your go!"].iter().any(|phrase| end.contains(phrase))
+}
+
+/// Whether a reply does nothing but agree, so that the message before it asked for no content.
+pub(crate) fn only_assents(reply: &str) -> bool {
+    const LONGEST: usize = 80;
+    #[rustfmt::skip]
+    const ASSENTS: [&str; 21] = [
+        "Sure", "Of course", "OK", "Okay", "Alright", "Certainly", "No problem", "D'accord", "Bien sûr",
+        "Entendu", "Certo", "Va bene", "Klar", "Verstanden", "Claro", "Entendido", "Хорошо", "好的",
+        "わかりました", "承知", "알겠",
+    ];
+    reply.len() <= LONGEST
+        && !reply.ends_with('?')
+        && (acknowledges(reply) || opens_with_any(reply, &ASSENTS))
+}
+
+/// Whether a sentence draws a figure from the working before it.
+pub(crate) fn concludes(sentence: &str) -> bool {
+    matches!(sentence.as_bytes(), [b'S', b'o', ..] | [b'T', b'h', b'e' | b'u', b'r' | b's', ..])
+        && opens_with_any(sentence, &["So ", "So,", "Therefore", "Thus"])
+        && sentence.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 /// Whether a message opens by pointing back at the reply before it.

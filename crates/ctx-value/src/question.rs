@@ -30,6 +30,8 @@ pub(crate) struct Question {
     cues: Cues,
     is_short: bool,
     asks: bool,
+    /// Whether it says what the user does, as a move in a game or a story does.
+    narrates: bool,
 }
 
 impl Question {
@@ -58,6 +60,7 @@ impl Question {
             cues: cues::QUESTION.find(&edges),
             is_short: edges.len() <= EDGE_BYTES,
             asks: edges.contains(['?', '？']) || cues::USER.find(&edges).has(Cues::REQUEST),
+            narrates: cues::opens_with_any(&edges, &["I ", "I'll ", "We ", "*"]),
             terms,
         })
     }
@@ -77,7 +80,7 @@ impl Question {
         self.cues.has(Cues::POSITION)
     }
 
-    /// Whether it may respond to `reply`: it points back, answers it, says too little, or takes
+    /// Whether it may respond to `reply`: it points back, answers it, makes a move, says too little, or takes
     /// up terms that the reply brought in and the message that `prompted` it did not have.
     pub fn responds_to(&self, reply: &Turn, prompted: &Turn) -> bool {
         if self.cues.has(Cues::FOLLOW_UP)
@@ -88,9 +91,10 @@ impl Question {
         {
             return true;
         }
-        let is_asked =
-            reply.parts.last().is_some_and(|part| part.text.trim_end().ends_with(['?', '？']));
-        if is_asked && !self.asks {
+        let waits = |part: &Part| {
+            part.text.trim_end().ends_with(['?', '？']) || cues::hands_over(&part.text)
+        };
+        if !self.asks && (self.narrates || reply.parts.last().is_some_and(waits)) {
             return true;
         }
         let taken_up = self.shared(reply) & !self.shared(prompted);

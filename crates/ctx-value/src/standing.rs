@@ -23,7 +23,7 @@ pub enum Standing {
     Numbered,
     /// A code block that no later one replaces.
     Code,
-    /// What later turns build on: a reply's yes or no, correction or advice, its closing words when
+    /// What later turns build on: a reply's yes or no, correction, advice or result, its closing words when
     /// the user answers them, or a list item that the user picks.
     Link,
     /// Something that the user asked once.
@@ -58,6 +58,8 @@ impl Standing {
 
 /// An opening message longer than this holds material as well as the task.
 const LONGEST_TASK: usize = 300;
+/// A longer message that is merely acknowledged is material for later.
+const LONGEST_RULE: usize = 60;
 const SHORT_ANSWER: usize = 12;
 
 /// The turns that have a part to play.
@@ -126,6 +128,7 @@ impl<'a> Cast<'a> {
             UnitKind::Code => Standing::Code,
             UnitKind::Heading | UnitKind::Sentence if is_enumerated(text) => Standing::Numbered,
             _ if cues.has(Cues::ADVICE) || (index == 0 && cues::is_verdict(text)) => Standing::Link,
+            _ if cues::concludes(text) => Standing::Link,
             _ if index == 1 && cues::retracts(&part.text[part.units[0].range.clone()]) => {
                 Standing::Link
             }
@@ -161,6 +164,8 @@ impl<'a> Cast<'a> {
         let reports_error = || (kind == UnitKind::Code || has_colon()) && is_error_line(text);
         if (cues.has(Cues::INSTRUCTION) && kind != UnitKind::Code)
             || (is_task && part.text.tokens() <= LONGEST_TASK)
+            || (part.text.tokens() <= LONGEST_RULE
+                && reply.is_some_and(|reply| cues::only_assents(&reply.text)))
             || reports_error()
         {
             Standing::Instruction

@@ -21,7 +21,7 @@ pub enum BlockKind {
     TableRow,
     /// A run of `>` lines.
     Quote,
-    /// A whole block of code, data, log or diff, with its fences if it has any.
+    /// A whole block of code, data, log or diff, or a displayed formula, with its fences if it has any.
     Code,
     /// A horizontal rule, or the line under a heading.
     Rule,
@@ -84,8 +84,8 @@ impl Splitter<'_> {
         if let Some(fence) = self.open_fence {
             self.open_fence = (!fence.closed_by(body)).then_some(fence);
             self.extend(range.end);
-        } else if self.may_have_fence
-            && let Some(fence) = Fence::opened_by(body)
+        } else if let Some(fence) = Fence::of_formula(body)
+            .or_else(|| self.may_have_fence.then(|| Fence::opened_by(body))?)
         {
             (self.open_fence, self.in_code, self.in_string) = (Some(fence), false, false);
             self.blocks.push(Block { range: range.clone(), kind: BlockKind::Code });

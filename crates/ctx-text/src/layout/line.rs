@@ -58,8 +58,25 @@ impl Fence {
             .then_some(Self(b'`', ticks))
     }
 
+    /// The displayed formula that this trimmed line opens and does not close.
+    pub(super) fn of_formula(body: &str) -> Option<Self> {
+        match body.as_bytes() {
+            b"$$" => Some(Self(b'$', 2)),
+            [b'$', b'$', ..] if body.contains(['\\', '=']) && !body[2..].contains("$$") => {
+                Some(Self(b'$', 2))
+            }
+            b"\\[" => Some(Self(b']', 1)),
+            _ => None,
+        }
+    }
+
     /// Whether this trimmed line closes it. People also close a fence at the end of a line of code.
     pub(super) fn closed_by(self, body: &str) -> bool {
+        match self.0 {
+            b'$' => return body.contains("$$"),
+            b']' => return body.contains("\\]"),
+            _ => {}
+        }
         let rest = body.trim_end_matches(char::from(self.0));
         body.len() - rest.len() >= self.1
             && (rest.is_empty() || self.0 == b'`' && !rest.contains("```"))

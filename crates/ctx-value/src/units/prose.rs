@@ -10,6 +10,8 @@ use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
 
 const LONGEST_LABEL: usize = 64;
+const LONGEST_NAME: usize = 24;
+const LONGEST_BARE_TITLE: usize = 48;
 const LONGEST_TITLE: usize = 100;
 const LONGEST_JOINED: usize = 2000;
 /// In bytes, for sizing the list.
@@ -50,10 +52,19 @@ impl Splitter<'_> {
         self.headings.last().map(|&(_, unit)| unit)
     }
 
-    /// The last unit, if it ends in a colon and so announces what comes next.
+    /// The last unit, if it announces what comes next.
     fn introduction(&self) -> Option<usize> {
         let last = &self.text[self.units.last()?.range.clone()];
-        last.trim_end_matches('*').ends_with([':', '：']).then(|| self.units.len() - 1)
+        announces(last).then(|| self.units.len() - 1)
+    }
+
+    /// The last unit, if it names the case that this block is for, or leads up to its quotation.
+    fn frame(&self, block: &str) -> Option<usize> {
+        let last = self.units.last().filter(|unit| unit.kind == UnitKind::Sentence)?;
+        let is_alone =
+            || self.text.as_bytes()[..last.range.start].last().is_none_or(|&byte| byte == b'\n');
+        let supposes = || Tie::of("", &self.text[last.range.clone()]) == Some(Tie::Supposes);
+        (block.starts_with(['"', '“']) || (is_alone() && supposes())).then(|| self.units.len() - 1)
     }
 
     fn block(&mut self, whole: Range<usize>, kind: BlockKind, previous: BlockKind) {
@@ -64,7 +75,8 @@ impl Splitter<'_> {
             return;
         }
         let inside_item = self.items.last().filter(|_| depth > 0).map(|&(_, lead)| lead);
-        let parent = self.introduction().or(inside_item).or(self.heading());
+        let lead_in = self.introduction().or_else(|| self.frame(body));
+        let parent = lead_in.or(inside_item).or(self.heading());
         match kind {
             BlockKind::ListItem => return self.item(range, depth),
             BlockKind::Code if !is_stamp(body) => _ = self.push(whole, UnitKind::Code, parent),
@@ -76,6 +88,13 @@ impl Splitter<'_> {
             }
             _ if inside_item.is_none() && (is_bold_title(body) || is_numbered_title(body)) => {
                 self.open_heading(range, usize::MAX)
+            }
+            _ if inside_item.is_none() && is_bare_title(body) => {
+                // It may as well be a remark, so it keeps the value of one.
+                self.headings.pop_if(|open| open.0 == usize::MAX);
+                let parent = self.introduction().or(self.heading());
+                let unit = self.push(range, UnitKind::Sentence, parent);
+                self.headings.push((usize::MAX, unit));
             }
             _ => self.paragraph(range, parent),
         }
@@ -122,14 +141,15 @@ impl Splitter<'_> {
         let lead = trimmed(self.text, range.start..range.start + first.start);
         let lead = self.push(lead, UnitKind::Lead { numbered, nested: outer.is_some() }, parent);
         self.items.push((depth, lead));
-        self.sentences(range.start, rest, Some(lead));
+        self.sentences(range.start, rest, Some(lead), Some(lead));
     }
 
     fn last_is_lead(&self) -> bool {
         self.units.last().is_some_and(|unit| matches!(unit.kind, UnitKind::Lead { .. }))
     }
 
-    fn paragraph(&mut self, mut range: Range<usize>, mut parent: Option<usize>) {
+    fn paragraph(&mut self, mut range: Range<usize>, outer: Option<usize>) {
+        let mut parent = outer;
         let bracketed = Some(&self.text[range.clone()]).filter(|body| body.starts_with(['[', '(']));
         if let Some(first_line) =
             bracketed.and_then(|body| body.lines().next()).filter(|line| is_stamp(line))
@@ -147,7 +167,21 @@ impl Splitter<'_> {
             first.start = end;
             parent = Some(self.push(range.start..range.start + end, UnitKind::Label, parent));
         }
-        self.sentences(range.start, rest, parent);
+        self.sentences(range.start, rest, parent, outer);
+    }
+
+    /// Whether this sentence opens a line with a label, or is a line that announces the next ones.
+    fn opens_section(&self, range: &Range<usize>, is_first: bool) -> bool {
+        let bytes = self.text.as_bytes();
+        if !matches!(bytes[..range.start], [] | [.., b'\n']) {
+            return false;
+        }
+        let body = &self.text[range.clone()];
+        let head = &bytes[range.start..range.end.min(range.start + LONGEST_NAME)];
+        let ends_line = matches!(bytes.get(range.end), Some(b'\r' | b'\n'));
+        head.windows(2).any(|pair| matches!(pair, b": "))
+            || (ends_line && (announces(body) || (is_first && is_bare_title(body))))
+            || (!is_first && title_end(body).is_some())
     }
 
     /// `parent` is that of the sentences of this block, from here on.
@@ -174,10 +208,27 @@ impl Splitter<'_> {
         }
     }
 
-    fn sentences(&mut self, offset: usize, sentences: Sentences, mut parent: Option<usize>) {
+    /// A line with a label of its own, such as another speaker's, leaves `parent` for `outer`, and
+    /// what follows belongs to it.
+    fn sentences(
+        &mut self,
+        offset: usize,
+        sentences: Sentences,
+        mut parent: Option<usize>,
+        outer: Option<usize>,
+    ) {
         let gap = UnitKind::Gap { omitted: 0 };
+        let has_lines = sentences.len() > 1;
         for sentence in sentences {
-            let mut range = trimmed(self.text, offset + sentence.start..offset + sentence.end);
+            let mut range = offset + sentence.start..offset + sentence.end;
+            // Only a sentence that has lost its label can start with a blank.
+            if !self.text.as_bytes().get(range.start).is_some_and(u8::is_ascii_alphabetic) {
+                range = trimmed(self.text, range);
+            }
+            let is_labelled = has_lines && self.opens_section(&range, sentence.start == 0);
+            if is_labelled && sentence.start > 0 {
+                parent = outer;
+            }
             if self.text[range.clone()].starts_with(GAP) {
                 self.push(range.start..range.start + GAP.len(), gap, None);
                 range = trimmed(self.text, range.start + GAP.len()..range.end);
@@ -186,6 +237,9 @@ impl Splitter<'_> {
             let end = body.map_or(range.end, |body| range.start + body.trim_end().len());
             if range.start < end {
                 self.sentence(range.start..end, &mut parent);
+                if is_labelled {
+                    parent = Some(self.units.len() - 1);
+                }
             }
             if body.is_some() {
                 self.push(range.end - GAP.len()..range.end, gap, None);
@@ -235,6 +289,24 @@ fn is_stamp(line: &str) -> bool {
         && line.ends_with([']', ')'])
         && !line.contains(['\n', '"'])
         && line.split(|c: char| !c.is_ascii_digit()).any(is_year)
+}
+
+fn announces(sentence: &str) -> bool {
+    match sentence.as_bytes() {
+        [.., b'g' | b's', b'.'] => {
+            sentence.ends_with("following.") || sentence.ends_with("follows.")
+        }
+        [.., b'.' | b'!' | b'?'] => false,
+        _ => sentence.trim_end_matches('*').ends_with([':', '：']),
+    }
+}
+
+/// A title without marks, which is also what `structure` leaves of one in bold.
+fn is_bare_title(body: &str) -> bool {
+    body.len() <= LONGEST_BARE_TITLE
+        && body.ends_with(char::is_alphabetic)
+        && body.starts_with(char::is_uppercase)
+        && !body.contains(['\n', '.', '!', '?', ':', ','])
 }
 
 fn is_bold_title(body: &str) -> bool {

@@ -1,6 +1,7 @@
 //! Thins older turns to the units that still add something.
 
 use ctx_core::{Descriptor, Edits, Kind, Phase, Stage, StageError, View, inventory};
+use ctx_text::layout::has_fixed_form;
 use ctx_value::{Thinning, UnitKind, Valuation};
 
 inventory::submit!(Descriptor {
@@ -10,7 +11,7 @@ inventory::submit!(Descriptor {
         "The ferry leaves from pier 14 at 09:30. I hope this helps, and let me know if there is anything else.",
         "The ferry leaves from pier 14 at 09:30. […]",
     ),
-    keeps: "The latest request and the reply that it responds to, the task, standing instructions, the lead of each list item, tool calls and their results.",
+    keeps: "The latest request and the reply that it responds to, the task, standing instructions, the lead of each list item, replies in a fixed form, tool calls and their results.",
     loses: "Explanation and repetition in older replies, and drafts that a later one replaces. From 0.7, when a narrow question follows a very long history, also the user's remarks on other subjects.",
     options: &[],
     build: |options| Ok(Box::new(Recency { aggressiveness: options.aggressiveness })),
@@ -45,6 +46,9 @@ impl Stage for Recency {
             for part in valuation.parts.iter().filter(|part| part.text.tokens() as f64 <= limit) {
                 keep[part.items.clone()].fill(true);
             }
+        }
+        for part in valuation.parts.iter().filter(|part| has_fixed_form(part.text)) {
+            keep[part.items.clone()].fill(true);
         }
         leave_no_part_empty(valuation, &mut keep);
         close_small_gaps(valuation, &mut keep);

@@ -14,6 +14,7 @@ use ctx_core::{
     inventory,
 };
 use ctx_phrases::{Authored, authored};
+use ctx_text::layout::has_fixed_form;
 use ctx_text::splice;
 
 use record::Record;
@@ -26,7 +27,7 @@ inventory::submit!(Descriptor {
         "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. Bring two forms of identification and a recent utility bill to the front desk before noon.",
         "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. [as above: Bring two forms…]",
     ),
-    keeps: "The first copy, texts that differ at all, a user's requests, short answers, and tool output.",
+    keeps: "The first copy, texts that differ at all, a user's requests, short answers, replies in a fixed form, tables that differ in any row, and tool output.",
     loses: "Nothing, but the model must look back for the text.",
     options: &[OptionSpec::new(
         "min_saving",
@@ -41,6 +42,9 @@ const SHORTEST: usize = 40;
 
 /// What a user repeats must be this long to be pasted material rather than something they insist on.
 const SHORTEST_PASTE: usize = 160;
+
+/// In bytes.
+const LONGEST_STOCK_ANSWER: usize = 300;
 
 /// The bytes of a sentence, for sizing the record.
 const TYPICAL_UNIT: usize = 48;
@@ -80,7 +84,11 @@ impl Repetition {
         let text = &authored.part.text;
         let is_reply = authored.turn.role == Role::Assistant;
         unit::split(text, units);
-        let is_open = if is_reply { authored.is_open } else { authored.may_reword() };
+        let is_open = if is_reply {
+            authored.is_open && !has_fixed_form(text)
+        } else {
+            authored.may_reword()
+        };
         let shortest = if is_reply { SHORTEST } else { SHORTEST_PASTE };
         let mut swaps = Vec::new();
         let mut at = 0;
@@ -89,12 +97,18 @@ impl Repetition {
             let may_go = |offset| is_reply || !unit::may_be_request(units, at + offset);
             let repeat = if is_open { record.find(&units[at..], may_go) } else { None };
             let run = &units[at..at + repeat.as_ref().map_or(1, Range::len)];
-            let range = run[0].range.start..run[run.len() - 1].range.end;
-            // A reply that is one block of data is a format that the model has to keep to.
-            let is_bare_data = is_reply && units.len() == 1 && run[0].is_code;
+            let mut range = run[0].range.start..run[run.len() - 1].range.end;
+            // A reply that is one block of data, or a stock answer, is one that the model has to give again.
+            let is_model = is_reply
+                && run.len() == units.len()
+                && (run[0].is_code || range.len() <= LONGEST_STOCK_ANSWER);
             let pointer = repeat
-                .filter(|_| range.len() >= shortest && !is_bare_data)
-                .and_then(|source| pointer::to(record, source))
+                .filter(|_| range.len() >= shortest && !is_model)
+                .and_then(|source| {
+                    let marker = pointer::marker(record, source.start, run);
+                    range.start -= marker.len();
+                    pointer::to(record, source, marker)
+                })
                 .filter(|pointer| {
                     (view.count)(pointer) + self.min_saving <= (view.count)(&text[range.clone()])
                 });

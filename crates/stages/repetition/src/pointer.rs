@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use crate::record::Record;
+use crate::unit::Unit;
 
 /// The fewest bytes quoted from the start and from the end of a passage.
 const OPENING: usize = 12;
@@ -11,8 +12,16 @@ const ENDING: usize = 8;
 /// The most bytes quoted from a code block.
 const LONGEST_CODE: usize = 160;
 
+/// The list marker that goes inside the pointer for this run. Left outside, it would make several
+/// items read as one.
+pub fn marker<'u>(record: &Record<'_>, source: usize, run: &'u [Unit<'_>]) -> &'u str {
+    let has_items = run[1..].iter().any(|unit| !unit.marker().is_empty());
+    let is_same = record.units(source..source + 1).all(|unit| unit.is_led_like(&run[0]));
+    if has_items && is_same { run[0].marker() } else { "" }
+}
+
 /// A pointer to these entries of the record, if they can be named without doubt.
-pub fn to(record: &mut Record<'_>, source: Range<usize>) -> Option<String> {
+pub fn to(record: &mut Record<'_>, source: Range<usize>, marker: &str) -> Option<String> {
     let shared = record.shared_opening(source.start);
     let mut units = record.units(source.clone());
     let first = units.next()?;
@@ -31,14 +40,16 @@ pub fn to(record: &mut Record<'_>, source: Range<usize>) -> Option<String> {
     };
     let longer = &last.text[break_before(last.text, 4 * ENDING)..];
     let ending = [ending, longer, last.text].into_iter().find(is_first)?;
-    Some(format!("[as above: {opening} … {ending}]"))
+    Some(format!("[as above: {marker}{opening} … {ending}]"))
 }
 
 fn to_code(code: &str, shared: usize, is_latest: bool) -> Option<String> {
-    if is_latest {
+    let is_fenced = code.trim_start().starts_with(['`', '~']);
+    // Without fences, a reader may not take the same lines for the previous block.
+    if is_latest && is_fenced {
         return Some("[same as the previous code block]".into());
     }
-    let body = if code.trim_start().starts_with(['`', '~']) { code.find('\n')? + 1 } else { 0 };
+    let body = if is_fenced { code.find('\n')? + 1 } else { 0 };
     let end = break_after(code, (body + 2 * OPENING).max(shared + 1));
     let opening = code[body..end].split_whitespace().collect::<Vec<_>>().join(" ");
     (end - body <= LONGEST_CODE && end < code.len())

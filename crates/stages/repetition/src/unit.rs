@@ -1,10 +1,10 @@
-//! The pieces that can repeat: sentences, headings, rows and whole code blocks.
+//! The pieces that can repeat: sentences, headings, and whole tables and code blocks.
 
 use std::ops::Range;
 
 use ctx_core::Text;
 use ctx_phrases::{has_phrase, opens_with};
-use ctx_text::layout::{BlockKind, blocks, each_sentence, list_marker};
+use ctx_text::layout::{Block, BlockKind, blocks, each_sentence, list_marker};
 
 const IMPERATIVES: &str = "add|answer|avoid|be|change|check|continue|create|delete|describe|do|\
     don't|explain|find|fix|give|include|keep|list|make|now|provide|remember|remove|reply|respond|\
@@ -23,6 +23,11 @@ pub struct Unit<'a> {
 }
 
 impl Unit<'_> {
+    /// Its list marker with the blanks after it, or nothing.
+    pub fn marker(&self) -> &str {
+        self.lead.trim_start()
+    }
+
     /// Whether it has the same list marker, or lack of one.
     pub fn is_led_like(&self, other: &Self) -> bool {
         self.lead.trim() == other.lead.trim()
@@ -36,7 +41,10 @@ pub fn split<'a>(text: &'a Text, units: &mut Vec<Unit<'a>>) {
         let lead = &text[units.last().map_or(0, |last| last.range.end)..range.start];
         units.push(Unit { text: &text[range.clone()], range, lead, is_code });
     };
-    for block in blocks(text) {
+    // A table is one unit: rows under a pointer would have no header, and a board no shape.
+    let is_row = |block: &Block| block.kind == BlockKind::TableRow;
+    for run in blocks(text).chunk_by(|a, b| is_row(a) && is_row(b)) {
+        let block = &run[0];
         let content = &text[block.range.clone()];
         let start = block.range.start;
         match block.kind {
@@ -46,7 +54,7 @@ pub fn split<'a>(text: &'a Text, units: &mut Vec<Unit<'a>>) {
                     push(start + marker + sentence.start..start + marker + sentence.end, false);
                 });
             }
-            kind => push(block.range.clone(), kind == BlockKind::Code),
+            kind => push(start..run[run.len() - 1].range.end, kind == BlockKind::Code),
         }
     }
 }
