@@ -96,7 +96,9 @@ fn answers(word: &str) -> bool {
 /// Whether it does little but say who or what the next sentences are for: "For children, it differs."
 fn names_a_case(sentence: &str) -> bool {
     sentence.len() <= LONGEST_CASE
+        && opens_with_any(sentence, &["If you", "When you", "For ", "On "])
         && sentence.contains(", ")
+        && !sentence.ends_with('?')
         && !opens_with_any(sentence, &["For example", "For instance", "On the other"])
 }
 

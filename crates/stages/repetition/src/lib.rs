@@ -83,6 +83,7 @@ impl Repetition {
     ) -> Option<String> {
         let text = &authored.part.text;
         let is_reply = authored.turn.role == Role::Assistant;
+        let is_answer = authored.turn.calls.is_empty();
         unit::split(text, units);
         let is_open = if is_reply {
             authored.is_open && !has_fixed_form(text)
@@ -101,7 +102,7 @@ impl Repetition {
             // A reply that is one block of data, or a stock answer, is one that the model has to give again.
             let is_model = is_reply
                 && run.len() == units.len()
-                && (run[0].is_code || range.len() <= LONGEST_STOCK_ANSWER);
+                && (run[0].is_code || (is_answer && range.len() <= LONGEST_STOCK_ANSWER));
             let pointer = repeat
                 .filter(|_| range.len() >= shortest && !is_model)
                 .and_then(|source| {
