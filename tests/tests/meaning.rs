@@ -264,3 +264,13 @@ fn what_a_user_pastes_keeps_its_words() {
 fn columns_keep_their_spaces() {
     assert_low_keeps(&chat(&["Name     No.  City\nAnnabel  12   Rome"]));
 }
+
+#[test]
+fn numbers_are_respelt_in_a_users_own_words_but_not_in_pasted_text() {
+    let stages = Some(vec!["number_normalize".to_owned()]);
+    let manager = manager("low", |settings| settings.stages = stages);
+    let said = "We sold three hundred and forty of the lamps.";
+    let request = chat(&[&format!("{said} Here is the note:\n{said}")]);
+    let expected = format!("We sold 340 of the lamps. Here is the note:\n{said}");
+    assert_eq!(compress(&manager, &request), chat(&[&expected]));
+}

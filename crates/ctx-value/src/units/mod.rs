@@ -4,12 +4,13 @@ mod json;
 mod output;
 mod prose;
 mod ties;
+mod titles;
 
 use std::ops::Range;
 
 use ctx_core::{Part, Text};
-pub(crate) use prose::is_enumerated;
 pub(crate) use ties::leans_on_previous;
+pub(crate) use titles::is_enumerated;
 
 /// How a text is split, and how its gaps are marked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,18 +1,20 @@
+//! Splits prose into units, each tied to the one that it would be misread without.
+
 use std::ops::Range;
 
 use ctx_core::Text;
-use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, each_sentence, indent, list_marker};
 use smallvec::SmallVec;
 
 use super::ties::Tie;
+use super::titles::{
+    LONGEST_LABEL, announces, is_bare_title, is_bold_title, is_enumerated, is_numbered_title,
+    is_stamp, title_end,
+};
 use super::{Unit, UnitKind, trimmed};
 use crate::GAP;
 
-const LONGEST_LABEL: usize = 64;
 const LONGEST_NAME: usize = 24;
-const LONGEST_BARE_TITLE: usize = 48;
-const LONGEST_TITLE: usize = 100;
 const LONGEST_JOINED: usize = 2000;
 /// In bytes, for sizing the list.
 const TYPICAL_UNIT: usize = 48;
@@ -258,89 +260,4 @@ fn whole_sentences(text: &str) -> Sentences {
         _ => all.push(sentence),
     });
     all
-}
-
-/// Whether the text opens like `2.`, `Option B:` or `Step 3 -`, under any heading or bold marks.
-pub(crate) fn is_enumerated(text: &str) -> bool {
-    let text = text.trim_start_matches(['#', '*', ' ']);
-    let after_word = text.trim_start_matches(char::is_alphabetic);
-    let Some(number) =
-        after_word.strip_prefix(' ').filter(|_| text.starts_with(char::is_uppercase))
-    else {
-        return text.starts_with(char::is_numeric) && list_marker(text).is_some();
-    };
-    let rest = number.trim_start_matches(|c: char| c.is_ascii_digit() || c.is_ascii_uppercase());
-    let is_mark =
-        rest.starts_with([':', '：', ')', '*']) || rest.starts_with(" - ") || rest.is_empty();
-    matches!(number.len() - rest.len(), 1 | 2) && is_mark
-}
-
-fn is_numbered_title(body: &str) -> bool {
-    body.len() <= LONGEST_TITLE
-        && !body.contains('\n')
-        && !body.ends_with(['.', '!', '?', ']'])
-        && is_enumerated(body)
-}
-
-fn is_stamp(line: &str) -> bool {
-    let is_year = |run: &str| run.len() == 4 && (run.starts_with("19") || run.starts_with("20"));
-    line.len() <= LONGEST_LABEL
-        && line.starts_with(['[', '('])
-        && line.ends_with([']', ')'])
-        && !line.contains(['\n', '"'])
-        && line.split(|c: char| !c.is_ascii_digit()).any(is_year)
-}
-
-fn announces(sentence: &str) -> bool {
-    match sentence.as_bytes() {
-        [.., b'g' | b's', b'.'] => {
-            sentence.ends_with("following.") || sentence.ends_with("follows.")
-        }
-        [.., b'.' | b'!' | b'?'] => false,
-        _ => sentence.trim_end_matches('*').ends_with([':', '：']),
-    }
-}
-
-/// A title without marks, which is also what `structure` leaves of one in bold.
-fn is_bare_title(body: &str) -> bool {
-    body.len() <= LONGEST_BARE_TITLE
-        && body.ends_with(char::is_alphabetic)
-        && body.starts_with(char::is_uppercase)
-        && !body.contains(['\n', '.', '!', '?', ':', ','])
-}
-
-fn is_bold_title(body: &str) -> bool {
-    let inner = body.trim_end_matches(':').strip_prefix("**").and_then(|b| b.strip_suffix("**"));
-    inner.is_some_and(|inner| inner.len() <= LONGEST_LABEL && !inner.contains(['*', '\n']))
-}
-
-/// Where the title that opens this sentence ends, if a statement of its own follows it.
-fn title_end(sentence: &str) -> Option<usize> {
-    let head = &sentence[..sentence.floor_char_boundary(LONGEST_TITLE)];
-    let is_dash = |at: usize, c: char| matches!(c, '-' | '–' | '—') && head[..at].ends_with(' ');
-    let mut starts = marks(head.as_bytes(), |[byte]| any_of(byte, b":-\xe2\xef"));
-    let mark_at = |at: usize| {
-        let c = head[at..].chars().next()?;
-        (matches!(c, ':' | '：') || is_dash(at, c)).then_some((at, c))
-    };
-    let (at, mark) = starts.find_map(mark_at)?;
-    let rest = sentence[at + mark.len_utf8()..].trim_start_matches('*');
-    let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
-    let separate = mark == '：' || statement.len() < rest.len();
-    // After a dash, a number is the end of a range.
-    let opens = |c: char| !(c.is_lowercase() || is_dash(at, mark) && c.is_numeric());
-    (at > 0 && separate && statement.starts_with(opens) && is_balanced(title))
-        .then_some(title.len())
-}
-
-/// Whether it closes each bracket, quotation and emphasis that it opens.
-fn is_balanced(title: &str) -> bool {
-    let has_marks =
-        marks(title.as_bytes(), |[byte]| any_of(byte, b"()[]\"`*\xe2")).next().is_some();
-    let is_closed =
-        |&(opener, closer): &(char, char)| title.contains(opener) == title.contains(closer);
-    let is_paired = |mark: &&str| title.matches(mark).count().is_multiple_of(2);
-    !has_marks
-        || ([('(', ')'), ('“', '”'), ('[', ']')].iter().all(is_closed)
-            && ["\"", "`", "**"].iter().all(is_paired))
 }

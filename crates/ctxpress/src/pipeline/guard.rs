@@ -30,7 +30,8 @@ pub struct Guard<'a> {
 impl Guard<'_> {
     /// Applies the edits that keep the guarantees, and says how many it refused.
     pub fn apply(&self, turns: &mut Vec<Turn>, edits: Edits) -> (Vec<Applied>, usize) {
-        let before = edits.together.then(|| turns.clone());
+        let is_empty = edits.replace.is_empty() && edits.drop.is_empty();
+        let before = (edits.together && !is_empty).then(|| turns.clone());
         let mut applied = Vec::new();
         let mut refused = self.replace(turns, edits.replace, edits.together, &mut applied);
         refused += self.drop(turns, edits.drop, &mut applied);

@@ -63,8 +63,8 @@ struct NumberNormalize;
 
 impl Stage for NumberNormalize {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        let normalize = |Authored { id, part, .. }| {
-            let mut rewriter = Rewriter::new(view, &part.text);
+        let normalize = |authored @ Authored { id, part, .. }| {
+            let mut rewriter = Rewriter::of_own_words(view, &authored);
             for run in runs(&part.text) {
                 if let Some(value) = quantity(&part.text, &run) {
                     rewriter.offer(run, value.to_string(), true);
