@@ -9,8 +9,8 @@ use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::io::{Input, Reader};
 
-/// Enough work to outweigh handing it to a thread.
-const BATCH_BYTES: usize = 1 << 17;
+/// Enough work to outweigh handing it to a thread, yet too little to crowd the processor's cache.
+const BATCH_BYTES: usize = 1 << 15;
 /// Batches that each thread may be ahead of the writer.
 const BATCHES_AHEAD: usize = 4;
 

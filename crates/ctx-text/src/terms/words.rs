@@ -105,6 +105,12 @@ fn class(c: char) -> Class {
         | '\u{0e01}'..='\u{0eff}'
         | '\u{1000}'..='\u{109f}'
         | '\u{1780}'..='\u{17d3}' => Class::Dense,
+        // Common punctuation, for which Unicode's tables are slow.
+        '\u{2010}'..='\u{2027}'
+        | '\u{3000}'..='\u{3004}'
+        | '\u{3008}'..='\u{3020}'
+        | '\u{ff01}'..='\u{ff0f}'
+        | '\u{ff1a}'..='\u{ff20}' => Class::Other,
         '\u{3041}'..='\u{309f}' => Class::Hiragana,
         '\u{30a1}'..='\u{30fa}' | '\u{30fc}'..='\u{30ff}' | '\u{ff66}'..='\u{ff9f}' => {
             Class::Katakana
