@@ -1,15 +1,16 @@
 //! What each unit of a text says.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use ctx_core::{Role, Text};
 use ctx_text::terms::{FactKind, Language, facts, for_each_term, term_ids};
 use rustc_hash::FxHashSet;
-use smallvec::SmallVec;
 
 use crate::cues::{self, Cues};
 use crate::matcher::UnitCues;
-use crate::{Form, Unit, units};
+use crate::novelty::News;
+use crate::{Form, units};
 
 /// One thing that a unit says.
 #[derive(Clone, Copy, Debug)]
@@ -60,19 +61,26 @@ impl KeyFilter {
 /// The features of every unit of one text.
 pub(crate) struct Features {
     all: Vec<Feature>,
-    ends: SmallVec<[u32; 4]>,
+    /// For each unit, where its features are and the most that they can add.
+    units: Vec<(Range<u32>, News)>,
 }
 
-pub(crate) static NO_FEATURES: Features = Features { all: Vec::new(), ends: SmallVec::new_const() };
+pub(crate) static NO_FEATURES: Features = Features { all: Vec::new(), units: Vec::new() };
 
 impl Features {
     pub fn all(&self) -> &[Feature] {
         &self.all
     }
 
+    #[inline]
     pub fn of_unit(&self, unit: usize) -> &[Feature] {
-        let start = unit.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        &self.all[start as usize..self.ends[unit] as usize]
+        let Range { start, end } = self.units[unit].0;
+        &self.all[start as usize..end as usize]
+    }
+
+    /// More than a unit can add, whatever is taken.
+    pub fn bound(&self, unit: usize) -> News {
+        self.units[unit].1
     }
 }
 
@@ -80,14 +88,18 @@ impl Features {
 pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features {
     text.variant(2 * language as u8 + form as u8, |_| {
         let mut all = Vec::with_capacity(text.len() / 6);
-        let read = |unit: &Unit| {
+        let mut described = Vec::with_capacity(units(text, form).len());
+        for unit in units(text, form) {
+            let (start, mut bound) = (all.len() as u32, News::default());
             if !unit.is_gap() {
-                read(&text[unit.range.clone()], language, &mut all);
+                read(&text[unit.range.clone()], language, |feature| {
+                    bound = bound.with_room_for(feature.kind);
+                    all.push(feature);
+                });
             }
-            all.len() as u32
-        };
-        let ends = units(text, form).iter().map(read).collect();
-        Features { all, ends }
+            described.push((start..all.len() as u32, bound));
+        }
+        Features { all, units: described }
     })
 }
 
@@ -118,7 +130,7 @@ pub(crate) fn combine(left: u32, right: u32) -> u32 {
     left.wrapping_mul(0x9e37_79b1).rotate_left(13) ^ right
 }
 
-fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
+fn read(text: &str, language: Language, mut found: impl FnMut(Feature)) {
     let marker = ctx_text::layout::list_marker(text).unwrap_or(0);
     let text = &text[marker..];
     let mut previous = 0;
@@ -137,14 +149,14 @@ fn read(text: &str, language: Language, out: &mut Vec<Feature>) {
             feature.key = combine(1, term.id);
         }
         previous = term.id;
-        out.push(feature);
+        found(feature);
     });
-    out.extend(facts(text).filter_map(|fact| {
+    for fact in facts(text) {
         let kind = match fact.kind {
             FactKind::Name | FactKind::Date => FeatureKind::Name,
-            FactKind::Number if fact.range.len() < 3 => return None,
+            FactKind::Number if fact.range.len() < 3 => continue,
             _ => FeatureKind::Fact,
         };
-        Some(Feature { key: combine(2, fact.id), term: 0, kind })
-    }));
+        found(Feature { key: combine(2, fact.id), term: 0, kind });
+    }
 }

@@ -33,10 +33,11 @@ impl News {
         Self { words: WORDS[kind as usize], facts: f32::from(kind == FeatureKind::Fact) }
     }
 
-    /// More than these features can add, whatever is taken.
-    pub fn bound(features: &[Feature]) -> Self {
-        let sum: Self = features.iter().map(|feature| Self::of(feature.kind)).sum();
-        Self { words: sum.words + Self::TOLD.words * features.len() as f32, ..sum }
+    /// With more than a feature of this kind can add, whether it is new or told.
+    #[inline]
+    pub fn with_room_for(self, kind: FeatureKind) -> Self {
+        let Self { words, facts } = Self::of(kind);
+        Self { words: self.words + (words + Self::TOLD.words), facts: self.facts + facts }
     }
 }
 

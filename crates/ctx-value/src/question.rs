@@ -161,15 +161,19 @@ impl Question {
                     .map_or(0, |_| part_masks[at])
             };
             let (before, after) = (beside(index.wrapping_sub(1)), beside(index + 1));
+            if part_masks[index] | before | after | stamp == 0 {
+                scores.resize(part.items.end, 0.0);
+                continue;
+            }
             // A term somewhere in a long text says little about each of its sentences.
             let reach = (8.0 / own.len() as f32).min(1.0);
             for (at, (&mask, unit)) in own.iter().zip(part.units).enumerate() {
                 if unit.kind == UnitKind::Stamp {
                     stamp = mask;
                 }
-                let near = [Some(at.wrapping_sub(1)), Some(at + 1), unit.parent];
+                let mask_at = |at: usize| own.get(at).copied().unwrap_or(0);
                 let near =
-                    near.iter().filter_map(|&at| own.get(at?)).fold(0, |all, mask| all | mask);
+                    mask_at(at.wrapping_sub(1)) | mask_at(at + 1) | unit.parent.map_or(0, mask_at);
                 let length = valuation.items[part.items.start + at].tokens;
                 let rings = [
                     (mask, (60.0 / length).min(1.0).sqrt()),

@@ -112,8 +112,7 @@ impl<'r, 'a> Ranker<'r, 'a> {
     fn is_open(&mut self, item: usize) -> bool {
         let (valuation, bar) = (self.valuation, self.policy.bar);
         !self.taken[item]
-            && (bar == 0.0
-                || self.value(item, |_, item| News::bound(valuation.features(item))) >= bar)
+            && (bar == 0.0 || self.value(item, |_, item| valuation.bound(item)) >= bar)
     }
 
     fn take_best(&mut self) {

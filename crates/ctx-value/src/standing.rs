@@ -214,7 +214,10 @@ pub(crate) fn extend_instructions(part: &ValuedPart<'_>, items: &mut [Item]) {
 /// Takes the standing from code blocks and lists whose lines mostly recur in later turns.
 pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
     let mut later = FxHashSet::default();
-    for part in parts.iter().rev().filter(|part| part.form == Form::Prose) {
+    let has_draft = |part: &&ValuedPart<'_>| {
+        part.units.iter().any(|unit| matches!(unit.kind, UnitKind::Code | UnitKind::Lead { .. }))
+    };
+    for part in parts.iter().rev().filter(has_draft) {
         let of_kind = |wanted: fn(UnitKind) -> bool| {
             (0..part.units.len()).filter(move |&unit| wanted(part.units[unit].kind))
         };

@@ -5,6 +5,7 @@ use ctx_text::terms::Language;
 
 use crate::cues::Cues;
 use crate::features::{Feature, Features, NO_FEATURES, cues_of, features};
+use crate::novelty::News;
 use crate::picks::keep_picked;
 use crate::standing::{Cast, acts, demote_superseded, extend_instructions};
 use crate::{Form, Known, Question, Standing, Unit, UnitKind, rank, render, units};
@@ -224,6 +225,11 @@ impl<'a> Valuation<'a> {
     pub(crate) fn features(&self, item: usize) -> &'a [Feature] {
         let part = &self.parts[self.items[item].part];
         part.features.of_unit(item - part.items.start)
+    }
+
+    pub(crate) fn bound(&self, item: usize) -> News {
+        let part = &self.parts[self.items[item].part];
+        part.features.bound(item - part.items.start)
     }
 
     /// A part's text with only the items that `keep` marks, or `None` if all are marked.

@@ -1,7 +1,7 @@
 //! The lines and openings that name or announce what follows them.
 
 use ctx_text::layout::list_marker;
-use ctx_text::layout::marks::{any_of, marks};
+use ctx_text::layout::marks::{Lanes, any_of, between, marks};
 
 pub(super) const LONGEST_LABEL: usize = 64;
 const LONGEST_BARE_TITLE: usize = 48;
@@ -10,6 +10,15 @@ const LONGEST_TITLE: usize = 100;
 /// Whether the text opens like `2.`, `Option B:` or `Step 3 -`, under any heading or bold marks.
 pub(crate) fn is_enumerated(text: &str) -> bool {
     let text = text.trim_start_matches(['#', '*', ' ']);
+    // Most sentences have a small letter after their first space, where the number would be.
+    if let Some(&head) = text.as_bytes().first_chunk() {
+        let places = |low, high| between(Lanes::from_array(head), low, high).to_bitmask();
+        let spaces = places(b' ', b' ');
+        let second_word = (spaces & spaces.wrapping_neg()) << 1;
+        if head[0].is_ascii_uppercase() && second_word & places(b'a', b'z') != 0 {
+            return false;
+        }
+    }
     let after_word = text.trim_start_matches(char::is_alphabetic);
     let Some(number) =
         after_word.strip_prefix(' ').filter(|_| text.starts_with(char::is_uppercase))
