@@ -17,6 +17,16 @@ pub fn is_foreign(text: &str) -> bool {
     evidence.foreign > 0 && evidence.english <= 3 * evidence.foreign
 }
 
+/// The start of a text. A CRLF counts as one byte, so that line endings cannot change the answer.
+fn sample(text: &str) -> &str {
+    if text.len() <= SAMPLE {
+        return text;
+    }
+    let near = &text.as_bytes()[..text.len().min(2 * SAMPLE)];
+    let end = memchr::memchr_iter(b'\r', near).fold(SAMPLE, |end, at| end + usize::from(at < end));
+    &text[..text.floor_char_boundary(end)]
+}
+
 #[derive(Default)]
 struct Evidence {
     words: usize,
@@ -26,7 +36,7 @@ struct Evidence {
 
 impl Evidence {
     fn of(text: &str) -> Self {
-        let sample = &text[..text.floor_char_boundary(SAMPLE)];
+        let sample = sample(text);
         let mut evidence = Self::default();
         let bytes = sample.as_bytes();
         let opens =
@@ -123,6 +133,12 @@ impl WordSet {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn line_endings_do_not_move_the_end_of_the_sample() {
+        let text = "\n".repeat(SAMPLE - 20) + "this is the end";
+        assert!(is_english(&text) && is_english(&text.replace('\n', "\r\n")));
+    }
 
     #[test]
     fn english_is_told_from_other_languages() {
