@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result};
 use ctxpress::{CacheMode, Compressed, ContextManager, Stats, WireError};
 
-use crate::io::{Input, bad_line, note, print};
+use crate::io::{Input, bad_request, note, print};
 use crate::lines;
 use crate::options::Options;
 
@@ -69,9 +69,9 @@ pub fn run(args: &Args) -> Result<()> {
         }
     };
     let summary = if args.jsonl {
-        let work = move |line: &str| match manager.compress(line) {
-            Err(ctxpress::Error::Request(WireError::Json(json))) => Err(bad_line(line, &json)),
-            done => Ok(done.map(|done| (done.request, done.stats))?),
+        let work = move |line: &str| {
+            let done = manager.compress(line).map_err(|error| bad_request(line, error))?;
+            Ok((done.request, done.stats))
         };
         lines::map(&args.input, args.threads, work, |batch| write(&batch))?;
         totals.summary()

@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use ctx_report::eval::{Billing, Original, Tally, table};
-use ctxpress::{ContextManager, Error, WireError};
+use ctxpress::ContextManager;
 
-use crate::io::{Input, bad_line, print};
+use crate::io::{Input, bad_request, print};
 use crate::lines;
 use crate::options::Options;
 
@@ -85,10 +85,7 @@ pub fn run(args: &Args) -> Result<()> {
 }
 
 fn read(line: &str, manager: &ContextManager) -> Result<Original> {
-    Original::read(line, manager).map_err(|error| match error {
-        Error::Request(WireError::Json(json)) => bad_line(line, &json),
-        error => error.into(),
-    })
+    Original::read(line, manager).map_err(|error| bad_request(line, error))
 }
 
 /// The preset that was named; without one, every preset, unless other outputs are to be scored.

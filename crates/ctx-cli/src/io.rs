@@ -94,6 +94,14 @@ pub fn bad_line(line: &str, error: &serde_json::Error) -> anyhow::Error {
     anyhow!("invalid JSON: {error}{cause}")
 }
 
+/// The error for a line that should hold a request, with [`bad_line`]'s cause if it is not JSON.
+pub fn bad_request(line: &str, error: ctxpress::Error) -> anyhow::Error {
+    match error {
+        ctxpress::Error::Request(WireError::Json(json)) => bad_line(line, &json),
+        error => error.into(),
+    }
+}
+
 /// Writes data to standard output, ending in a newline.
 pub fn print(text: &str) -> Result<()> {
     let mut out = io::stdout().lock();

@@ -6,28 +6,21 @@ use std::sync::LazyLock;
 
 use ctx_core::Text;
 use ctx_text::terms::Sieve;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::entry::typed_entry;
 use crate::{DictionaryError, Entry, builtin, parse_entries, subject};
 
 /// Every phrase that the presets look for, so that one scan of a text serves all stages.
-static STOCK: LazyLock<Sieve> = LazyLock::new(|| Sieve::new(stock_phrases()));
+static STOCK_PHRASES: LazyLock<FxHashSet<&str>> =
+    LazyLock::new(|| builtin::phrases().chain(subject::cues().map(|(cue, _)| cue)).collect());
+
+static STOCK: LazyLock<Sieve> = LazyLock::new(|| Sieve::new(STOCK_PHRASES.iter().copied()));
 
 /// The same phrases by their key. Most places that pass the sieve start none of them, and are
 /// better turned away once than by each dictionary.
-static STOCK_BY_KEY: LazyLock<FxHashMap<u64, Vec<&str>>> = LazyLock::new(|| {
-    let mut by_key = FxHashMap::<_, Vec<_>>::default();
-    for phrase in stock_phrases() {
-        let filed = by_key.entry(STOCK.key(phrase)).or_default();
-        filed.extend((!filed.contains(&phrase)).then_some(phrase));
-    }
-    by_key
-});
-
-fn stock_phrases<'a>() -> impl Iterator<Item = &'a str> {
-    builtin::phrases().chain(subject::cues().map(|(cue, _)| cue))
-}
+static STOCK_BY_KEY: LazyLock<FxHashMap<u64, Vec<&str>>> =
+    LazyLock::new(|| STOCK.file(STOCK_PHRASES.iter().copied(), |phrase| phrase));
 
 struct StockPlaces(Vec<usize>);
 
@@ -54,11 +47,7 @@ impl Dictionary {
     fn indexed(mut entries: Vec<Entry>, own: Option<Sieve>) -> Self {
         let sieve = own.as_ref().unwrap_or_else(|| &STOCK);
         entries.sort_by_key(|entry| Reverse(entry.long.len()));
-        let mut by_key = FxHashMap::<u64, Vec<Entry>>::default();
-        for entry in entries {
-            by_key.entry(sieve.key(&entry.long)).or_default().push(entry);
-        }
-        Self { by_key, sieve: own }
+        Self { by_key: sieve.file(entries, |entry| &entry.long), sieve: own }
     }
 
     /// Reads a dictionary file's content.
@@ -68,11 +57,6 @@ impl Dictionary {
     pub fn parse(file: &str, content: &str) -> Result<Self, DictionaryError> {
         let content = content.replace("\r\n", "\n").replace('\r', "\n");
         parse_entries(file, &content, typed_entry).map(Self::new)
-    }
-
-    /// A quick test, which most short texts fail.
-    pub(crate) fn may_occur(&self, text: &Text) -> bool {
-        self.sieve.is_some() || !stock_places(text).is_empty()
     }
 
     /// Visits each place where a phrase stands as whole words, in any case, and its conditions
@@ -95,7 +79,8 @@ impl Dictionary {
     }
 }
 
-fn stock_places(text: &Text) -> &[usize] {
+/// Where the phrases of [`STOCK`] start. Most short texts have none.
+pub(crate) fn stock_places(text: &Text) -> &[usize] {
     let starts_phrase = |at: usize| {
         let mut filed = STOCK.keys(text, at).filter_map(|key| STOCK_BY_KEY.get(&key)).flatten();
         filed.any(|phrase| stands_at(text, at, phrase))
@@ -139,9 +124,9 @@ mod tests {
 
     #[test]
     fn the_shared_scan_misses_no_stock_phrase() {
-        for phrase in stock_phrases() {
-            let text = Text::new(format!("So {phrase} ..."), 0);
-            assert!(stock_places(&text).contains(&3), "{phrase}");
+        for phrase in STOCK_PHRASES.iter() {
+            let text = Text::new(format!("So {phrase}."), 0);
+            assert!(phrase.len() >= 4 && stock_places(&text).contains(&3), "{phrase}");
         }
     }
 }

@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 
 use ctx_core::{Part, PartId, Role, Text, Turn, View};
 
+use crate::dictionary::stock_places;
 use crate::{Dictionary, Entry};
 
 /// Requests that tend to govern the rest of a conversation.
@@ -58,7 +59,7 @@ pub struct Subject {
 
 impl Subject {
     fn of(text: &Text) -> Self {
-        if !CUES.may_occur(text) {
+        if stock_places(text).is_empty() {
             return Self::default();
         }
         *text.analysis(|_| {

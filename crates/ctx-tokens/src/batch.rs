@@ -47,12 +47,6 @@ impl Room {
     }
 
     #[inline(always)]
-    fn remember(&mut self, text: &[u8], piece: &Range<usize>, count: usize) -> usize {
-        self.memo.set_short(key(text, piece.start, piece.end), count);
-        count
-    }
-
-    #[inline(always)]
     fn piece(&self, open: usize) -> Range<usize> {
         let index = usize::from(self.open[open % CAPACITY]) % CAPACITY;
         self.cuts[index]..self.cuts[index + 1]
@@ -138,14 +132,18 @@ impl<'a, const O200K: bool> Batch<'a, O200K> {
     /// Counts the pieces that are still open.
     fn merge(&mut self, compound: usize) {
         let (vocabulary, text, room) = (Vocabulary::of(O200K), self.text, &mut *self.room);
+        let remember = |memo: &mut Memo, piece: &Range<usize>, count| {
+            memo.set_short(key(text, piece.start, piece.end), count);
+            count
+        };
         for open in 0..compound {
             let piece = room.piece(open);
             let count = match text[piece.clone()] {
-                [_, _] => room.remember(text, &piece, 2),
+                [_, _] => remember(&mut room.memo, &piece, 2),
                 [a, b, c] => {
                     let has_pair =
                         vocabulary.pair_rank(a, b) & vocabulary.pair_rank(b, c) != NO_RANK;
-                    room.remember(text, &piece, 3 - usize::from(has_pair))
+                    remember(&mut room.memo, &piece, 3 - usize::from(has_pair))
                 }
                 ref bytes if bytes.len() <= INLINE => {
                     room.short.push(Scan::new(vocabulary, text, piece));
@@ -168,8 +166,7 @@ impl<'a, const O200K: bool> Batch<'a, O200K> {
         merge::finish(vocabulary, text, &mut room.short);
         merge::finish(vocabulary, text, &mut room.medium);
         for scan in room.short.drain(..) {
-            room.memo.set_short(key(text, scan.piece.start, scan.piece.end), scan.parts());
-            self.tokens += scan.parts();
+            self.tokens += remember(&mut room.memo, &scan.piece, scan.parts());
         }
         for scan in room.medium.drain(..) {
             room.memo.set_long(text, &scan.piece, scan.parts());

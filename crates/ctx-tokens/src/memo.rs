@@ -1,6 +1,5 @@
-//! The counts of pieces that a thread has met. Words recur, and these tables are small enough to
-//! stay in the processor's cache, which a vocabulary is not. They change the time taken, never
-//! the count.
+//! The counts of pieces that a thread has met. Words recur, and one read of these tables
+//! replaces three of the vocabulary's, or a merge. They change the time taken, never the count.
 
 use std::hint::select_unpredictable;
 use std::ops::Range;

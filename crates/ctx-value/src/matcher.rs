@@ -46,10 +46,7 @@ impl Matcher {
         let (words, others): (Vec<_>, Vec<_>) = phrases
             .partition(|phrase| phrase.text.starts_with(|c: char| c.is_ascii_alphanumeric()));
         let sieve = Sieve::new(words.iter().map(|phrase| phrase.text));
-        let mut spaced = FxHashMap::<_, Vec<_>>::default();
-        words
-            .into_iter()
-            .for_each(|phrase| spaced.entry(sieve.key(phrase.text)).or_default().push(phrase));
+        let spaced = sieve.file(words, |phrase| phrase.text);
         let automaton = AhoCorasick::new(others.iter().map(|phrase| phrase.text));
         Self {
             sieve,

@@ -117,8 +117,8 @@ impl<'r, 'a> Ranker<'r, 'a> {
 
     fn take_best(&mut self) {
         let valuation = self.valuation;
-        let is_gap = |item: usize| matches!(valuation.items[item].kind, UnitKind::Gap { .. });
-        let items = || (0..valuation.items.len()).filter(|&item| !is_gap(item));
+        let items =
+            || (0..valuation.items.len()).filter(|&item| !valuation.items[item].kind.is_gap());
         // With a bar, all that is held stays, and its order does not matter.
         for item in items() {
             let corrects = |known: &Known| {

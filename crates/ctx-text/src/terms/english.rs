@@ -1,7 +1,7 @@
 //! Martin Porter's revised English stemmer, for short ASCII words.
 //!
-//! It gives the stems that `rust-stemmers` gives, without allocating and in a tenth of the time.
-//! Every distinct word of a request is stemmed, so the general one would cost more than counting.
+//! It gives the stems that `rust-stemmers` gives, without allocating and several times as fast.
+//! That counts, since every distinct word of a request is stemmed.
 
 use super::words::hash_ascii;
 

@@ -1,5 +1,7 @@
 //! Finds the few words of a text at which one of many phrases may start.
 
+use rustc_hash::FxHashMap;
+
 use super::window::{WIDTH, Window, alphanumeric};
 use crate::layout::marks::eight_bytes;
 
@@ -52,9 +54,22 @@ impl Sieve {
     }
 
     /// What one of its phrases is filed under.
-    pub fn key(&self, phrase: &str) -> u64 {
+    fn key(&self, phrase: &str) -> u64 {
         let bytes = [8, MIDDLE].into_iter().find(|&bytes| phrase.len() >= bytes);
         first(opening(phrase.as_bytes(), 0), bytes.unwrap_or(self.shortest))
+    }
+
+    /// Files items, in their order, under the keys of their phrases, which it must have.
+    pub fn file<T>(
+        &self,
+        items: impl IntoIterator<Item = T>,
+        phrase: impl Fn(&T) -> &str,
+    ) -> FxHashMap<u64, Vec<T>> {
+        let mut by_key = FxHashMap::<_, Vec<_>>::default();
+        for item in items {
+            by_key.entry(self.key(phrase(&item))).or_default().push(item);
+        }
+        by_key
     }
 
     /// The keys of the phrases that may start here, those of the longer phrases first.

@@ -9,12 +9,10 @@ use crate::cues::{self, Cues};
 /// Labels are short. A longer line that starts like one carries its passage's text too.
 const LONGEST_LABEL: usize = 200;
 
-static QUESTION_LABELS: LazyLock<Vec<&str>> = LazyLock::new(|| {
-    "question,query,q,user,task,request,frage,anfrage,pregunta,\
-    consulta,问题,問題,提问,質問"
-        .split(',')
-        .collect()
-});
+const QUESTION_LABELS: [&str; 14] = [
+    "question", "query", "q", "user", "task", "request", "frage", "anfrage", "pregunta",
+    "consulta", "问题", "問題", "提问", "質問",
+];
 /// What labels and tags call a passage.
 const PASSAGE_WORDS: &str = "document,doc,source,passage,chunk,context,result,excerpt,snippet,\
     reference,article,page,dokument,quelle,documento,fuente,文档,资料,来源,文書,出典";
@@ -54,7 +52,7 @@ fn after(
 pub fn after_question_label(line: &str) -> Option<&str> {
     let text = bare(line);
     let text = after(text, ["user ", "user_", "my "]).next().unwrap_or(text);
-    after(text, QUESTION_LABELS.iter().copied()).find_map(|rest| {
+    after(text, QUESTION_LABELS).find_map(|rest| {
         let rest = rest.trim_start_matches('*');
         rest.strip_prefix([':', '：', '>']).or(rest.trim().is_empty().then_some(""))
     })

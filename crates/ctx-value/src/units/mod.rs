@@ -67,6 +67,12 @@ pub enum UnitKind {
     },
 }
 
+impl UnitKind {
+    pub(crate) fn is_gap(self) -> bool {
+        matches!(self, Self::Gap { .. })
+    }
+}
+
 /// A piece of text that stays or goes whole.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Unit {
@@ -90,7 +96,7 @@ impl Unit {
 
     /// Whether it marks an earlier cut.
     pub fn is_gap(&self) -> bool {
-        matches!(self.kind, UnitKind::Gap { .. })
+        self.kind.is_gap()
     }
 }
 
