@@ -3,6 +3,5 @@
 pub mod layout;
 mod splice;
 pub mod terms;
-pub mod tool;
 
 pub use splice::splice;

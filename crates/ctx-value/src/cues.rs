@@ -10,7 +10,7 @@ use crate::units::leans_on_previous;
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Cues(u16);
+pub struct Cues(u16);
 
 impl Cues {
     /// From a user: a rule, a requirement, a preference or a correction.
@@ -130,12 +130,12 @@ const SIGN_OFF: &str = "let me know,feel free,hope this,hope that,hope these,hap
     hesitate to,good luck,anything else,希望这,随时";
 
 /// For what users say.
-pub(crate) static USER: LazyLock<Matcher> = LazyLock::new(|| {
+pub static USER: LazyLock<Matcher> = LazyLock::new(|| {
     Matcher::new(&[(Cues::INSTRUCTION, INSTRUCTION), (Cues::WISH, WISH), (Cues::REQUEST, REQUEST)])
 });
 
 /// For what the model says.
-pub(crate) static REPLY: LazyLock<Matcher> = LazyLock::new(|| {
+pub static REPLY: LazyLock<Matcher> = LazyLock::new(|| {
     Matcher::new(&[
         (Cues::CAUTION, CAUTION),
         (Cues::CONDITION, CONDITION),
@@ -145,7 +145,7 @@ pub(crate) static REPLY: LazyLock<Matcher> = LazyLock::new(|| {
 });
 
 /// For the latest request.
-pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
+pub static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
     Matcher::new(&[
         (Cues::BROAD, BROAD),
         (Cues::POSITION, POSITION),
@@ -155,7 +155,7 @@ pub(crate) static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
 });
 
 /// Whether the text opens with a yes or a no.
-pub(crate) fn is_verdict(text: &str) -> bool {
+pub fn is_verdict(text: &str) -> bool {
     const VERDICTS: [&str; 13] = [
         "yes",
         "no",
@@ -176,25 +176,25 @@ pub(crate) fn is_verdict(text: &str) -> bool {
 }
 
 /// Whether a reply opens by accepting an instruction.
-pub(crate) fn acknowledges(reply: &str) -> bool {
+pub fn acknowledges(reply: &str) -> bool {
     opens_with_any(reply, &ACKNOWLEDGEMENTS)
 }
 
 /// The first byte turns most openings away, which is quicker than comparing them.
-pub(crate) fn opens_with_any(text: &str, openings: &[&str]) -> bool {
+pub fn opens_with_any(text: &str, openings: &[&str]) -> bool {
     let Some(&first) = text.as_bytes().first() else { return false };
     openings.iter().any(|opening| opening.as_bytes()[0] == first && text.starts_with(opening))
 }
 
 /// Whether a reply ends by waiting for the user's move.
-pub(crate) fn hands_over(reply: &str) -> bool {
+pub fn hands_over(reply: &str) -> bool {
     let end =
         reply[reply.ceil_char_boundary(reply.len().saturating_sub(80))..].to_ascii_lowercase();
     ["your move", "your turn", "your go.", "your go!"].iter().any(|phrase| end.contains(phrase))
 }
 
 /// Whether a reply does nothing but agree, so that the message before it asked for no content.
-pub(crate) fn only_assents(reply: &str) -> bool {
+pub fn only_assents(reply: &str) -> bool {
     const LONGEST: usize = 80;
     #[rustfmt::skip]
     const ASSENTS: [&str; 21] = [
@@ -208,7 +208,7 @@ pub(crate) fn only_assents(reply: &str) -> bool {
 }
 
 /// Whether a sentence draws a figure from the working before it.
-pub(crate) fn concludes(sentence: &str) -> bool {
+pub fn concludes(sentence: &str) -> bool {
     matches!(sentence.as_bytes(), [b'S', b'o', ..] | [b'T', b'h', b'e' | b'u', b'r' | b's', ..])
         && opens_with_any(sentence, &["So ", "So,", "Therefore", "Thus"])
         && sentence.bytes().any(|byte| byte.is_ascii_digit())
@@ -226,7 +226,7 @@ pub fn points_back(message: &str) -> bool {
 }
 
 /// Whether a reply's first sentence takes back what was said before.
-pub(crate) fn retracts(sentence: &str) -> bool {
+pub fn retracts(sentence: &str) -> bool {
     const SIGNS: [&str; 9] = [
         "pologi",
         "mistake",

@@ -5,14 +5,15 @@
 //! best statement of a fact is worth much. A stage chooses how far down that ranking to keep, and
 //! [`render`] writes what is left with its gaps marked.
 
-mod cues;
+#[doc(hidden)]
+pub mod cues;
 mod features;
 mod groups;
-mod matcher;
+#[doc(hidden)]
+pub mod matcher;
 mod novelty;
 mod picks;
 mod question;
-pub mod rag;
 mod rank;
 mod render;
 mod revisions;
@@ -28,5 +29,5 @@ pub use render::{GAP, render};
 pub use revisions::Known;
 pub use standing::{Standing, instructing_turns};
 pub use thinning::Thinning;
-pub use units::{Form, Unit, UnitKind, units};
+pub use units::{Form, Unit, UnitKind, trimmed, units};
 pub use valuation::{Item, Policy, Valuation, ValuedPart, language};

@@ -9,7 +9,7 @@ use smallvec::{SmallVec, smallvec};
 use crate::cues::Cues;
 use crate::{Unit, UnitKind};
 
-pub(crate) type UnitCues = SmallVec<[Cues; 8]>;
+pub type UnitCues = SmallVec<[Cues; 8]>;
 
 struct Phrase {
     text: &'static str,
@@ -18,7 +18,7 @@ struct Phrase {
     whole_word: bool,
 }
 
-pub(crate) struct Matcher {
+pub struct Matcher {
     sieve: Sieve,
     /// Phrases that start with an ASCII letter or digit, by their key in the sieve.
     spaced: FxHashMap<u64, Vec<Phrase>>,

@@ -3,9 +3,9 @@
 use std::hash::BuildHasher;
 
 use ctx_core::{Kind, Role, Turn, View};
+use ctx_output::is_error_line;
 use ctx_text::layout::is_foreign;
 use ctx_text::layout::marks::{any_of, marks};
-use ctx_text::tool::is_error_line;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use crate::cues::{self, Cues};

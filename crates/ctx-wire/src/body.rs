@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use ctx_core::{Role, Turn};
-use ctx_tokens::Model;
+use ctx_providers::Model;
 
 use crate::json::{Json, Object, Outline};
 use crate::message::Reader;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use ctx_core::{Call, Role, ToolOutput, Turn};
-use ctx_tokens::Model;
+use ctx_providers::Model;
 
 use crate::json::{Json, Object};
 use crate::request::{Layout, Signed};

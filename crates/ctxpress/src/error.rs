@@ -23,7 +23,7 @@ pub enum Error {
     Plugin(#[from] ctx_plugin::PluginError),
     /// A price is unknown, or a price file is wrong.
     #[error(transparent)]
-    Price(#[from] ctx_tokens::PriceError),
+    Price(#[from] ctx_providers::PriceError),
     /// A stage failed or panicked.
     #[error("stage `{stage}` failed: {cause}")]
     Stage {

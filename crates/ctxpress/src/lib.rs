@@ -30,7 +30,6 @@ pub use ctx_core as stage;
 pub use ctx_core::{Kind, Value};
 pub use ctx_dedup as dedup;
 pub use ctx_llm as llm;
-pub use ctx_tokens as tokens;
 pub use ctx_wire::{MAX_BYTES, WireError};
 pub use error::Error;
 pub use manager::{Compressed, ContextManager};
@@ -39,3 +38,9 @@ pub use pipeline::Change;
 pub use protect::Protection;
 pub use settings::{CacheMode, Settings};
 pub use stats::{Cost, StageStats, Stats};
+
+/// Token counting, models and prices.
+pub mod tokens {
+    pub use ctx_providers::*;
+    pub use ctx_tokens::Encoding;
+}

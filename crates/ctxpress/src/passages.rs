@@ -1,6 +1,6 @@
 //! Pruning retrieved passages before they are put into a request.
 
-use ctx_tokens::Model;
+use ctx_providers::Model;
 
 use crate::ContextManager;
 
@@ -40,7 +40,7 @@ impl ContextManager {
         let aggressiveness = recency.map_or(0.0, |stage| stage.options.aggressiveness);
         let texts: Vec<&str> = passages.iter().map(AsRef::as_ref).collect();
         let (encoding, budget) = (model.encoding(), budget.map(|budget| model.allowance(budget)));
-        let kept = ctx_value::rag::prune(&texts, query, aggressiveness, budget, &|text| {
+        let kept = ctx_passages::prune(&texts, query, aggressiveness, budget, &|text| {
             encoding.count(text)
         });
         kept.into_iter().map(|(index, text)| Pruned { index, text }).collect()

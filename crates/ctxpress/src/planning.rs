@@ -1,6 +1,6 @@
 //! Questions about a request that send nothing: its size, its price and the preset that it needs.
 
-use ctx_tokens::{CostEstimate, Prices};
+use ctx_providers::{CostEstimate, Prices};
 
 use crate::pipeline::Job;
 use crate::{ContextManager, Error, Stats};

@@ -1,7 +1,7 @@
 //! What a compression did.
 
 use ctx_core::Kind;
-use ctx_tokens::Prices;
+use ctx_providers::Prices;
 use serde::{Deserialize, Serialize};
 
 use crate::config::kind_name;

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use ctx_fuzz::decode::decode;
 use ctx_fuzz::{fresh_result, only};
-use ctx_text::tool::json::{self, MAX_DEPTH};
+use ctx_output::json::{self, MAX_DEPTH};
 use ctxpress::ContextManager;
 use serde_json::Value;
 

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use ctx_fuzz::unfold::unfold;
 use ctx_fuzz::{fresh_result, only};
-use ctx_text::tool::is_error_line;
+use ctx_output::is_error_line;
 use ctxpress::ContextManager;
 
 static LOW: LazyLock<ContextManager> = LazyLock::new(|| only("low", &["logs"]));

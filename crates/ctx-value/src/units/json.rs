@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ctx_text::tool::json::{Node, Shape, keys, parse};
+use ctx_output::json::{Node, Shape, keys, parse};
 
 use super::output::{gap, push_pieces};
 use super::{Unit, UnitKind};

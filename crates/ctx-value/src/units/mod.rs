@@ -116,7 +116,8 @@ pub fn units(text: &Text, form: Form) -> &[Unit] {
 }
 
 /// The range without the white space at its ends.
-pub(crate) fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
+#[doc(hidden)]
+pub fn trimmed(text: &str, range: Range<usize>) -> Range<usize> {
     let rest = text[range.clone()].trim_start();
     let start = range.end - rest.len();
     start..start + rest.trim_end().len()

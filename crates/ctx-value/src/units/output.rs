@@ -1,7 +1,7 @@
 use std::ops::Range;
 
+use ctx_output::headings;
 use ctx_text::layout::{indent, lines, sentences};
-use ctx_text::tool::headings;
 
 use super::{Unit, UnitKind, trimmed};
 use crate::GAP;

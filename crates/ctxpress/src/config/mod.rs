@@ -8,7 +8,7 @@ mod print;
 use std::path::PathBuf;
 
 use ctx_core::{Kind, Options, Stage};
-use ctx_tokens::Prices;
+use ctx_providers::Prices;
 
 use self::layer::{Layer, Name};
 pub(crate) use self::library::kind_name;

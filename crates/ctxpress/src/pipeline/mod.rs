@@ -9,7 +9,7 @@ mod rework;
 mod runner;
 
 use ctx_core::{Kind, Phase, Role, Stage, Turn, total_tokens};
-use ctx_tokens::Model;
+use ctx_providers::Model;
 use ctx_wire::{Body, Request};
 
 use self::fold::{Fold, State};
@@ -144,7 +144,7 @@ impl<'a> Job<'a> {
 
     fn prepared_turns(&self) -> Vec<Turn> {
         let mut turns = self.request.turns.clone();
-        ctx_text::tool::annotate(&mut turns, self.declared_agent);
+        ctx_output::annotate(&mut turns, self.declared_agent);
         let frozen = self.settings.frozen_prefix.or(self.pipeline.frozen_prefix).unwrap_or(0);
         self.pipeline.protection.pin(&mut turns, &self.request, frozen);
         // A closing reply is a prefill, which the model continues to the letter.

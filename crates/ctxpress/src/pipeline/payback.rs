@@ -1,7 +1,7 @@
 //! Whether a compaction repays rewriting the provider's cache.
 
 use ctx_core::Turn;
-use ctx_tokens::{Model, Prices};
+use ctx_providers::{Model, Prices};
 
 /// How many more requests a tool loop is expected to make than a chat of the same length.
 const TOOL_LOOP_HORIZON: usize = 10;

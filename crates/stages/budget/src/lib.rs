@@ -37,7 +37,7 @@ impl Stage for Budget {
         };
         // Passages go before any dialogue does. The pipeline calls again if that is not enough.
         if view.kind == Kind::RagDoc
-            && let Some(edits) = ctx_value::rag::fit(view, budget)
+            && let Some(edits) = ctx_passages::fit(view, budget)
         {
             return Ok(edits);
         }

@@ -1,7 +1,7 @@
 //! Chooses the fields and rows of an old JSON result that stay.
 
-use ctx_text::tool::json::{self, Fate, Node, Shape, keys};
-use ctx_text::tool::{Payload, classify, is_error_line};
+use ctx_output::json::{self, Fate, Node, Shape, keys};
+use ctx_output::{Payload, classify, is_error_line};
 
 use crate::known::Known;
 use crate::{HIGH, allowance, lines};

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ctx_text::tool::{Numbered, numbered};
+use ctx_output::{Numbered, numbered};
 
 /// A new range starts this often, so that a line's number is a short count away.
 const RANGE_LINES: usize = 50;

@@ -11,7 +11,7 @@ use ctx_core::{
     Descriptor, Edits, Kind, OptionKind, OptionSpec, Part, PartId, Phase, Role, Stage, StageError,
     Turn, View, inventory,
 };
-use ctx_text::tool::{Payload, carries_instructions, json, payload};
+use ctx_output::{Payload, carries_instructions, json, payload};
 
 use crate::known::Known;
 use crate::stale::LatestReads;

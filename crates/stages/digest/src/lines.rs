@@ -2,8 +2,8 @@
 
 use std::fmt::Write;
 
+use ctx_output::{Numbered, Payload, headings, is_error_line, is_prose_line};
 use ctx_text::layout::indent;
-use ctx_text::tool::{Numbered, Payload, headings, is_error_line, is_prose_line};
 use rustc_hash::FxHashSet;
 
 use crate::gutter::gutters;

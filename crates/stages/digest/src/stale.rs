@@ -1,7 +1,7 @@
 //! Reads of a file that a later read has replaced.
 
 use ctx_core::{Part, Turn};
-use ctx_text::tool::{json, numbered};
+use ctx_output::{json, numbered};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The newest read of each file, and its lines once they are needed.

@@ -7,7 +7,7 @@ mod table;
 mod tag;
 
 use ctx_core::{Descriptor, Edits, Kind, Stage, StageError, View, inventory};
-use ctx_text::tool::{Found, Payload, classify, rewrite_payloads};
+use ctx_output::{Found, Payload, classify, rewrite_payloads};
 
 inventory::submit!(Descriptor {
     name: "html",

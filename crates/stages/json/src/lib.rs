@@ -6,9 +6,9 @@ mod table;
 use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
+use ctx_output::json::{self, Fate, Node, keys};
+use ctx_output::{Found, Payload, is_error_line, rewrite_payloads, runs_code};
 use ctx_text::splice;
-use ctx_text::tool::json::{self, Fate, Node, keys};
-use ctx_text::tool::{Found, Payload, is_error_line, rewrite_payloads, runs_code};
 
 inventory::submit!(Descriptor {
     name: "json",

@@ -1,6 +1,6 @@
 //! Python's `repr` of dicts and lists, as JSON.
 
-use ctx_text::tool::json;
+use ctx_output::json;
 
 /// The JSON for a literal, unless it holds what JSON cannot say: a tuple, a set, an object.
 pub fn to_json(literal: &str) -> Option<String> {

@@ -1,6 +1,6 @@
 //! Writes arrays of records as tables, with what all records share stated once.
 
-use ctx_text::tool::json::{Member, Node, Shape, keys, name};
+use ctx_output::json::{Member, Node, Shape, keys, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// About how many bytes' worth of tokens a table's own keys cost.

@@ -3,7 +3,7 @@
 mod recursive;
 
 use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
-use ctx_text::tool::{Found, Payload, is_path, rewrite_payloads};
+use ctx_output::{Found, Payload, is_path, rewrite_payloads};
 
 inventory::submit!(Descriptor {
     name: "listing",

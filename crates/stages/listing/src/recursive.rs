@@ -1,6 +1,6 @@
 //! Reads the output of `ls -R`, which heads each directory's names with its whole path.
 
-use ctx_text::tool::is_path;
+use ctx_output::is_path;
 
 /// Fewer directories than this may be any text with a few headings.
 const MIN_SECTIONS: usize = 4;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use ctx_text::tool::{TEMPLATE, is_code_line, is_error_line, write_repeat};
+use ctx_output::{TEMPLATE, is_code_line, is_error_line, write_repeat};
 
 /// The longest block that may be a template.
 const MAX_TEMPLATE_LINES: usize = 4;

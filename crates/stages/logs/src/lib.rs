@@ -6,7 +6,7 @@ mod terminal;
 mod thin;
 
 use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
-use ctx_text::tool::{Found, Payload, classify, rewrite_payloads};
+use ctx_output::{Found, Payload, classify, rewrite_payloads};
 
 inventory::submit!(Descriptor {
     name: "logs",

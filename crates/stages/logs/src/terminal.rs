@@ -1,6 +1,6 @@
 //! What a terminal would be left showing, plus anything drawn over that was not progress.
 
-use ctx_text::tool::is_error_line;
+use ctx_output::is_error_line;
 use vte::{Params, Parser, Perform};
 
 use crate::style::Style;

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::hash::{Hash, Hasher};
 
-use ctx_text::tool::is_error_line;
+use ctx_output::is_error_line;
 use rustc_hash::{FxHashMap, FxHasher};
 
 /// A kind of line that occurs less often than this is rare, and stays.

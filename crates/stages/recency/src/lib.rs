@@ -30,7 +30,7 @@ struct Recency {
 impl Stage for Recency {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
         if view.kind == Kind::RagDoc {
-            let passages = ctx_value::rag::thin(view, self.aggressiveness);
+            let passages = ctx_passages::thin(view, self.aggressiveness);
             if passages.is_some() || view.stable {
                 return Ok(passages.unwrap_or_default());
             }

@@ -1,7 +1,7 @@
 //! The plainest part of what the `json` and `logs` stages do, for pipelines that list only this stage.
 
+use ctx_output::{Found, Payload, fold_repeats, json};
 use ctx_text::splice;
-use ctx_text::tool::{Found, Payload, fold_repeats, json};
 
 /// Minifies indented JSON, and folds a log's runs of identical lines.
 pub fn tighten(found: Found<'_>) -> Option<String> {

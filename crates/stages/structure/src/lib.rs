@@ -9,10 +9,10 @@ use std::iter::Peekable;
 use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, Role, Stage, StageError, Text, View, inventory};
+use ctx_output::rewrite_payloads;
 use ctx_phrases::{Authored, Rewriter, authored, is_verbatim};
 use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, lines};
-use ctx_text::tool::rewrite_payloads;
 
 inventory::submit!(Descriptor {
     name: "structure",

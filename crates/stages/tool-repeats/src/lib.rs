@@ -5,8 +5,8 @@ mod names;
 mod values;
 
 use ctx_core::{Descriptor, Edits, Kind, Part, Phase, Stage, StageError, View, inventory};
-use ctx_text::tool::json::keys;
-use ctx_text::tool::{Payload, is_error_line, payload, rewrite_payloads};
+use ctx_output::json::keys;
+use ctx_output::{Payload, is_error_line, payload, rewrite_payloads};
 use rustc_hash::FxHashMap;
 
 use crate::lines::Lines;

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use ctx_text::tool::is_error_line;
+use ctx_output::is_error_line;
 use rustc_hash::FxHashMap;
 
 use crate::names::Names;

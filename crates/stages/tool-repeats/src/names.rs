@@ -1,7 +1,7 @@
 //! Names an earlier result in words that a model can resolve. Models do not see call ids.
 
 use ctx_core::Call;
-use ctx_text::tool::json::{self, Shape};
+use ctx_output::json::{self, Shape};
 use rustc_hash::FxHashMap;
 
 /// The most of an argument that a name quotes.

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use ctx_output::json::{self, Node, Shape, keys, name};
 use ctx_text::splice;
-use ctx_text::tool::json::{self, Node, Shape, keys, name};
 use rustc_hash::FxHashMap;
 
 use crate::names::Names;

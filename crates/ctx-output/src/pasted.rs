@@ -6,8 +6,8 @@ use ctx_core::{Edits, Role, Text, ToolOutput, View};
 use memchr::memmem;
 
 use super::{Payload, classify, json, payload};
-use crate::layout::{BlockKind, blocks, is_foreign};
-use crate::splice;
+use ctx_text::layout::{BlockKind, blocks, is_foreign};
+use ctx_text::splice;
 
 /// Fence languages that hold data. Any other holds code.
 const DATA_FENCES: [&str; 11] =

@@ -13,7 +13,7 @@ use ctx_text::terms::Language;
 
 use self::index::Index;
 use self::retrieval::Retrieval;
-use crate::{Form, render, units};
+use ctx_value::{Form, render, units};
 
 /// With fewer passages, no word's rarity says anything.
 const FEWEST_PASSAGES: usize = 3;

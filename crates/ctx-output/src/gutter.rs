@@ -1,6 +1,6 @@
 //! The line numbers that editors and `cat -n` put ahead of a file's lines.
 
-use crate::layout;
+use ctx_text::layout;
 
 /// A line split at its gutter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

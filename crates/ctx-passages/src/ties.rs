@@ -4,9 +4,9 @@
 use std::sync::LazyLock;
 
 use super::Passage;
-use crate::cues::Cues;
-use crate::matcher::Matcher;
-use crate::{Form, UnitKind, units};
+use ctx_value::cues::Cues;
+use ctx_value::matcher::Matcher;
+use ctx_value::{Form, UnitKind, units};
 
 /// A passage that scores less is no answer, and needs no qualifying.
 const LEAST_ANSWER: f32 = 0.2;

@@ -4,7 +4,7 @@ use ctx_text::terms::{Language, for_each_term};
 use rustc_hash::FxHashMap;
 
 use super::Passage;
-use crate::{Form, units};
+use ctx_value::{Form, units};
 
 /// Only this many terms of a question count.
 const MOST_TERMS: usize = 256;

@@ -5,7 +5,7 @@
 
 use super::Passage;
 use super::index::{At, Index, Terms};
-use crate::{Form, units};
+use ctx_value::{Form, units};
 
 /// BM25's usual saturation and length normalisation.
 const K1: f32 = 1.2;

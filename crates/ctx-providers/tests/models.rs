@@ -2,7 +2,8 @@
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use ctx_tokens::{Encoding, Model, PriceError, Prices, compare_cache_tradeoff};
+use ctx_providers::{Model, PriceError, Prices, compare_cache_tradeoff};
+use ctx_tokens::Encoding;
 
 fn model(name: &str) -> Model {
     Model::named(Some(name))

@@ -1,8 +1,9 @@
 //! What ctxpress needs to know about a model.
 
+use crate::Prices;
 use crate::image::{self, ImageRule};
 use crate::model_id::{self, Family};
-use crate::{Encoding, Prices};
+use ctx_tokens::Encoding;
 
 /// How a model counts, caches and treats its own thinking.
 ///

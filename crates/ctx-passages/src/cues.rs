@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use ctx_text::terms::words;
 
-use crate::cues::{self, Cues};
+use ctx_value::cues::{self, Cues};
 
 /// Labels are short. A longer line that starts like one carries its passage's text too.
 const LONGEST_LABEL: usize = 200;

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use ctx_core::{Edits, Part, PartId, Role, Text, Turn, View};
+use ctx_output::{Payload, payload};
 use ctx_text::layout::{lines, sentences};
-use ctx_text::tool::{Payload, payload};
 
 use super::cues::{after_question_label, asks};
 use super::layout::{LONGEST_REQUEST, Span, passages};
 use super::{Passage, results};
-use crate::GAP;
+use ctx_value::GAP;
 
 /// A part that holds passages.
 struct Source {

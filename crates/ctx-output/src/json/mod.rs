@@ -12,7 +12,7 @@ mod scan;
 use std::borrow::Cow;
 use std::ops::Range;
 
-use crate::layout::marks::{Lanes, any_of, between};
+use ctx_text::layout::marks::{Lanes, any_of, between};
 pub use fields::{is_bookkeeping, is_link, is_link_template, is_related_link};
 pub use minify::{minify, minify_unwrapped};
 pub use prune::{Fate, prune};

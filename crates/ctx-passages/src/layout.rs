@@ -8,7 +8,7 @@ use super::cues::{
     Opener, after_question_label, asks, heads_instructions, instructs, is_passage_tag, opener,
     opening_tag,
 };
-use crate::units::trimmed;
+use ctx_value::trimmed;
 
 /// A paragraph longer than this is a passage, even if it ends in a question.
 pub const LONGEST_REQUEST: usize = 700;

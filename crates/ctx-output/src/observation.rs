@@ -3,7 +3,7 @@
 use ctx_core::Part;
 
 use super::{Payload, classify, is_prose_line, read};
-use crate::layout::marks::{any_of, marks};
+use ctx_text::layout::marks::{any_of, marks};
 
 /// Tags that harnesses wrap results in.
 const RESULT_TAGS: &str = "returncode exit_code output stdout stderr observation result \

@@ -4,7 +4,7 @@ use ctx_core::Text;
 use memchr::memmem;
 
 use super::gutter::has_gutter;
-use crate::layout;
+use ctx_text::layout;
 
 /// A kind of text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
