@@ -68,12 +68,15 @@ pub struct Part {
     pub locked: bool,
     /// Whether a [`Phase::History`](crate::Phase) stage has already edited it.
     pub thinned: bool,
+    /// Whether it is locked but for the passages in it, which the caller has asked to have pruned:
+    /// a system prompt, or a search result. See [`Stage::cuts_passages`](crate::Stage).
+    pub only_passages: bool,
 }
 
 impl Part {
     /// Editable text that a person or the model wrote.
     pub fn new(text: Text) -> Self {
-        Self { text, output: None, locked: false, thinned: false }
+        Self { text, output: None, locked: false, thinned: false, only_passages: false }
     }
 
     /// The path of the file that this part shows, if it is a file read.

@@ -2,6 +2,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
+use crate::Splice;
+
 /// A part's position in [`View::turns`](crate::View).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct PartId {
@@ -17,6 +19,9 @@ pub struct PartId {
 pub struct Edits {
     /// New text for parts. It is taken only if it is not blank and has fewer tokens.
     pub replace: Vec<(PartId, String)>,
+    /// Splices on parts, each part's taken or refused as one, on the same terms.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub splice: Vec<(PartId, Vec<Splice>)>,
     /// Runs of turns to drop. See [`View::can_drop`](crate::View::can_drop).
     pub drop: Vec<Range<usize>>,
     /// Take all of these edits or none, and ask only that their sum saves tokens. A summary needs it.
@@ -28,5 +33,13 @@ pub struct Edits {
 impl FromIterator<(PartId, String)> for Edits {
     fn from_iter<I: IntoIterator<Item = (PartId, String)>>(replace: I) -> Self {
         Self { replace: replace.into_iter().collect(), ..Self::default() }
+    }
+}
+
+impl Edits {
+    /// Edits of these splices. A part with none is left alone.
+    pub fn of_splices(splices: impl IntoIterator<Item = (PartId, Vec<Splice>)>) -> Self {
+        let splice = splices.into_iter().filter(|(_, splices)| !splices.is_empty()).collect();
+        Self { splice, ..Self::default() }
     }
 }

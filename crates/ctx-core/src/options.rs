@@ -3,6 +3,9 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+/// From this aggressiveness on, stages make the cuts that set the `high` preset apart.
+pub const HIGH: f64 = 0.7;
+
 /// An option's type and default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", content = "default", rename_all = "snake_case")]

@@ -1,6 +1,6 @@
 use serde::{Deserialize, Serialize};
 
-use crate::{Edits, Kind, View};
+use crate::{Edits, Kind, PartId, View};
 
 /// One step of the pipeline. It does no I/O, reads no clock and does not depend on hash order.
 pub trait Stage: Send + Sync {
@@ -13,6 +13,19 @@ pub trait Stage: Send + Sync {
     /// When it runs, for a request of this kind with cache-stable mode on or off.
     fn phase(&self, _kind: Kind, _stable: bool) -> Phase {
         Phase::Rewrite
+    }
+
+    /// In cache-stable mode, the [thinned](crate::Part::thinned) parts that the user's latest words
+    /// turn out to need. A `History` stage is asked each time the user speaks, and the parts come
+    /// back as they were before any such stage, at the price of a rewritten cache. What each lacks
+    /// is in its [pieces](crate::Text::pieces).
+    fn needed(&self, _view: &View<'_>) -> Vec<PartId> {
+        Vec::new()
+    }
+
+    /// Whether it may edit parts that are [open to passage cuts only](crate::Part::only_passages).
+    fn cuts_passages(&self) -> bool {
+        false
     }
 }
 

@@ -1,13 +1,16 @@
 use std::any::{Any, TypeId};
 use std::fmt;
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::{Arc, OnceLock};
+
+use crate::marker::{self, Omitted};
+use crate::{Piece, PieceKind, Splice, With, splicer};
 
 /// Counts the tokens of a text in the request's encoding.
 pub type Count<'a> = &'a (dyn Fn(&str) -> usize + Sync);
 
 /// Immutable text with its token count and analyses, so that no stage repeats another's work.
-/// Cloning is cheap.
+/// It knows which range of the original each piece came from. Cloning is cheap.
 #[derive(Clone)]
 pub struct Text(Arc<Counted>);
 
@@ -15,7 +18,17 @@ struct Counted {
     string: String,
     tokens: usize,
     analyses: Link,
+    lineage: Option<Box<Lineage>>,
 }
+
+/// How an edited text differs from the one that arrived.
+struct Lineage {
+    original: Text,
+    pieces: Vec<Piece>,
+    is_whole: bool,
+}
+
+struct RecallId(String);
 
 /// An append-only list, so that references into it stay valid without a lock.
 type Link = OnceLock<Box<Analysis<dyn Any + Send + Sync>>>;
@@ -32,7 +45,80 @@ struct Analysis<T: ?Sized> {
 impl Text {
     /// Wraps a string whose token count is known.
     pub fn new(string: String, tokens: usize) -> Self {
-        Self(Arc::new(Counted { string, tokens, analyses: OnceLock::new() }))
+        Self(Arc::new(Counted { string, tokens, analyses: OnceLock::new(), lineage: None }))
+    }
+
+    /// The text after these splices, or `None` if their ranges overlap or lie outside it. With
+    /// `recall`, new markers give the [id](Self::recall_id).
+    pub fn spliced(
+        &self,
+        splices: Vec<Splice>,
+        recall: bool,
+        count: impl FnOnce(&str) -> usize,
+    ) -> Option<Self> {
+        let cuts = splices.iter().any(|splice| matches!(splice.with, With::Gap { .. }));
+        let id = (recall && (cuts || !self.is_whole())).then(|| self.recall_id());
+        let (string, pieces) = splicer::apply(self, splices, id)?;
+        Some(self.descendant(count(&string), string, pieces, self.is_whole() && !cuts))
+    }
+
+    /// The same information in a form that shares nothing with this one, not even its markers.
+    #[must_use]
+    pub fn recast(&self, string: String, tokens: usize) -> Self {
+        let (range, source) = (0..string.len(), 0..self.original().len());
+        let piece = Piece { range, source, kind: PieceKind::Rewritten, fragment: None };
+        self.descendant(tokens, string, vec![piece], self.is_whole())
+    }
+
+    fn descendant(
+        &self,
+        tokens: usize,
+        string: String,
+        pieces: Vec<Piece>,
+        is_whole: bool,
+    ) -> Self {
+        let lineage =
+            Some(Box::new(Lineage { original: self.original().clone(), pieces, is_whole }));
+        Self(Arc::new(Counted { string, tokens, analyses: OnceLock::new(), lineage }))
+    }
+
+    /// The text as it arrived.
+    pub fn original(&self) -> &Self {
+        self.0.lineage.as_ref().map_or(self, |lineage| &lineage.original)
+    }
+
+    /// Where it differs from the original, in order.
+    pub fn pieces(&self) -> &[Piece] {
+        self.0.lineage.as_ref().map_or(&[], |lineage| &lineage.pieces)
+    }
+
+    /// Where the markers of its gaps are, and what each says. Text that merely looks like a marker
+    /// is not among them.
+    pub fn gaps(&self) -> impl Iterator<Item = (Range<usize>, &Omitted)> {
+        self.pieces().iter().filter_map(|piece| match &piece.kind {
+            PieceKind::Gap(omitted) => Some((piece.range.clone(), omitted)),
+            _ => None,
+        })
+    }
+
+    /// Whether a marker, of a gap or a pointer, overlaps this range.
+    pub fn has_marker(&self, range: Range<usize>) -> bool {
+        let pieces = self.pieces();
+        let from = pieces.partition_point(|piece| piece.range.end <= range.start);
+        pieces[from..]
+            .iter()
+            .take_while(|piece| piece.range.start < range.end)
+            .any(Piece::is_marker)
+    }
+
+    /// Whether nothing of the original has been lost.
+    pub fn is_whole(&self) -> bool {
+        self.0.lineage.as_ref().is_none_or(|lineage| lineage.is_whole)
+    }
+
+    /// The id under which the original can be recalled.
+    pub fn recall_id(&self) -> &str {
+        &self.original().analysis(|text| RecallId(marker::recall_id(text))).0
     }
 
     /// Its token count.

@@ -2,7 +2,7 @@ use std::any::Any;
 use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 
-use crate::{Count, Edits, Gap, Kind, Part, PartId, Role, Turn, total_tokens};
+use crate::{Count, Edits, Gap, Kind, Part, PartId, Role, Splice, Text, Turn, total_tokens};
 
 /// Finds the spans of a text that the user has protected.
 pub type Protect<'a> = &'a (dyn Fn(&str) -> Vec<Range<usize>> + Sync);
@@ -15,6 +15,8 @@ pub struct View<'a> {
     pub kind: Kind,
     /// Whether cache-stable mode is on. Edits then last, whatever later questions ask.
     pub stable: bool,
+    /// Whether the model can recall what is removed, so that cuts may go deeper.
+    pub recall: bool,
     /// Turns before this position cannot be edited or dropped.
     pub frozen: usize,
     /// For a [`Phase::Budget`](crate::Phase) stage, the most that [`total_tokens`] may be.
@@ -36,6 +38,7 @@ impl<'a> View<'a> {
             turns,
             kind: Kind::Chat,
             stable: false,
+            recall: false,
             frozen: 0,
             budget: None,
             encoding: "o200k_base",
@@ -65,6 +68,23 @@ impl<'a> View<'a> {
             .filter(|(id, _, part)| self.can_edit(*id) && part.file().is_none())
             .filter_map(|(id, turn, part)| Some((id, rewrite(turn, part)?)))
             .collect()
+    }
+
+    /// Like [`rewrite`](Self::rewrite), for a function that returns splices.
+    pub fn splice(&self, mut splice: impl FnMut(&'a Turn, &'a Part) -> Vec<Splice>) -> Edits {
+        let parts =
+            self.parts().filter(|(id, _, part)| self.can_edit(*id) && part.file().is_none());
+        Edits::of_splices(parts.map(|(id, turn, part)| (id, splice(turn, part))))
+    }
+
+    /// The part at this position.
+    pub fn part(&self, id: PartId) -> &'a Part {
+        &self.turns[id.turn].parts[id.part]
+    }
+
+    /// What the guard would make of a part with these splices, markers and count included.
+    pub fn spliced(&self, id: PartId, splices: &[Splice]) -> Option<Text> {
+        self.part(id).text.spliced(splices.to_vec(), self.recall, self.count)
     }
 
     /// Where the newest step starts: the last reply, and what followed it.

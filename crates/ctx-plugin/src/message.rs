@@ -138,7 +138,7 @@ impl PartMessage<'_> {
             file,
             object,
         });
-        Part { text: Text::new(text.into_owned(), tokens), locked, thinned, output }
+        Part { locked, thinned, output, ..Part::new(Text::new(text.into_owned(), tokens)) }
     }
 }
 

@@ -1,9 +1,8 @@
 //! The one place where edits are applied, and so where the guarantees are enforced.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
-use ctx_core::{Edits, PartId, Phase, Text, Turn, View};
+use ctx_core::{Edits, Part, PartId, Phase, Splice, Text, Turn, View, With};
 use ctx_tokens::Encoding;
 
 use crate::protect::Patterns;
@@ -25,15 +24,22 @@ pub struct Guard<'a> {
     pub frozen: usize,
     pub encoding: Encoding,
     pub patterns: &'a Patterns,
+    pub recall: bool,
+    pub cuts_passages: bool,
 }
 
 impl Guard<'_> {
     /// Applies the edits that keep the guarantees, and says how many it refused.
     pub fn apply(&self, turns: &mut Vec<Turn>, edits: Edits) -> (Vec<Applied>, usize) {
-        let is_empty = edits.replace.is_empty() && edits.drop.is_empty();
+        let whole = |(id, new): (PartId, String)| {
+            let length = part_at(turns, id).map_or(0, |part| part.text.len());
+            (id, vec![Splice::text(0..length, new)])
+        };
+        let splices: Vec<_> = edits.replace.into_iter().map(whole).chain(edits.splice).collect();
+        let is_empty = splices.is_empty() && edits.drop.is_empty();
         let before = (edits.together && !is_empty).then(|| turns.clone());
         let mut applied = Vec::new();
-        let mut refused = self.replace(turns, edits.replace, edits.together, &mut applied);
+        let mut refused = self.splice(turns, splices, edits.together, &mut applied);
         refused += self.drop(turns, edits.drop, &mut applied);
         let saved: isize = applied.iter().map(|edit| edit.saved).sum();
         if let Some(before) = before.filter(|_| refused > 0 || saved <= 0) {
@@ -47,45 +53,31 @@ impl Guard<'_> {
         View { frozen: self.frozen, ..View::new(turns, &str::len) }
     }
 
-    fn replace(
+    fn splice(
         &self,
         turns: &mut [Turn],
-        mut replacements: Vec<(PartId, String)>,
+        mut edits: Vec<(PartId, Vec<Splice>)>,
         may_grow: bool,
         applied: &mut Vec<Applied>,
     ) -> usize {
-        replacements.sort_by_key(|(id, _)| *id);
-        let view = self.view(turns);
-        let last_step = view.last_step();
-        let copies = self.file_copies(&view, &replacements);
-        let mut refused = 0;
-        for (id, new) in replacements {
-            let allowed = self.view(turns).can_edit(id) && {
-                let is_file = turns[id.turn].parts[id.part].file().is_some();
-                !is_file
-                    || match self.phase {
-                        // Whatever these stages edit is new in some request, and so just read.
-                        Phase::Rewrite => false,
-                        Phase::Reference => copies.contains(&id),
-                        Phase::History | Phase::Budget => id.turn < last_step,
-                    }
-            };
-            if !allowed || new.trim().is_empty() {
-                refused += 1;
-                continue;
-            }
+        edits.sort_by_key(|(id, _)| *id);
+        let (proposed, last_step) = (edits.len(), self.view(turns).last_step());
+        // Splices name ranges of the text that the stage saw, so a part takes one edit.
+        edits.dedup_by_key(|(id, _)| *id);
+        edits.retain(|(id, splices)| self.allows(turns, *id, splices, last_step));
+        let mut saved_so_far = 0;
+        for (id, splices) in edits {
+            let restates =
+                splices.iter().any(|splice| matches!(splice.with, With::Restated { .. }));
             let turn = &mut turns[id.turn];
             let part = &mut turn.parts[id.part];
-            let is_object = part.output.as_ref().is_some_and(|output| output.object);
-            let new = match is_object {
-                true => ctx_wire::object_form(&new, self.encoding),
-                false => edited(&part.text, new, self.encoding),
-            };
+            let Some(new) = self.spliced(part, splices) else { continue };
             let saved = part.text.tokens().cast_signed() - new.tokens().cast_signed();
-            if (saved <= 0 && !may_grow) || !self.patterns.survive(&part.text, &new) {
-                refused += 1;
+            let pays = may_grow || saved + if restates { saved_so_far } else { 0 } > 0;
+            if !pays || !self.patterns.survive(&part.text, &new) {
                 continue;
             }
+            saved_so_far += saved;
             let before = std::mem::replace(&mut part.text, new);
             part.thinned |= self.phase == Phase::History;
             applied.push(Applied {
@@ -97,27 +89,51 @@ impl Guard<'_> {
                 drops_turn: false,
             });
         }
-        refused
+        proposed - applied.len()
     }
 
-    /// The file reads up for replacement that have an identical, earlier copy which stays.
-    fn file_copies(&self, view: &View<'_>, replacements: &[(PartId, String)]) -> BTreeSet<PartId> {
-        let mut copies = BTreeSet::new();
-        if self.phase != Phase::Reference || replacements.is_empty() {
-            return copies;
+    fn spliced(&self, part: &Part, splices: Vec<Splice>) -> Option<Text> {
+        let old = &part.text;
+        let count = |new: &str| self.encoding.recount(old, old.tokens(), new);
+        let new = old.spliced(splices, self.recall, count).filter(|new| !new.trim().is_empty())?;
+        if !part.output.as_ref().is_some_and(|output| output.object) {
+            return Some(new);
         }
-        let mut staying: BTreeSet<(usize, &str)> = BTreeSet::new();
-        for (id, _, part) in view.parts().filter(|(.., part)| part.output.is_some()) {
-            let key = (part.text.tokens(), &*part.text);
-            if staying.contains(&key) {
-                copies.insert(id);
-            } else if part.file().is_some()
-                || replacements.binary_search_by_key(&id, |(id, _)| *id).is_err()
-            {
-                staying.insert(key);
+        let object = ctx_wire::object_form(&new, self.encoding);
+        match *object == *new {
+            true => new.spliced(Vec::new(), false, |_| object.tokens()),
+            false => Some(new.recast(object.to_string(), object.tokens())),
+        }
+    }
+
+    fn allows(&self, turns: &[Turn], id: PartId, splices: &[Splice], last_step: usize) -> bool {
+        let Some(part) = part_at(turns, id).filter(|_| id.turn >= self.frozen) else {
+            return false;
+        };
+        let is_open = !part.locked || (part.only_passages && self.cuts_passages);
+        let spares_file = part.file().is_none()
+            || match self.phase {
+                // Whatever these stages edit is new in some request, and so just read.
+                Phase::Rewrite => false,
+                Phase::Reference => true,
+                Phase::History | Phase::Budget => id.turn < last_step,
+            };
+        let is_true = |splice: &Splice| match &splice.with {
+            With::Text(_) | With::Gap { .. } => true,
+            With::Pointer { target, range, .. } => {
+                let target = part_at(turns, *target)
+                    .filter(|_| (*target, range.end) <= (id, splice.range.start));
+                self.phase == Phase::Reference
+                    && target.is_some_and(|target| repeats(part, &splice.range, target, range))
             }
-        }
-        copies
+            With::Restated { from, text } => part_at(turns, *from).is_some_and(|source| {
+                *from < id
+                    && turns[from.turn].role == turns[id.turn].role
+                    && (source.output.is_none() || part.output.is_some())
+                    && source.text.original().contains(text.as_str())
+            }),
+        };
+        is_open && spares_file && splices.iter().all(is_true)
     }
 
     fn drop(
@@ -189,4 +205,21 @@ fn record_drop(turn: &Turn, applied: &mut Vec<Applied>) {
             drops_turn: part == 0,
         });
     }
+}
+
+fn part_at(turns: &[Turn], id: PartId) -> Option<&Part> {
+    turns.get(id.turn)?.parts.get(id.part)
+}
+
+/// Whether a range of a part says just what a range of an earlier one says.
+fn repeats(part: &Part, range: &Range<usize>, target: &Part, there: &Range<usize>) -> bool {
+    let (Some(own), Some(other)) = (part.text.get(range.clone()), target.text.get(there.clone()))
+    else {
+        return false;
+    };
+    // Equal markers may hide unequal text.
+    let hides = part.text.has_marker(range.clone()) || target.text.has_marker(there.clone());
+    (!hides || **part.text.original() == **target.text.original())
+        && (own == other
+            || (part.output.is_none() && own.split_whitespace().eq(other.split_whitespace())))
 }

@@ -154,6 +154,7 @@ impl<'a> Runner<'a> {
             turns,
             kind: self.pipeline.kind,
             stable: self.stable,
+            recall: false,
             frozen,
             budget,
             encoding: encoding.name(),
@@ -170,7 +171,9 @@ impl<'a> Runner<'a> {
                 self.warnings.push(warning);
             }
         }
-        let (applied, refused) = Guard { phase, frozen, encoding, patterns }.apply(turns, edits);
+        let cuts_passages = slot.stage.cuts_passages();
+        let guard = Guard { phase, frozen, encoding, patterns, recall: false, cuts_passages };
+        let (applied, refused) = guard.apply(turns, edits);
         self.records.extend(applied.into_iter().map(|edit| (index, edit)));
         slot.ran = true;
         slot.refused += refused;
