@@ -1,5 +1,7 @@
 //! Passages and questions, in the layouts that applications send.
 
+mod snapshots;
+
 use ctx_tests::{compress, manager, strings};
 use ctxpress::{CacheMode, ContextManager, Kind};
 use serde_json::{Value, json};
