@@ -19,7 +19,9 @@ fn flags_choose_what_stays() {
     assert_eq!(output(&["dedup"], &chunks), json!([LONG, OTHER]));
     assert_eq!(output(&["dedup", "--strategy", "first"], &chunks), json!([SHORT, OTHER]));
     assert_eq!(output(&["dedup", "--n", "7"], &chunks), chunks);
-    assert_eq!(output(&["dedup", "--similarity-threshold", "0"], &chunks), json!([LONG]));
+    assert_eq!(output(&["dedup", "--similarity-threshold", "0"], &chunks), json!([LONG, OTHER]));
+    let all_pair = ["dedup", "--similarity-threshold", "0", "--removal", "group"];
+    assert_eq!(output(&all_pair, &chunks), json!([LONG]));
     assert_eq!(output(&["dedup"], &json!([])), json!([]));
 
     let fares = json!([format!("{LONG} Cars pay 12"), format!("{LONG} Cars pay 15")]);
@@ -71,6 +73,16 @@ fn bad_input_is_named_and_nothing_is_printed() {
 }
 
 #[test]
+fn a_file_past_the_limit_is_refused_unread() {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    // Reading it would end in another error, since it is not UTF-8.
+    std::io::Write::write_all(&mut file, b"\xff").unwrap();
+    file.as_file().set_len(3 << 30).unwrap();
+    let outcome = ctxpress!(["dedup", file.path().to_str().unwrap()], "");
+    assert!(outcome.stderr.contains("larger than 2 GiB"), "{}", outcome.stderr);
+}
+
+#[test]
 fn the_rag_profile_removes_overlap_and_keeps_every_sentence_and_label() {
     let sentences = [
         "The causeway floods twice a day and stays under water for about five hours.",
@@ -87,9 +99,12 @@ fn the_rag_profile_removes_overlap_and_keeps_every_sentence_and_label() {
     for request in [json!(contents.map(user)), json!([user(&contents.join("\n\n"))])] {
         let text =
             strings(&output(&["compress", "--type", "rag_doc", "--preset", "low"], &request));
-        for once in
-            sentences.iter().chain(&["Source: a.pdf", "Source: b.pdf", "[as above: ", contents[2]])
-        {
+        for once in sentences.iter().chain(&[
+            "Source: a.pdf",
+            "Source: b.pdf",
+            "[same as above: ",
+            contents[2],
+        ]) {
             assert_eq!(text.matches(once).count(), 1, "{once:?} in {text}");
         }
     }

@@ -34,10 +34,10 @@ pub struct Args {
     /// Which of two redundant chunks stays
     #[arg(long, value_name = "longest|first", default_value = "longest")]
     strategy: Strategy,
-    /// Remove only what a kept chunk stands in for, or all but one of each connected group
+    /// Remove only what a kept chunk says word for word, or all but one of each connected group
     #[arg(long, value_name = "safe|group", default_value = "safe")]
     removal: Removal,
-    /// Chunks pair at this Jaccard similarity
+    /// For `group` and the report: chunks pair at this Jaccard similarity
     #[arg(long, value_name = "0..1", allow_negative_numbers = true, visible_alias = "similarity",
         default_value_t = Options::default().similarity_threshold)]
     similarity_threshold: f64,
@@ -64,12 +64,7 @@ pub fn run(args: &Args) -> Result<()> {
     let options = Options { strategy, removal, similarity_threshold, containment_threshold, n };
     options.validate()?;
 
-    let name = args.input.name();
-    let mut input = String::with_capacity(args.input.len().unwrap_or(0).min(MAX_BYTES) as usize);
-    let read = args.input.open()?.take(MAX_BYTES + 1).read_to_string(&mut input);
-    read.with_context(|| format!("cannot read {name}"))?;
-    ensure!(input.len() as u64 <= MAX_BYTES, "{name} is larger than {} GiB", MAX_BYTES >> 30);
-
+    let input = read(&args.input)?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
     let threads = args.threads.map_or(cores, |threads| threads.get().min(cores));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build()?;
@@ -79,6 +74,19 @@ pub fn run(args: &Args) -> Result<()> {
         note(&format!("ctxpress: {total} chunks, {removed} redundant, {} kept", total - removed));
     }
     Ok(())
+}
+
+/// A file that is too large is refused unread. A pipe's size shows only as it is read.
+fn read(input: &Input) -> Result<String> {
+    let name = input.name();
+    let too_large = || anyhow!("{name} is larger than {} GiB", MAX_BYTES >> 30);
+    let size = input.len().unwrap_or(0);
+    ensure!(size <= MAX_BYTES, too_large());
+    let mut text = String::with_capacity(size as usize);
+    let read = input.open()?.take(MAX_BYTES + 1).read_to_string(&mut text);
+    read.with_context(|| format!("cannot read {name}"))?;
+    ensure!(text.len() as u64 <= MAX_BYTES, too_large());
+    Ok(text)
 }
 
 /// Prints the kept chunks or the report, and returns how many chunks there are and how many go.

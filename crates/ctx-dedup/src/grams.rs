@@ -6,8 +6,17 @@
 use hashbrown::HashTable;
 use rayon::prelude::*;
 
-use crate::words::{Lexicon, words};
+use crate::words::{FULL_STOPS, Lexicon, words};
 use crate::{Error, Options, Removal};
+
+/// When two words are the same. Case never matters.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Spelling {
+    /// With their punctuation, as in context-dedup.
+    AsWritten,
+    /// Without a full stop, and whatever the style of their quotation marks and dashes.
+    Plain,
+}
 
 pub(crate) struct GramSet {
     /// Its distinct n-grams.
@@ -45,17 +54,29 @@ impl Overlap {
 }
 
 impl GramSets {
-    pub(crate) fn new(texts: &[&str], options: &Options) -> Result<Self, Error> {
+    pub(crate) fn new(
+        texts: &[&str],
+        options: &Options,
+        spelling: Spelling,
+    ) -> Result<Self, Error> {
         options.validate()?;
         let bytes: usize = texts.iter().map(|text| text.len() + 1).sum();
         u32::try_from(bytes).map_err(|_| Error::TooLarge)?;
 
-        let mut lexicon = Lexicon::default();
+        let is_plain = spelling == Spelling::Plain;
+        let mut lexicon = Lexicon::new(is_plain);
         let by_character = options.removal == Removal::Safe;
         let mut numbers = Vec::new();
         let number_words = |text: &&str| -> Box<[u32]> {
             numbers.clear();
-            numbers.extend(words(text, by_character).map(|word| lexicon.number(text, word)));
+            for mut word in words(text, by_character) {
+                if is_plain && !text.as_bytes()[word.end - 1].is_ascii_alphanumeric() {
+                    word.end = word.start + text[word.clone()].trim_end_matches(FULL_STOPS).len();
+                }
+                if !word.is_empty() {
+                    numbers.push(lexicon.number(text, word));
+                }
+            }
             numbers.as_slice().into()
         };
         let chunks: Vec<_> = texts.iter().map(number_words).collect();

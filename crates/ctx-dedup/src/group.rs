@@ -4,11 +4,11 @@ use crate::index::Join;
 use crate::postings::Tried;
 
 /// For each chunk, the most preferred chunk that a chain of pairs links it to.
-pub(crate) fn keepers(join: &Join<'_>, preferred: &[usize]) -> Vec<usize> {
+pub(crate) fn keepers(texts: &[&str], join: &Join<'_>) -> Vec<usize> {
     let mut groups = connect(join);
     let mut keeper_of_group = vec![None; join.len()];
     let mut keepers: Vec<_> = (0..join.len()).collect();
-    for &chunk in preferred {
+    for chunk in join.preferred(texts) {
         keepers[chunk] = *keeper_of_group[groups.root(chunk)].get_or_insert(chunk);
     }
     keepers

@@ -5,10 +5,10 @@
 
 use std::cmp::Reverse;
 
-use crate::grams::{GramSet, GramSets, Overlap};
+use crate::grams::{GramSet, GramSets, Overlap, Spelling};
 use crate::postings::Postings;
 use crate::sketch::Sketch;
-use crate::{Error, Options};
+use crate::{Error, Options, Strategy};
 
 pub(crate) struct Join<'a> {
     pub(crate) options: &'a Options,
@@ -22,8 +22,12 @@ pub(crate) struct Join<'a> {
 }
 
 impl<'a> Join<'a> {
-    pub(crate) fn new(texts: &[&str], options: &'a Options) -> Result<Self, Error> {
-        let grams = GramSets::new(texts, options)?;
+    pub(crate) fn new(
+        texts: &[&str],
+        options: &'a Options,
+        spelling: Spelling,
+    ) -> Result<Self, Error> {
+        let grams = GramSets::new(texts, options, spelling)?;
         let prefix_length = |set: &GramSet| {
             let enough =
                 |&shared: &usize| Overlap { shared, sizes: [set.size; 2] }.is_redundant(options);
@@ -72,8 +76,17 @@ impl<'a> Join<'a> {
     }
 
     /// The chunks that may be in a pair, in input order.
-    pub(crate) fn involved(&self) -> Vec<usize> {
+    fn involved(&self) -> Vec<usize> {
         (0..self.len()).filter(|&chunk| self.keys(chunk).next().is_some()).collect()
+    }
+
+    /// The same, in the order in which the strategy would keep them.
+    pub(crate) fn preferred(&self, texts: &[&str]) -> Vec<usize> {
+        let mut chunks = self.involved();
+        if self.options.strategy == Strategy::Longest {
+            chunks.sort_by_cached_key(|&chunk| Reverse(texts[chunk].chars().count()));
+        }
+        chunks
     }
 
     /// The same, from the largest set to the smallest.

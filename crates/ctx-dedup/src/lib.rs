@@ -16,7 +16,6 @@
 //! # Ok::<(), ctx_dedup::Error>(())
 //! ```
 
-mod facts;
 mod grams;
 mod group;
 mod index;
@@ -25,12 +24,10 @@ mod postings;
 mod report;
 mod safe;
 mod sketch;
+mod wording;
 mod words;
 
-use std::cmp::Reverse;
-
-use facts::Facts;
-use grams::GramSets;
+use grams::{GramSets, Spelling};
 use index::Join;
 pub use options::{Error, Options, Removal, Strategy};
 pub use report::{Group, MAX_PAIRS, Pair, Report};
@@ -38,26 +35,24 @@ pub use words::words;
 
 /// The Jaccard similarity of two texts' n-grams, from 0 to 1.
 pub fn similarity(left: &str, right: &str, options: &Options) -> Result<f64, Error> {
-    Ok(GramSets::new(&[left, right], options)?.overlap(0, 1).jaccard())
-}
-
-/// Whether `kept` pairs with `other` and agrees with its every number, unit and negation.
-pub fn stands_in_for(kept: &str, other: &str, options: &Options) -> Result<bool, Error> {
-    let overlap = GramSets::new(&[kept, other], options)?.overlap(0, 1);
-    Ok(overlap.is_redundant(options) && Facts::of(kept).cover(&Facts::of(other), other))
+    Ok(GramSets::new(&[left, right], options, Spelling::AsWritten)?.overlap(0, 1).jaccard())
 }
 
 /// Reports every redundant pair, the groups, and what [`deduplicate`] would remove.
 pub fn inspect_context<T: AsRef<str>>(chunks: &[T], options: &Options) -> Result<Report, Error> {
     let texts: Vec<_> = chunks.iter().map(AsRef::as_ref).collect();
-    let join = Join::new(&texts, options)?;
-    Report::new(&texts, &join, &keepers(&texts, &join))
+    let join = Join::new(&texts, options, Spelling::AsWritten)?;
+    let keepers = match options.removal {
+        Removal::Safe => safe::keepers(&texts, options)?,
+        Removal::Group => group::keepers(&texts, &join),
+    };
+    Report::new(&texts, &join, &keepers)
 }
 
 /// The positions of the chunks that stay, in ascending order.
 pub fn kept_indices<T: AsRef<str>>(chunks: &[T], options: &Options) -> Result<Vec<usize>, Error> {
     let texts: Vec<_> = chunks.iter().map(AsRef::as_ref).collect();
-    let keepers = keepers(&texts, &Join::new(&texts, options)?);
+    let keepers = keepers(&texts, options)?;
     Ok((0..texts.len()).filter(|&chunk| keepers[chunk] == chunk).collect())
 }
 
@@ -73,19 +68,17 @@ pub fn deduplicate_by<T>(
     options: &Options,
 ) -> Result<Vec<T>, Error> {
     let texts: Vec<_> = items.iter().map(key).collect();
-    let mut stays = keepers(&texts, &Join::new(&texts, options)?).into_iter().enumerate();
+    let mut stays = keepers(&texts, options)?.into_iter().enumerate();
     items.retain(|_| stays.next().is_some_and(|(chunk, keeper)| chunk == keeper));
     Ok(items)
 }
 
 /// For each chunk, the chunk that is kept in its place, which may be itself.
-fn keepers(texts: &[&str], join: &Join<'_>) -> Vec<usize> {
-    let mut preferred = join.involved();
-    if join.options.strategy == Strategy::Longest {
-        preferred.sort_by_cached_key(|&chunk| Reverse(texts[chunk].chars().count()));
-    }
-    match join.options.removal {
-        Removal::Safe => safe::keepers(texts, join, &preferred),
-        Removal::Group => group::keepers(join, &preferred),
+fn keepers(texts: &[&str], options: &Options) -> Result<Vec<usize>, Error> {
+    match options.removal {
+        Removal::Safe => safe::keepers(texts, options),
+        Removal::Group => {
+            Ok(group::keepers(texts, &Join::new(texts, options, Spelling::AsWritten)?))
+        }
     }
 }

@@ -17,8 +17,8 @@ pub enum Strategy {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Removal {
-    /// When it pairs directly with a chunk that stays and, under [`Strategy::Longest`], that chunk
-    /// agrees with its numbers, units and negations. Chinese and Japanese are compared by character.
+    /// When a chunk that stays has all its sentences, word for word and in one run. The thresholds
+    /// play no part. Under [`Strategy::First`], also when it only adds a little to an earlier one.
     #[default]
     Safe,
     /// When any chain of pairs links it to a preferred chunk, as in context-dedup.

@@ -6,10 +6,11 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::Error;
+use crate::grams::Overlap;
 use crate::index::Join;
 use crate::postings::Tried;
 use crate::words::words;
+use crate::{Error, Removal};
 
 /// The most pairs that a report lists. 3,000 copies of one chunk come close to it.
 pub const MAX_PAIRS: usize = 5_000_000;
@@ -23,6 +24,12 @@ pub struct Pair {
     pub similarity: f64,
     /// For each, the share of its n-grams that the other has.
     pub containment: [f64; 2],
+}
+
+impl Pair {
+    fn of(indices: [usize; 2], overlap: Overlap) -> Self {
+        Self { indices, similarity: overlap.jaccard(), containment: overlap.containment() }
+    }
 }
 
 /// A chunk that stays, and those that go in its favour.
@@ -69,7 +76,7 @@ impl Report {
     pub(crate) fn new(texts: &[&str], join: &Join<'_>, keepers: &[usize]) -> Result<Self, Error> {
         let pairs = all_pairs(join)?;
         let removed: Vec<_> = (0..texts.len()).filter(|&chunk| keepers[chunk] != chunk).collect();
-        let groups = groups(keepers, &removed, &pairs);
+        let groups = groups(join, keepers, &removed, &pairs);
         let total = |measure: fn(&str) -> usize| removed.iter().map(|&i| measure(texts[i])).sum();
         Ok(Self {
             total_chunks: texts.len(),
@@ -86,7 +93,7 @@ impl Report {
     }
 }
 
-fn groups(keepers: &[usize], removed: &[usize], pairs: &[Pair]) -> Vec<Group> {
+fn groups(join: &Join<'_>, keepers: &[usize], removed: &[usize], pairs: &[Pair]) -> Vec<Group> {
     let mut by_keeper = BTreeMap::new();
     for &chunk in removed {
         let group = by_keeper.entry(keepers[chunk]).or_insert_with_key(|&representative| Group {
@@ -99,7 +106,14 @@ fn groups(keepers: &[usize], removed: &[usize], pairs: &[Pair]) -> Vec<Group> {
         group.indices.push(chunk);
         group.remove_indices.push(chunk);
     }
-    for pair in pairs {
+    // Chunks that differ only in typography may reach no threshold, and are in a group even so.
+    let kept_for = removed.iter().map(|&chunk| {
+        let indices = [keepers[chunk], chunk];
+        Pair::of(indices, join.grams.overlap(indices[0], indices[1]))
+    });
+    for pair in
+        pairs.iter().cloned().chain(kept_for.filter(|_| join.options.removal == Removal::Safe))
+    {
         let [left, right] = pair.indices.map(|chunk| keepers[chunk]);
         if let Some(group) = by_keeper.get_mut(&left).filter(|_| left == right) {
             group.max_similarity = group.max_similarity.max(pair.similarity);
@@ -141,9 +155,5 @@ fn all_pairs(join: &Join<'_>) -> Result<Vec<Pair>, Error> {
 
 fn pair(join: &Join<'_>, indices: [usize; 2]) -> Option<Pair> {
     let overlap = join.grams.overlap(indices[0], indices[1]);
-    overlap.is_redundant(join.options).then(|| Pair {
-        indices,
-        similarity: overlap.jaccard(),
-        containment: overlap.containment(),
-    })
+    overlap.is_redundant(join.options).then(|| Pair::of(indices, overlap))
 }

@@ -1,57 +1,56 @@
-//! Removal of only those chunks that a kept chunk stands in for.
+//! Removal of only those chunks whose every sentence a kept chunk has.
 
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use std::cell::OnceCell;
 
-use crate::Strategy;
-use crate::facts::Facts;
+use crate::grams::Spelling;
 use crate::index::Join;
 use crate::postings::{Postings, Tried};
+use crate::wording::Wording;
+use crate::{Error, Options, Strategy};
+
+/// Under [`Strategy::First`], a chunk also gives way to an earlier one that it includes, unless it
+/// is over this many times as long. A footer must not displace every chunk that ends with it.
+const MOST_GROWTH: usize = 2;
 
 /// Takes the chunks in order of preference and keeps each one that no kept chunk stands in for.
-pub(crate) fn keepers(texts: &[&str], join: &Join<'_>, preferred: &[usize]) -> Vec<usize> {
-    // From here on a chunk is known by its place in `preferred`.
-    let facts_of = |&chunk: &usize| match join.options.strategy {
-        Strategy::Longest => Facts::of(texts[chunk]),
-        Strategy::First => Facts::default(),
+pub(crate) fn keepers(texts: &[&str], options: &Options) -> Result<Vec<usize>, Error> {
+    options.validate()?;
+    // A chunk that includes another has all its n-grams.
+    let contained = Options { similarity_threshold: 1.0, containment_threshold: 1.0, ..*options };
+    let join = Join::new(texts, &contained, Spelling::Plain)?;
+    let wordings: Vec<OnceCell<Wording>> = texts.iter().map(|_| OnceCell::new()).collect();
+    let wording = |chunk: usize| wordings[chunk].get_or_init(|| Wording::of(texts[chunk]));
+    let prefers_first = options.strategy == Strategy::First;
+    let stands_in = |kept: usize, chunk: usize| {
+        let is_extended = |kept: &Wording, chunk: &Wording| {
+            chunk.len() <= MOST_GROWTH * kept.len() && chunk.includes(kept)
+        };
+        texts[kept] == texts[chunk]
+            || (join.pairs(kept, chunk)
+                && (wording(kept).includes(wording(chunk))
+                    || (prefers_first && is_extended(wording(kept), wording(chunk)))))
     };
-    let facts: Vec<_> = preferred.par_iter().with_min_len(64).map(facts_of).collect();
 
-    let mut keepers: Vec<_> = (0..join.len()).collect();
-    let mut by_key = join.postings(preferred);
+    let preferred = join.preferred(texts);
+    let mut keepers: Vec<_> = (0..texts.len()).collect();
+    let mut by_key = join.postings(&preferred);
     let prefixes = preferred.iter().flat_map(|&chunk| join.prefix(chunk));
     let mut by_prefix = Postings::new(join.key_count(), prefixes);
-    let mut by_fact: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
-    let mut tried = Tried::new(preferred.len());
-    for (place, &chunk) in preferred.iter().enumerate() {
-        let stands_in = |&kept: &usize| {
-            join.may_pair(preferred[kept], chunk)
-                && tried.is_new(place, kept)
-                && facts[kept].may_cover(&facts[place])
-                && join.pairs(preferred[kept], chunk)
-                && facts[kept].cover(&facts[place], texts[chunk])
-        };
-        // Either chunk may be the smaller, so each one's prefix is looked for in the other.
-        let larger = join.prefix(chunk).iter().map(|&key| (&by_key, key));
-        let lists = larger.chain(join.keys(chunk).map(|&key| (&by_prefix, key)));
-        let by_gram_cost: usize = lists.clone().map(|(index, key)| index.list(key).len()).sum();
-        // Chunks that share a template and differ in their numbers all pair and all stay. Then
-        // far fewer kept chunks state this one's rarest fact.
-        let holders = |fact| by_fact.get(fact).map_or(&[][..], Vec::as_slice);
-        let rarest = facts[place].stated().iter().map(holders).min_by_key(|list| list.len());
-        let found = match rarest.filter(|list| list.len() < by_gram_cost) {
-            Some(list) => list.iter().rev().map(|&kept| kept as usize).find(stands_in),
-            None => lists.flat_map(|(index, key)| index.chunks(key)).find(stands_in),
-        };
+    let mut tried = Tried::new(texts.len());
+    for &chunk in &preferred {
+        let larger = join.prefix(chunk).iter().flat_map(|&key| by_key.chunks(key));
+        let smaller = join.keys(chunk).flat_map(|&key| by_prefix.chunks(key));
+        let found = larger.chain(smaller).find(|&kept| {
+            join.may_pair(kept, chunk) && tried.is_new(chunk, kept) && stands_in(kept, chunk)
+        });
         if let Some(kept) = found {
-            keepers[chunk] = preferred[kept];
+            keepers[chunk] = kept;
             continue;
         }
-        by_key.add(place, join.keys(chunk));
-        by_prefix.add(place, join.prefix(chunk));
-        for &fact in facts[place].stated() {
-            by_fact.entry(fact).or_default().push(place as u32);
+        by_key.add(chunk, join.keys(chunk));
+        if prefers_first {
+            by_prefix.add(chunk, join.prefix(chunk));
         }
     }
-    keepers
+    Ok(keepers)
 }

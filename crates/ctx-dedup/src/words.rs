@@ -7,6 +7,9 @@ use rustc_hash::FxHashMap;
 /// A 1 in each byte.
 const EACH: u64 = u64::MAX / 255;
 
+/// What closes a statement, in several scripts.
+pub(crate) const FULL_STOPS: [char; 6] = ['.', '!', '。', '！', '।', '۔'];
+
 /// The words of a text: what white space separates, punctuation included. With `by_character`,
 /// each character of a script that is written without spaces is a word of its own.
 #[inline]
@@ -60,20 +63,36 @@ fn is_space(c: char) -> bool {
 }
 
 /// Thai, Lao, Myanmar, Khmer, kana, Han, and the punctuation that goes with them.
-pub(crate) fn is_unspaced(c: char) -> bool {
+fn is_unspaced(c: char) -> bool {
     matches!(u32::from(c), 0x0e00..=0x0eff | 0x1000..=0x109f | 0x1780..=0x17ff | 0x3001..=0x30ff
         | 0x3400..=0x9fff | 0xf900..=0xfaff | 0xff01..=0xff9f | 0x2_0000..=0x3_ffff)
+}
+
+/// The keyboard's form of a typographer's quotation mark or dash.
+pub(crate) fn plain(c: char) -> char {
+    match c {
+        '‘' | '’' => '\'',
+        '“' | '”' | '„' | '«' | '»' => '"',
+        '‐' | '‑' | '–' | '—' | '−' => '-',
+        _ => c,
+    }
 }
 
 /// Gives equal numbers to words that differ only in case.
 #[derive(Default)]
 pub(crate) struct Lexicon {
+    /// Whether they may also differ in typography.
+    is_plain: bool,
     /// Words of up to 15 ASCII characters, packed with their length so that no pointer is followed.
     short: FxHashMap<[u64; 2], u32>,
     others: FxHashMap<String, u32>,
 }
 
 impl Lexicon {
+    pub(crate) fn new(is_plain: bool) -> Self {
+        Self { is_plain, ..Self::default() }
+    }
+
     /// The number of `text[word]`.
     pub(crate) fn number(&mut self, text: &str, word: Range<usize>) -> u32 {
         let next = (self.short.len() + self.others.len()) as u32;
@@ -81,7 +100,10 @@ impl Lexicon {
             return *self.short.entry(key).or_insert(next);
         }
         // The Kelvin sign's lower case is in ASCII.
-        let lower = text[word].to_lowercase();
+        let mut lower = text[word].to_lowercase();
+        if self.is_plain && lower.contains(|c| plain(c) != c) {
+            lower = lower.chars().map(plain).collect();
+        }
         match packed(lower.as_bytes(), lower.len()) {
             Some(key) => *self.short.entry(key).or_insert(next),
             None => *self.others.entry(lower).or_insert(next),

@@ -33,7 +33,7 @@ fn similarity_ignores_case_and_spacing() {
 
 #[test]
 fn the_report_has_every_field() {
-    let report = inspect_context(&["a b c d", "x", "a b c d é f"], &Options::default()).unwrap();
+    let report = inspect_context(&["a b c d", "x", "a b c d é f"], &with(Removal::Group)).unwrap();
     let expected = json!({
         "total_chunks": 3, "redundant_pairs": 1, "redundancy_groups": 1, "redundant_chunks": 1,
         "redundancy_ratio": 1.0 / 3.0, "estimated_redundant_characters": 7,
@@ -47,10 +47,12 @@ fn the_report_has_every_field() {
 
 #[test]
 fn strategies_choose_the_survivor() {
-    let chunks = vec!["a b c d é", "a b c d ee", "a b c d ff"];
-    let first = Options { strategy: Strategy::First, ..Options::default() };
-    assert_eq!(deduplicate(chunks.clone(), &Options::default()).unwrap(), ["a b c d ee"]);
-    assert_eq!(deduplicate(chunks, &first).unwrap(), ["a b c d é"]);
+    let chunks = vec!["Oil the hinges.", "Oil the hinges. Lock up.", "OIL THE HINGES. LOCK UP."];
+    for removal in [Removal::Safe, Removal::Group] {
+        let first = Options { strategy: Strategy::First, ..with(removal) };
+        assert_eq!(deduplicate(chunks.clone(), &with(removal)).unwrap(), [chunks[1]]);
+        assert_eq!(deduplicate(chunks.clone(), &first).unwrap(), [chunks[0]]);
+    }
 }
 
 #[test]
@@ -66,10 +68,16 @@ fn overlapping_windows_do_not_collapse() {
 #[test]
 fn a_shared_footer_links_nothing() {
     let footer = "Printed on recycled paper.";
-    let chunks = ["", "Oil the hinges in spring. ", "Keep the gate shut at night. "]
-        .map(|body| format!("{body}{footer}"));
+    let chunks = [
+        "",
+        "Oil the hinges of the gate in spring. ",
+        "Keep the garden gate shut tight at night. ",
+    ]
+    .map(|body| format!("{body}{footer}"));
     assert_eq!(kept(&chunks, Removal::Safe), [1, 2]);
     assert_eq!(kept(&chunks, Removal::Group), [2]);
+    let first = Options { strategy: Strategy::First, ..Options::default() };
+    assert_eq!(kept_indices(&chunks, &first).unwrap(), [0, 1, 2]);
 }
 
 #[test]
@@ -87,19 +95,58 @@ fn chunks_that_disagree_both_stay() {
         ("may pay per week", "may pay per month"),
         ("pens are allowed", "pens are not allowed"),
         ("readers can talk", "readers can't talk"),
-        ("pens are not allowed", "pens are certainly allowed"),
+        ("ask Ana Ruiz", "ask Ben Okoro"),
+        ("lights are enabled", "lights are disabled"),
+        ("staff may enter", "only staff may enter"),
+        ("staff guide readers", "readers guide staff"),
+        ("run ls -r", "run ls -R"),
+        ("no, pens are allowed", "no pens are allowed"),
+        ("вход разрешён", "вход не разрешён"),
+        ("يسمح بالتصوير", "لا يسمح بالتصوير"),
+        ("사진을 찍어도 됩니다", "사진을 찍으면 안 됩니다"),
     ] {
         let chunks = [notice(left), notice(right)];
-        assert_eq!(kept(&chunks, Removal::Safe), [0, 1], "{left} / {right}");
+        for strategy in [Strategy::Longest, Strategy::First] {
+            let options = Options { strategy, ..Options::default() };
+            assert_eq!(kept_indices(&chunks, &options).unwrap(), [0, 1], "{left} / {right}");
+        }
         assert_eq!(kept(&chunks, Removal::Group).len(), 1);
     }
 }
 
 #[test]
-fn a_chunk_goes_when_the_longer_one_only_adds() {
-    let short = notice("may order 3 boxes, but not maps,");
-    let long = format!("{} Copies cost 20 cents and are never posted.", short.to_uppercase());
-    assert_eq!(kept(&[short, long], Removal::Safe), [1]);
+fn a_piece_of_a_sentence_does_not_say_what_the_whole_says() {
+    for chunks in [
+        ["Refunds are given for sale items.", "No refunds are given for sale items."],
+        ["refunds are given for sale items", "no refunds are given for sale items"],
+        ["Refunds are given for sale items.", "Myth: Refunds are given for sale items."],
+        ["Refunds are given for sale items.", "Refunds are given for sale items?"],
+        ["Wir erstatten den vollen Preis", "Wir erstatten den vollen Preis nicht"],
+        ["يمكن إرجاع السلع المخفضة. احتفظ بالإيصال.", "لا يمكن إرجاع السلع المخفضة. احتفظ بالإيصال."],
+        ["可以退换特价商品。", "不可以退换特价商品。"],
+        [
+            "North site. Gates shut at six.",
+            "North site. Gates stay open. South site. Gates shut at six.",
+        ],
+    ] {
+        assert_eq!(kept(&chunks, Removal::Safe), [0, 1], "{chunks:?}");
+    }
+}
+
+#[test]
+fn a_chunk_goes_when_another_has_all_its_sentences() {
+    let long =
+        "[4] The mill’s wheel turns daily. Tours start at ten – and at two. Dogs wait outside.";
+    for short in [
+        "Tours start at ten - and at two",
+        "THE MILL'S WHEEL\r\n  TURNS DAILY.",
+        "wheel turns daily. Tours start at",
+    ] {
+        let report = inspect_context(&[short, long], &Options::default()).unwrap();
+        assert_eq!(report.removable_indices, [0], "{short}");
+    }
+    let hindi = "संग्रहालय सोमवार को बंद रहता है।";
+    assert_eq!(kept(&[hindi, &format!("टिकट मुफ़्त है। {hindi}")], Removal::Safe), [1]);
 }
 
 #[test]
@@ -109,11 +156,11 @@ fn chinese_and_japanese_are_compared_by_character() {
             "读者凭借书证可在总馆和各分馆借阅图书，借期为{days}天，到期前可以在网上办理续借{end}。"
         )
     };
-    assert_eq!(kept(&[library("十", ""), library("十", "手续")], Removal::Safe), [1]);
+    assert_eq!(kept(&[library("十", ""), library("十", "。须带证件")], Removal::Safe), [1]);
     assert_eq!(kept(&[library("十", ""), library("七", "手续")], Removal::Safe), [0, 1]);
     let museum =
         |end| format!("当館の展示室では、係員の案内に従って作品を撮影することができ{end}。");
-    assert_eq!(kept(&[museum("ます"), museum("ますよ")], Removal::Safe), [1]);
+    assert_eq!(kept(&[museum("ます"), museum("ます。三脚は不可")], Removal::Safe), [1]);
     assert_eq!(kept(&[museum("ます"), museum("ません")], Removal::Safe), [0, 1]);
 }
 

@@ -30,9 +30,9 @@ def deduplicate(
 ) -> list[T]:
     """Your own objects that stay, in their order. `key` gives the text of each.
 
-    Of two chunks that reach either threshold, the `longest` or the `first` stays. `safe` removal
-    spares a chunk that differs in a number, a unit or a negation; `group` keeps one chunk of each
-    chain of pairs.
+    Under `safe` removal a chunk goes only if another has all its sentences, word for word. Under
+    `group`, chunks that reach either threshold pair, and one of each chain of pairs stays. The
+    `strategy` prefers the `longest` or the `first`.
     """
     listed = _checks.items("chunks", chunks)
     options = _options(strategy, removal, similarity_threshold, containment_threshold, n)

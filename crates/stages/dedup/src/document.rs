@@ -3,7 +3,7 @@
 use std::hash::BuildHasher;
 use std::ops::Range;
 
-use ctx_core::{Protect, Text};
+use ctx_core::{Part, PartId, Protect, Text};
 use ctx_text::layout::{BlockKind, blocks, lines, sentences};
 use rustc_hash::FxBuildHasher;
 
@@ -15,7 +15,7 @@ pub(crate) const OPENS_PASSAGE: u8 = 1 << 3;
 pub(crate) const ENDS_PASSAGE: u8 = 1 << 4;
 /// It can be pointed to, but not replaced.
 pub(crate) const STAYS: u8 = 1 << 5;
-/// A pointer has taken its place.
+/// A pointer has taken its place, or it is part of a marker.
 pub(crate) const REPLACED: u8 = 1 << 6;
 
 /// The longest source label, in bytes.
@@ -40,21 +40,41 @@ pub(crate) struct Word {
 }
 
 pub(crate) struct Document<'a> {
-    pub(crate) text: &'a Text,
+    pub(crate) id: PartId,
+    text: &'a Text,
+    is_tool_output: bool,
     pub(crate) duty: Duty,
     pub(crate) words: Vec<Word>,
     analysed: bool,
 }
 
 impl<'a> Document<'a> {
-    pub(crate) fn new(text: &'a Text, duty: Duty) -> Self {
+    pub(crate) fn new(id: PartId, part: &'a Part, duty: Duty) -> Self {
+        let (text, is_tool_output) = (&part.text, part.output.is_some());
         let mut words = Vec::with_capacity(text.len() / 5);
         words.extend(ctx_dedup::words(text, true).map(|range| Word {
             hash: hash_word(text.as_bytes(), &range),
             range,
             flags: 0,
         }));
-        Self { text, duty, words, analysed: false }
+        let mut document = Self { id, text, is_tool_output, duty, words, analysed: false };
+        for marker in text.pieces().iter().filter(|piece| piece.is_marker()) {
+            document.mark(marker.range.clone(), REPLACED, [0, 0]);
+        }
+        document
+    }
+
+    /// Whether equal words are also spaced alike: to the byte in a tool's output, and elsewhere but
+    /// for the kind of space.
+    pub(crate) fn repeats(
+        &self,
+        words: &Range<usize>,
+        source: &Self,
+        there: &Range<usize>,
+    ) -> bool {
+        let (own, other) = (self.slice(words), source.slice(there));
+        own == other
+            || (!self.is_tool_output && own.split_whitespace().eq(other.split_whitespace()))
     }
 
     pub(crate) fn has(&self, word: usize, flags: u8) -> bool {

@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use ctx_core::{View, total_tokens};
-use ctx_text::splice;
+use ctx_core::{Splice, View, marker, total_tokens};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::document::{
@@ -15,7 +14,7 @@ use crate::pointer::{Place, Quotations};
 /// Text is indexed in anchors of this many words, end to end, so any run of twice that holds one.
 const ANCHOR: usize = 8;
 const SHORTEST_RUN: usize = 2 * ANCHOR;
-/// How many words a run reaches back from its anchor, and a near copy either way.
+/// How many words a run reaches back from its anchor.
 const REACH: usize = 400;
 /// A pointer is harder to read than the text, so it has to save this many tokens.
 const LEAST_SAVING: usize = 4;
@@ -34,21 +33,17 @@ impl Run {
 
 pub(crate) struct Finder<'v, 'a> {
     view: &'v View<'a>,
-    near_copies: bool,
     documents: Vec<Document<'a>>,
     anchors: FxHashMap<u64, Place>,
     quotations: Quotations,
-    /// The newest document's pointers, by the bytes that they replace.
-    pointers: Vec<(Range<usize>, String)>,
-    /// The newest document has been searched for near copies up to this word.
-    compared_to: usize,
+    /// The newest document's pointers.
+    pointers: Vec<Splice>,
 }
 
 impl<'v, 'a> Finder<'v, 'a> {
-    pub(crate) fn new(view: &'v View<'a>, near_copies: bool) -> Self {
+    pub(crate) fn new(view: &'v View<'a>) -> Self {
         Self {
             view,
-            near_copies,
             documents: Vec::new(),
             anchors: FxHashMap::with_capacity_and_hasher(
                 total_tokens(view.turns) / 4,
@@ -56,17 +51,15 @@ impl<'v, 'a> Finder<'v, 'a> {
             ),
             quotations: Quotations::default(),
             pointers: Vec::new(),
-            compared_to: 0,
         }
     }
 
-    /// Takes the next text, and returns it with pointers if it repeats anything.
-    pub(crate) fn read(&mut self, document: Document<'a>) -> Option<String> {
-        let (number, text) = (self.documents.len(), document.text);
+    /// Takes the next text, and returns the pointers for what it repeats.
+    pub(crate) fn read(&mut self, document: Document<'a>) -> Vec<Splice> {
+        let number = self.documents.len();
         let anchor_count = (document.words.len() + 1).saturating_sub(ANCHOR);
         let mut resume = if document.duty == Duty::Source { usize::MAX } else { 0 };
         self.documents.push(document);
-        self.compared_to = 0;
         for word in 0..anchor_count {
             let hash = self.newest().hash(word..word + ANCHOR);
             if word >= resume
@@ -82,10 +75,7 @@ impl<'v, 'a> Finder<'v, 'a> {
                 }
             }
         }
-
-        self.pointers.sort_by_key(|(bytes, _)| bytes.start);
-        let pointers = std::mem::take(&mut self.pointers);
-        (!pointers.is_empty()).then(|| splice(text, &pointers))
+        std::mem::take(&mut self.pointers)
     }
 
     fn newest(&self) -> &Document<'a> {
@@ -95,7 +85,7 @@ impl<'v, 'a> Finder<'v, 'a> {
     /// Replaces what it can around a matching anchor, and returns where the match ends.
     fn follow(&mut self, anchor: usize, source: Place) -> usize {
         let run = self.extend(anchor, source);
-        if run.words.len() < if self.near_copies { ANCHOR } else { SHORTEST_RUN } {
+        if run.words.len() < SHORTEST_RUN {
             return run.words.end;
         }
         for number in [source.document, self.documents.len() - 1] {
@@ -115,9 +105,6 @@ impl<'v, 'a> Finder<'v, 'a> {
     }
 
     fn replace_stretch(&mut self, run: &Run, stretch: Range<usize>) {
-        if stretch.is_empty() || (self.near_copies && self.replace_near_copy(run, &stretch)) {
-            return;
-        }
         let (own, source) = (self.newest(), &self.documents[run.source.document]);
         let between_edges = |opens: u8, ends: u8| {
             let is_edge = |word: usize, here: u8, there: u8| {
@@ -134,7 +121,7 @@ impl<'v, 'a> Finder<'v, 'a> {
         }
         for words in choices.into_iter().filter(|words| words.len() >= SHORTEST_RUN) {
             let original = run.source_of(words.start)..run.source_of(words.end);
-            if self.point(words, run.source.document, &original, "as above") {
+            if self.point(words, run.source.document, &original) {
                 return;
             }
         }
@@ -161,81 +148,26 @@ impl<'v, 'a> Finder<'v, 'a> {
         }
     }
 
-    /// Replaces the passage around a stretch if it has the words of the source's passage. One word
-    /// more or less, such as `only`, could change what it says.
-    fn replace_near_copy(&mut self, run: &Run, stretch: &Range<usize>) -> bool {
-        if stretch.start < self.compared_to {
-            return false;
-        }
-        let (own, source) = (self.newest(), &self.documents[run.source.document]);
-        let passages = passage_around(own, stretch.start, STAYS | REPLACED).zip(passage_around(
-            source,
-            run.source_of(stretch.start),
-            REPLACED,
-        ));
-        let Some((copy, original)) = passages else {
-            self.compared_to = stretch.end;
-            return false;
-        };
-        let is_exact = stretch.start == copy.start && stretch.end >= copy.end;
-        let is_itself = std::ptr::eq(own, source) && copy == original;
-        let is_near_copy = !is_exact
-            && !is_itself
-            && bare_words(own, &copy).eq(bare_words(source, &original))
-            // Some case and punctuation matter: `-5`, `5%`, `MB`.
-            && ctx_dedup::stands_in_for(
-                source.slice(&original),
-                own.slice(&copy),
-                &Default::default(),
-            ) == Ok(true);
-        self.compared_to = copy.end;
-        let rest = copy.end..stretch.end;
-        let replaced =
-            is_near_copy && self.point(copy, run.source.document, &original, "nearly as above");
-        if replaced {
-            self.replace_stretch(run, rest);
-        }
-        replaced
-    }
-
     /// Puts a pointer in the place of `words`, if a clear one saves enough.
-    fn point(
-        &mut self,
-        words: Range<usize>,
-        source: usize,
-        original: &Range<usize>,
-        lead: &str,
-    ) -> bool {
+    fn point(&mut self, words: Range<usize>, source: usize, original: &Range<usize>) -> bool {
         let document = self.documents.len() - 1;
+        if !self.newest().repeats(&words, &self.documents[source], original) {
+            return false;
+        }
         let reader = Place { document, word: words.start };
         let Some(name) = self.quotations.name(&self.documents, reader, source, original) else {
             return false;
         };
+        let target = (self.documents[source].id, self.documents[source].bytes(original));
         let (own, count) = (&mut self.documents[document], self.view.count);
-        let pointer = format!("[{lead}: {name}]");
-        if count(own.slice(&words)) < count(&pointer) + LEAST_SAVING {
+        if count(own.slice(&words)) < count(&marker::same_as(&name)) + LEAST_SAVING {
             return false;
         }
-        self.pointers.push((own.bytes(&words), pointer));
+        self.pointers.push(Splice::pointer(own.bytes(&words), target, name));
         own.words[words].iter_mut().for_each(|word| word.flags |= REPLACED);
         self.documents[source].words[original.clone()]
             .iter_mut()
             .for_each(|word| word.flags |= STAYS);
         true
     }
-}
-
-/// The passage that holds a word, unless it is very long or a word of it has a `barred` flag.
-fn passage_around(document: &Document<'_>, word: usize, barred: u8) -> Option<Range<usize>> {
-    let first = (0..=word).rev().take(REACH).find(|&word| document.has(word, OPENS_PASSAGE))?;
-    let last =
-        (word..document.words.len()).take(REACH).find(|&word| document.has(word, ENDS_PASSAGE))?;
-    (first..=last).all(|word| !document.has(word, barred)).then_some(first..last + 1)
-}
-
-/// Words in lower case, without the punctuation around them.
-fn bare_words(document: &Document<'_>, words: &Range<usize>) -> impl Iterator<Item = String> {
-    let bare =
-        |word| document.word(word).trim_matches(|c: char| !c.is_alphanumeric()).to_lowercase();
-    words.clone().map(bare).filter(|word| !word.is_empty())
 }

@@ -20,17 +20,15 @@ inventory::submit!(Descriptor {
         "[1] Ferries leave the north pier every hour in summer, and bicycles travel free of charge on the lower deck if there is room.\n\n\
          [2] Ferries leave the north pier every hour in summer, and bicycles travel free of charge on the lower deck if there is room.",
         "[1] Ferries leave the north pier every hour in summer, and bicycles travel free of charge on the lower deck if there is room.\n\n\
-         [2] [as above: \"Ferries leave the north … if there is room.\"]",
+         [2] [same as above: \"Ferries leave the north … if there is room.\"]",
     ),
     keeps: "Source labels, headings, code, tables, the user's question, the model's replies, and any sentence that differs from its earlier copy in a word.",
-    loses: "Nothing at aggressiveness 0. From 0.5, how a paragraph differed from an earlier one in case and punctuation.",
+    loses: "Nothing.",
     options: &[],
-    build: |options| Ok(Box::new(Dedup { near_copies: options.aggressiveness >= 0.5 })),
+    build: |_| Ok(Box::new(Dedup)),
 });
 
-struct Dedup {
-    near_copies: bool,
-}
+struct Dedup;
 
 impl Stage for Dedup {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
@@ -41,15 +39,15 @@ impl Stage for Dedup {
                 duties[request] = if step.start == 0 { Duty::Request } else { Duty::FollowUp };
             }
         }
-        let mut finder = Finder::new(view, self.near_copies);
+        let mut finder = Finder::new(view);
         let parts = view.parts().filter(|(_, _, part)| part.file().is_none());
-        let edits = parts.filter_map(|(id, turn, part)| {
+        let edits = parts.map(|(id, turn, part)| {
             // A model copies the markers that it finds in its own replies.
             let editable = view.can_edit(id) && turn.role != Role::Assistant;
             let duty = if editable { duties[id.turn] } else { Duty::Source };
-            Some((id, finder.read(Document::new(&part.text, duty))?))
+            (id, finder.read(Document::new(id, part, duty)))
         });
-        Ok(edits.collect())
+        Ok(Edits::of_splices(edits))
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {

@@ -21,7 +21,7 @@ pub(crate) struct Place {
 pub(crate) struct Quotations([Counts; WIDTHS.len()]);
 
 impl Quotations {
-    /// `"first words … last words"` for a run of `source`, if one end occurs nowhere else ahead of
+    /// `above: "first words … last words"` for a run of `source`, if one end occurs nowhere else ahead of
     /// `reader` and the other nowhere in between.
     pub(crate) fn name(
         &mut self,
@@ -48,7 +48,7 @@ impl Quotations {
                 let one_line =
                     |end| source.slice(&end).split_whitespace().collect::<Vec<_>>().join(" ");
                 let [first, last] = ends.map(one_line);
-                format!("\"{first} … {last}\"")
+                format!("above: \"{first} … {last}\"")
             })
         })
     }

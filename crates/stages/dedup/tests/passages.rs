@@ -7,7 +7,8 @@ use fastrand::Rng;
 
 const TIDES: &str = "The causeway floods twice a day and stays under water for about five hours. \
     Drivers should read the posted tables before they set out from the mainland.";
-const TIDES_POINTER: &str = "[as above: \"The causeway floods twice … out from the mainland.\"]";
+const TIDES_POINTER: &str =
+    "[same as above: \"The causeway floods twice … out from the mainland.\"]";
 const BIRDS: &str = "Pale geese arrive in autumn and feed on the eelgrass beds until early spring, \
     when they leave for their nesting grounds in the far north.";
 
@@ -15,32 +16,30 @@ fn descriptor() -> &'static ctx_core::Descriptor {
     ctx_core::registered().into_iter().find(|stage| stage.name == "dedup").unwrap()
 }
 
-fn run_roles(turns: &[(Role, &str)], aggressiveness: f64) -> Vec<String> {
+fn run_roles(turns: &[(Role, &str)]) -> Vec<String> {
     let count = |text: &str| Encoding::O200k.count(text);
     let turns: Vec<_> = turns
         .iter()
         .enumerate()
         .map(|(i, (role, text))| Turn::text(i, *role, text, &count))
         .collect();
-    let stage = (descriptor().build)(&Options::defaults(&[], aggressiveness)).unwrap();
+    let stage = (descriptor().build)(&Options::defaults(&[], 0.0)).unwrap();
     let mut texts: Vec<_> = turns.iter().map(|turn| turn.parts[0].text.to_string()).collect();
-    for (id, text) in stage.run(&View::new(&turns, &count)).unwrap().replace {
-        texts[id.turn] = text;
+    let view = View::new(&turns, &count);
+    for (id, splices) in stage.run(&view).unwrap().splice {
+        texts[id.turn] = view.spliced(id, &splices).unwrap().to_string();
     }
     texts
 }
 
-fn run<T: AsRef<str>>(texts: &[T], aggressiveness: f64) -> Vec<String> {
-    run_roles(
-        &texts.iter().map(|text| (Role::User, text.as_ref())).collect::<Vec<_>>(),
-        aggressiveness,
-    )
+fn run<T: AsRef<str>>(texts: &[T]) -> Vec<String> {
+    run_roles(&texts.iter().map(|text| (Role::User, text.as_ref())).collect::<Vec<_>>())
 }
 
 #[test]
 fn the_documented_example_is_true() {
     let (before, after) = descriptor().example;
-    assert_eq!(run(&[before], 0.0), [after]);
+    assert_eq!(run(&[before]), [after]);
 }
 
 #[test]
@@ -59,9 +58,9 @@ fn labels_stay_even_when_they_repeat() {
     ] {
         let (passage, pointer) =
             (format!("{open}{TIDES}{close}"), format!("{open}{TIDES_POINTER}{close}"));
-        assert_eq!(run(&[&passage, BIRDS, &passage], 0.0), [&passage, BIRDS, &pointer]);
+        assert_eq!(run(&[&passage, BIRDS, &passage]), [&passage, BIRDS, &pointer]);
         let stuffed = |second| format!("{passage}\n\n{BIRDS}\n\n{second}\n\nWhen is it safe?");
-        assert_eq!(run(&[stuffed(&passage)], 0.0), [stuffed(&pointer)]);
+        assert_eq!(run(&[stuffed(&passage)]), [stuffed(&pointer)]);
     }
 }
 
@@ -69,20 +68,17 @@ fn labels_stay_even_when_they_repeat() {
 fn overlap_goes_from_the_later_window_in_either_order() {
     let (left, right) =
         (format!("{BIRDS} {TIDES}"), format!("{TIDES} A refuge box stands halfway."));
-    assert_eq!(
-        run(&[&left, &right], 0.0)[1],
-        format!("{TIDES_POINTER} A refuge box stands halfway.")
-    );
-    assert_eq!(run(&[&right, &left], 0.0)[1], format!("{BIRDS} {TIDES_POINTER}"));
+    assert_eq!(run(&[&left, &right])[1], format!("{TIDES_POINTER} A refuge box stands halfway."));
+    assert_eq!(run(&[&right, &left])[1], format!("{BIRDS} {TIDES_POINTER}"));
 }
 
 #[test]
 fn a_window_cut_in_mid_sentence_is_continued() {
     let words: Vec<_> = BIRDS.split(' ').collect();
-    let texts = run(&[words[..23].join(" "), words[2..].join(" ")], 0.0);
+    let texts = run(&[words[..23].join(" "), words[2..].join(" ")]);
     assert_eq!(
         texts[1],
-        "[as above: \"arrive in autumn and … nesting grounds in the\"] far north."
+        "[same as above: \"arrive in autumn and … nesting grounds in the\"] far north."
     );
 }
 
@@ -104,18 +100,8 @@ fn a_sentence_that_differs_stays_whole() {
         ["at -5 may", "at 5 may"],
         ["at 5 may", "at -5 may"],
     ] {
-        for aggressiveness in [0.0, 0.8] {
-            assert_eq!(run(&pair.map(rule), aggressiveness), pair.map(rule));
-        }
+        assert_eq!(run(&pair.map(rule)), pair.map(rule));
     }
-}
-
-#[test]
-fn a_near_copy_goes_only_above_zero() {
-    let near = BIRDS.replace("early spring,", "early Spring -");
-    assert_eq!(run(&[BIRDS, &near], 0.0)[1], near);
-    let pointer = "[nearly as above: \"Pale geese arrive in … in the far north.\"]";
-    assert_eq!(run(&[BIRDS, &near], 0.5)[1], pointer);
 }
 
 #[test]
@@ -127,24 +113,24 @@ fn a_pointer_that_could_mean_two_passages_is_not_written() {
         )
     };
     let texts = ["two", "three", "two"].map(cover);
-    assert_eq!(run(&texts, 0.0), texts);
+    assert_eq!(run(&texts), texts);
 }
 
 #[test]
 fn code_replies_and_requests_stay() {
     let code = format!("```\n{TIDES}\n```");
-    assert_eq!(run(&[TIDES, &code], 0.8)[1], code);
+    assert_eq!(run(&[TIDES, &code])[1], code);
     let question = BIRDS.replace('.', "?");
-    assert_eq!(run(&[&question, &question], 0.8)[1], question);
+    assert_eq!(run(&[&question, &question])[1], question);
     let dialogue = [(Role::User, TIDES), (Role::Assistant, TIDES), (Role::User, TIDES)];
-    assert_eq!(run_roles(&dialogue, 0.8), [TIDES; 3]);
+    assert_eq!(run_roles(&dialogue), [TIDES; 3]);
 }
 
 #[test]
 fn chinese_passages_are_found() {
     let passage = "读者凭借书证可在总馆和各分馆借阅图书，到期前可以在网上办理续借手续。逾期未还的图书按天收取费用。";
-    let texts = run(&[format!("[1] {passage}"), format!("[2] {passage}")], 0.0);
-    assert_eq!(texts[1], "[2] [as above: \"读者凭借 … 取费用。\"]");
+    let texts = run(&[format!("[1] {passage}"), format!("[2] {passage}")]);
+    assert_eq!(texts[1], "[2] [same as above: \"读者凭借 … 取费用。\"]");
 }
 
 /// Follows each pointer as a reader would: the shortest earlier text with these two ends.
@@ -152,7 +138,7 @@ fn expand(output: &[String]) -> Vec<String> {
     let mut seen = String::new();
     let expand_one = |text: &String| {
         let (mut expanded, mut rest) = (String::new(), text.as_str());
-        while let Some((plain, pointer)) = rest.split_once("[as above: \"") {
+        while let Some((plain, pointer)) = rest.split_once("[same as above: \"") {
             let (name, after) = pointer.split_once("\"]").unwrap();
             let (first, last) = name.split_once(" … ").unwrap();
             seen = format!("{seen}{plain}|");
@@ -191,12 +177,10 @@ fn random_windows_can_be_rebuilt_and_earlier_output_never_changes() {
             )
         };
         let windows: Vec<_> = (0..8).map(window).collect();
-        let output = run(&windows, 0.0);
+        let output = run(&windows);
         assert_eq!(expand(&output), windows);
-        pointers += output.concat().matches("[as above").count();
-        for aggressiveness in [0.0, 0.8] {
-            assert_eq!(run(&windows[..5], aggressiveness), run(&windows, aggressiveness)[..5]);
-        }
+        pointers += output.concat().matches("[same as above").count();
+        assert_eq!(run(&windows[..5]), run(&windows)[..5]);
     }
     assert!(pointers > 500, "{pointers}");
 }
@@ -204,7 +188,7 @@ fn random_windows_can_be_rebuilt_and_earlier_output_never_changes() {
 #[test]
 fn periodic_text_and_many_copies_finish() {
     let drone = "la ".repeat(300_000);
-    assert_eq!(run(&[&drone, &drone], 0.8).len(), 2);
-    let copies = run(&vec![TIDES; 20_000], 0.8);
+    assert_eq!(run(&[&drone, &drone]).len(), 2);
+    let copies = run(&vec![TIDES; 20_000]);
     assert!(copies[1..].iter().all(|copy| copy == TIDES_POINTER));
 }
