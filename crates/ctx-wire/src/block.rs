@@ -107,7 +107,7 @@ impl<'a> Reader<'a, '_> {
     }
 
     /// A result that the format requires to be an object.
-    fn object(
+    pub fn object(
         &mut self,
         turn: &mut Turn,
         layout: &mut Layout,

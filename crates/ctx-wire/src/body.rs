@@ -9,7 +9,17 @@ use crate::json::{Json, Object, Outline};
 use crate::message::Reader;
 use crate::{MAX_BYTES, MAX_DEPTH, Request, WireError};
 
-const LISTS: [&str; 3] = ["messages", "input", "contents"];
+const LISTS: [&str; 4] = ["messages", "input", "contents", "conversations"];
+/// What a body may be wrapped in: by Gemini's CLI and token counter, and in a line of a batch file.
+const ENVELOPES: [&str; 6] = [
+    "request",
+    "generateContentRequest",
+    "generate_content_request",
+    "body",
+    "params",
+    "modelInput",
+];
+const MODEL: [&str; 2] = ["model", "modelId"];
 const SYSTEM: [&str; 4] = ["system", "instructions", "systemInstruction", "system_instruction"];
 const TOOLS: [&str; 3] = ["tools", "functions", "toolConfig"];
 const OUTPUT_SCHEMAS: [&str; 4] = ["response_format", "text", "format", "output_config"];
@@ -42,9 +52,7 @@ impl<'a> Body<'a> {
             Some(b'[') => (Object::default(), LISTS[0], outline.items(Json::parse(source)?)),
             Some(_) => {
                 let outer = outline.object(Json::parse(source)?);
-                // Gemini's token-counting call wraps the request.
-                let inner = outer.child(&["generateContentRequest", "generate_content_request"]);
-                let fields = inner.unwrap_or(outer);
+                let fields = unwrapped(outer)?;
                 let found = LISTS.iter().find_map(|key| Some((*key, fields.get(key)?)));
                 let (list, messages) = found.ok_or(WireError::NoMessages)?;
                 (fields, list, outline.items(messages))
@@ -55,7 +63,7 @@ impl<'a> Body<'a> {
 
     /// The model that the body names.
     pub fn model(&self) -> Option<Cow<'a, str>> {
-        self.fields.string(&["model", "modelId"])
+        self.fields.string(&MODEL)
     }
 
     /// The system text that stands beside the message list. Blocks are given as JSON.
@@ -134,4 +142,20 @@ impl<'a> Body<'a> {
         let schemas = schemas.chain(config.any(&GEMINI_SCHEMAS));
         tools + schemas.map(|schema| reader.count(&schema.minified())).sum::<usize>()
     }
+}
+
+/// The body inside an envelope, with the model that the envelope names.
+fn unwrapped(outer: Object<'_>) -> Result<Object<'_>, WireError> {
+    let Some(mut inner) = outer.child(&ENVELOPES).filter(|_| outer.any(&LISTS).is_none()) else {
+        return Ok(outer);
+    };
+    // Text to embed or to moderate is `input` too, and must not be reworded.
+    let converses = |url: &str| url.contains("/chat/completions") || url.contains("/responses");
+    if let Some(url) = outer.string(&["url"]).filter(|url| !converses(url)) {
+        return Err(WireError::Endpoint(url.chars().take(60).collect()));
+    }
+    if inner.any(&MODEL).is_none() {
+        inner.0.extend(outer.any(&MODEL).map(|model| (MODEL[0].into(), model)));
+    }
+    Ok(inner)
 }

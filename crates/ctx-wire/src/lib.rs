@@ -41,6 +41,9 @@ pub enum WireError {
     /// It is JSON, but no request.
     #[error("expected a message list, or a body with `messages`, `input` or `contents`")]
     NoMessages,
+    /// It is a line of a batch file, for an endpoint that takes no conversation.
+    #[error("the request is for {0:?}; only chat completions and responses can be compressed")]
+    Endpoint(String),
     /// One message is malformed.
     #[error("{list}[{index}]: {problem}")]
     Message {

@@ -14,6 +14,8 @@ const CALL_FRAMING: usize = 6;
 const CALL_IDS: [&str; 5] = ["call_id", "tool_call_id", "tool_use_id", "toolUseId", "id"];
 /// Google's SDK takes a part in place of a message, as the user's.
 const BARE_PARTS: [&str; 5] = ["text", "inline_data", "inlineData", "file_data", "fileData"];
+/// So does its Interactions API, by these types.
+const BARE_BLOCKS: [&str; 5] = ["text", "image", "audio", "video", "document"];
 
 pub struct Reader<'a, 'm> {
     pub source: &'a str,
@@ -118,6 +120,16 @@ impl<'a, 'm> Reader<'a, 'm> {
                     self.content(turn, layout, content, Some(&output));
                 }
             }
+            "function_result" => {
+                let output = self.result(turn, fields);
+                match fields.get("result") {
+                    Some(result) if result.is_object() => {
+                        self.object(turn, layout, result, &output)
+                    }
+                    Some(result) => self.content(turn, layout, result, Some(&output)),
+                    None => {}
+                }
+            }
             "computer_call_output" => {
                 self.result(turn, fields);
                 let screenshot = fields.child(&["output"]).unwrap_or_default();
@@ -125,11 +137,11 @@ impl<'a, 'm> Reader<'a, 'm> {
             }
             _ => {
                 turn.fixed_tokens += self.opaque(fields);
-                layout.sign((kind == "reasoning").then_some(Signed::Loose));
+                let reasons = matches!(kind, "reasoning" | "thought");
+                layout.sign(reasons.then_some(Signed::Loose));
                 // Tool lists, compactions and references define things that later items use.
-                let stands_alone = kind == "reasoning"
-                    || kind.ends_with("_call")
-                    || kind.ends_with("_call_output");
+                let stands_alone =
+                    reasons || kind.ends_with("_call") || kind.ends_with("_call_output");
                 turn.pinned |= !stands_alone;
                 layout.compacts |= kind == "compaction";
             }
@@ -225,7 +237,9 @@ fn identify(message: Json<'_>) -> Result<(Role, Object<'_>), String> {
         (.., Some(kind)) => match role_named(&kind) {
             Some(role) => role,
             None if kind == "message" => return Err("the message has no `role`".into()),
+            None if kind == "function_result" => Role::Tool,
             None if kind.ends_with("_output") || kind.ends_with("_response") => Role::Tool,
+            None if BARE_BLOCKS.contains(&&*kind) => return Ok((Role::User, text_only(message))),
             None => Role::Assistant,
         },
         _ if fields.get("parts").is_some() => Role::User,
@@ -247,9 +261,9 @@ fn role_named(name: &str) -> Option<Role> {
 
 fn plain_role(name: &str) -> Option<Role> {
     match name {
-        "system" | "developer" => Some(Role::System),
-        "user" | "human" => Some(Role::User),
-        "assistant" | "ai" | "model" => Some(Role::Assistant),
+        "system" | "developer" | "system_input" => Some(Role::System),
+        "user" | "human" | "user_input" => Some(Role::User),
+        "assistant" | "ai" | "model" | "model_output" => Some(Role::Assistant),
         "tool" | "function" | "ipython" => Some(Role::Tool),
         _ => None,
     }
