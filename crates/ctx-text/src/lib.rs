@@ -1,6 +1,9 @@
 //! What is this text? Stages ask here, so that each question has one answer.
 
 pub mod layout;
+pub mod lists;
+#[doc(hidden)]
+pub mod scan;
 mod splice;
 pub mod terms;
 

@@ -86,7 +86,7 @@ impl Features {
 
 /// The features of a text's units, computed once.
 pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features {
-    text.variant(2 * language as u8 + form as u8, |_| {
+    text.variant(2 * language.index() + form as u8, |_| {
         let mut all = Vec::with_capacity(text.len() / 6);
         let mut described = Vec::with_capacity(units(text, form).len());
         for unit in units(text, form) {

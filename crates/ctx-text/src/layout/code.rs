@@ -1,6 +1,6 @@
 //! Tells unfenced code, data, logs and diffs from prose, a line at a time.
 
-use super::marks::{any_of, marks};
+use crate::scan::{any_of, marks};
 
 /// Whether this line, taken alone, is code, data, a command, a log record or part of a diff.
 pub fn looks_like_code(line: &str) -> bool {

@@ -5,14 +5,15 @@
 mod block;
 mod code;
 mod form;
-mod language;
 mod line;
-pub mod marks;
 mod sentence;
 
 pub use block::{Block, BlockKind, blocks, split_blocks};
 pub use code::looks_like_code;
 pub use form::has_fixed_form;
-pub use language::{is_english, is_foreign};
 pub use line::{indent, lines, list_marker};
 pub use sentence::{each_sentence, sentences};
+
+#[doc(hidden)]
+pub use crate::scan as marks;
+pub use crate::terms::{is_english, is_foreign};

@@ -4,7 +4,12 @@
 use std::ops::Range;
 
 use super::line::list_marker;
-use super::marks::{any_of, between, marks};
+use crate::lists::List;
+use crate::scan::{any_of, between, marks};
+
+static ABBREVIATIONS: List = List::new("abbreviation");
+static BEFORE_NUMBER: List = List::new("abbreviation-before-number");
+static BEFORE_ORDINAL: List = List::new("article-before-ordinal");
 
 /// How far ahead, in bytes, the end of a quotation, bracket or inline code is looked for.
 const ENCLOSURE_REACH: usize = 400;
@@ -169,28 +174,13 @@ fn ends_in_abbreviation(before: &str, after: &str) -> bool {
     if !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_digit()) {
         let opens = stem.trim_end_matches(['*', '#', ' ']).is_empty() || stem.ends_with(": ");
         let article = stem.trim_end().rsplit(' ').next().unwrap_or("");
-        let ordinal = matches!(article, "am" | "Am" | "im" | "Im" | "der" | "den" | "dem" | "die")
-            || matches!(article, "das" | "des" | "vom" | "zum" | "zur" | "bis");
-        return word.len() <= 2 && (opens || ordinal);
+        return word.len() <= 2 && (opens || BEFORE_ORDINAL.holds(article));
     }
     let mut letters = word.chars();
     let is_initial = letters.next().is_some() && letters.next().is_none();
-    match word {
-        "Mr" | "Mrs" | "Ms" | "Dr" | "Prof" | "Sr" | "Sra" | "Srta" | "Dra" | "Jr" | "St"
-        | "Hon" | "Rt" | "Pres" | "Maj" | "Adm" | "Cmdr" | "Brig" | "Cpl" | "Pvt" | "Supt"
-        | "Msgr" | "Mme" | "Mlle" | "Messrs" | "Amb" | "Atty" | "Asst" | "Assoc" | "Dept"
-        | "Univ" | "Ft" | "Ste" | "viz" | "esp" | "Mt" | "Gen" | "Col" | "Lt" | "Capt" | "Sgt"
-        | "Rev" | "Sen" | "Rep" | "Gov" | "Inc" | "Ltd" | "Co" | "Corp" | "Bros" | "Ph" | "vs"
-        | "cf" | "al" | "approx" | "incl" | "excl" | "ca" | "bzw" | "ggf" | "vgl" | "evtl"
-        | "inkl" | "sog" | "Hr" | "Fr" | "Nr" | "Mio" | "Mrd" | "Ud" | "Uds" | "ej" | "aprox"
-        | "EE" | "UU" => true,
-        "No" | "no" | "Fig" | "fig" | "Vol" | "vol" | "pp" | "Art" | "Sec" | "Eq" | "Ch"
-        | "Abs" | "pág" | "núm" | "Jan" | "Feb" | "Mar" | "Apr" | "Jun" | "Jul" | "Aug" | "Sep"
-        | "Sept" | "Oct" | "Nov" | "Dec" | "Rs" | "est" | "max" | "min" => {
-            next.starts_with(char::is_numeric)
-        }
-        _ => is_initial && !stem.ends_with(['\'', '’', '°', '/']),
-    }
+    (is_initial && !stem.ends_with(['\'', '’', '°', '/']))
+        || ABBREVIATIONS.holds_exactly(word)
+        || (next.starts_with(char::is_numeric) && BEFORE_NUMBER.holds_exactly(word))
 }
 
 #[cfg(test)]

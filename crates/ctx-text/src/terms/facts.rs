@@ -1,9 +1,9 @@
 use std::ops::Range;
 
 use super::stem::narrow;
-use super::window::alphanumeric;
 use super::words::hash_ascii;
-use crate::layout::marks::{Lanes, any_of, between, marks};
+use crate::lists::List;
+use crate::scan::{Lanes, alphanumeric, any_of, between, marks};
 
 /// What sort of detail a fact is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -14,7 +14,7 @@ pub enum FactKind {
     Identifier,
     /// An amount, a version, a time, or a date in digits.
     Number,
-    /// The English name of a month or a weekday.
+    /// The name of a month or a weekday.
     Date,
     /// A capitalised word that does not open its sentence.
     Name,
@@ -59,12 +59,7 @@ static CLASSES: [u8; 256] = {
     table
 };
 
-fn is_date_word(word: &str) -> bool {
-    matches!(word, "January" | "February" | "March" | "April" | "May" | "June" | "July")
-        || matches!(word, "August" | "September" | "October" | "November" | "December")
-        || matches!(word, "Monday" | "Tuesday" | "Wednesday" | "Thursday" | "Friday")
-        || matches!(word, "Saturday" | "Sunday")
-}
+static CALENDAR: List = List::new("calendar");
 
 /// The facts of a text, in order.
 pub fn facts(text: &str) -> impl Iterator<Item = Fact> + '_ {
@@ -180,7 +175,7 @@ fn name_or_date(text: &str, range: &Range<usize>) -> Option<FactKind> {
     let word = Some(&text[range.clone()]).filter(|word| word.len() > 1)?;
     let before = text[..range.start].trim_end_matches([' ', '*', '"', '“', '(']);
     let inside_sentence = before.ends_with(|c: char| c.is_alphanumeric() || c == ',');
-    if is_date_word(word) && (inside_sentence || word != "May") {
+    if CALENDAR.holds_exactly(word) {
         return Some(FactKind::Date);
     }
     inside_sentence.then_some(FactKind::Name)

@@ -2,7 +2,6 @@
 //!
 //! Words and terms are hashes with ranges into the text, so scanning allocates nothing.
 
-mod english;
 mod facts;
 mod language;
 mod sieve;
@@ -12,11 +11,13 @@ mod window;
 mod words;
 
 pub use facts::{Fact, FactKind, facts};
-pub use language::{Language, is_negation};
+pub use language::{is_english, is_foreign, is_negation};
 pub use sieve::Sieve;
 pub use stem::{Term, for_each_term, term_ids};
 pub use tfidf::{Vector, tfidf};
 pub use words::{Script, Word, hash_word, words};
+
+pub use crate::lists::Language;
 
 #[cfg(test)]
 mod tests {
@@ -31,7 +32,7 @@ mod tests {
         #[test]
         fn ranges_are_whole_characters_of_any_text(text in "(\\PC|://|[a-zA-Z0-9_.,:'’ ]|好|ホ){0,60}") {
             let mut ranges: Vec<_> = facts(&text).map(|fact| fact.range).collect();
-            for language in [Language::English, Language::German, Language::Spanish] {
+            for language in Language::all() {
                 for_each_term(&text, language, |term| ranges.push(term.range));
             }
             prop_assert!(ranges.into_iter().all(|range| text.get(range).is_some_and(|s| !s.is_empty())));

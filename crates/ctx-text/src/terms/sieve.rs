@@ -2,8 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
-use super::window::{WIDTH, Window, alphanumeric};
-use crate::layout::marks::eight_bytes;
+use super::window::{WIDTH, Window};
+use crate::scan::{alphanumeric, eight_bytes};
 
 const SLOT_BITS: u32 = 17;
 

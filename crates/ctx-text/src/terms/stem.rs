@@ -4,10 +4,12 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
-use rustc_hash::FxHashMap;
+use serde::Deserialize;
+use serde::de::value::{Error, StrDeserializer};
 
-use super::english;
-use super::{Language, Script, Word, hash_word, is_negation, words};
+use super::language::is_negation;
+use super::words::{Script, Word, hash_word, words};
+use crate::lists::{Language, List};
 
 /// A content word, reduced so that its inflections are equal.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -27,7 +29,7 @@ pub struct Term {
 const CACHE_SLOTS: usize = 1 << 15;
 /// Longer runs of letters are data, not words.
 const LONGEST_WORD: usize = 48;
-/// With no stemmer for a script, words that agree this far count as one.
+/// Few stemmers read other scripts than Latin, so their words count as one if they agree this far.
 const FOREIGN_STEM_CHARS: usize = 6;
 /// The ids that stand for a stop word, and for one that negates.
 const STOP: u32 = 0;
@@ -51,26 +53,16 @@ thread_local! {
     });
 }
 
-/// Common English verbs and nouns whose forms no suffix rule joins.
-const IRREGULAR: &str = "ate:eat began:begin begun:begin bought:buy broke:break broken:break \
-    brought:bring built:build came:come caught:catch children:child chose:choose chosen:choose \
-    died:die drank:drink drawn:draw drew:draw driven:drive drove:drive eaten:eat feet:foot fell:fall \
-    felt:feel flew:fly forgot:forget fought:fight gave:give given:give gone:go grew:grow grown:grow \
-    heard:hear held:hold kept:keep knew:know known:know led:lead lost:lose made:make meant:mean \
-    men:man met:meet paid:pay ran:run rode:ride said:say sang:sing sat:sit saw:see seen:see \
-    sent:send shown:show slept:sleep sold:sell spent:spend spoke:speak spoken:speak sung:sing \
-    swam:swim taken:take taught:teach thought:think told:tell took:take went:go women:woman \
-    won:win wore:wear written:write wrote:write";
+static IRREGULAR: List = List::new("irregular");
+static ELISIONS: List = List::new("elision");
 
-/// The hash of each irregular form, and that of its stem.
-static IRREGULAR_STEMS: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| {
-    let stem = |word: &str| english::stem(word.as_bytes()).hash();
-    let pairs = IRREGULAR.split(' ').filter_map(|pair| pair.split_once(':'));
-    pairs
-        .flat_map(|(form, base)| {
-            [(hash_word(form), stem(base)), (hash_word(&format!("{form}'s")), stem(base))]
-        })
-        .collect()
+/// For each language, the stemmer that its file names. Any other is read as English.
+static STEMMERS: LazyLock<Vec<Stemmer>> = LazyLock::new(|| {
+    let algorithm = |name| {
+        Algorithm::deserialize(StrDeserializer::<Error>::new(name)).expect("a Snowball algorithm")
+    };
+    let named = Language::all().map(|language| language.entries("stemmer").next());
+    named.map(|name| Stemmer::create(name.map_or(Algorithm::English, algorithm))).collect()
 });
 
 pub(super) fn narrow(hash: u64) -> u32 {
@@ -85,38 +77,24 @@ fn reduce(text: &str, word: Word, language: Language) -> u32 {
         return STOP;
     }
     let spelling = &*plain_spelling(&text[word.range]);
-    if language.is_stop_word(word.hash) {
+    if language.is_stop_word(word.hash, word.script) {
         return if is_negation(spelling) { NEGATION } else { STOP };
     }
     if spelling.len() > LONGEST_WORD || spelling.bytes().any(|byte| byte.is_ascii_digit()) {
         return narrow(word.hash);
     }
-    if language == Language::English {
-        if let Some(stem) = IRREGULAR_STEMS.get(&word.hash) {
-            return narrow(*stem);
-        }
-        if spelling.is_ascii() && spelling.len() <= english::LONGEST {
-            return narrow(english::stem(spelling.as_bytes()).hash());
-        }
-    }
-    let lower = spelling.to_ascii_lowercase();
-    let lower = lower.strip_suffix("'s").unwrap_or(&lower);
-    if lower.starts_with(|c| c > '\u{24f}') {
-        let end = lower.char_indices().nth(FOREIGN_STEM_CHARS).map_or(lower.len(), |(at, _)| at);
-        return narrow(hash_word(&lower[..end]));
-    }
-    let algorithm = match language {
-        Language::English => Algorithm::English,
-        Language::German => Algorithm::German,
-        Language::Spanish => Algorithm::Spanish,
-    };
-    narrow(hash_word(&Stemmer::create(algorithm).stem(lower)))
+    let lower = spelling.strip_suffix("'s").unwrap_or(spelling);
+    let lower = ELISIONS.strip(lower).unwrap_or(lower);
+    let base = IRREGULAR.value(lower).unwrap_or(lower);
+    let stem = STEMMERS[usize::from(language.index())].stem(base);
+    let cut = stem.char_indices().nth(FOREIGN_STEM_CHARS).filter(|_| stem.as_bytes()[0] > 0xc9);
+    narrow(hash_word(&stem[..cut.map_or(stem.len(), |(at, _)| at)]))
 }
 
-/// With straight apostrophes, and with no capital outside ASCII.
+/// In lower case, with straight apostrophes.
 fn plain_spelling(word: &str) -> Cow<'_, str> {
     let plain = |c| if c == '’' { '\'' } else { c };
-    if word.is_ascii() {
+    if word.bytes().all(|byte| byte.is_ascii_lowercase()) {
         word.into()
     } else {
         word.chars().map(plain).flat_map(char::to_lowercase).collect()
@@ -137,7 +115,7 @@ pub fn for_each_term(text: &str, language: Language, mut visit: impl FnMut(Term)
             (0, false),
             #[inline(always)]
             |(mut filled, negated), word| {
-                let key = word.hash ^ language as u64;
+                let key = word.hash ^ u64::from(language.index());
                 let slot = &mut cache[key as usize % CACHE_SLOTS];
                 if slot.0 != key {
                     *slot = (key, reduce(text, word.clone(), language));
@@ -187,11 +165,15 @@ mod tests {
 
     #[test]
     fn inflections_meet_and_stop_words_go() {
-        for (language, left, right) in [
-            (Language::English, "Ana’s children bought the tickets", "Ana child buys a ticket"),
-            (Language::German, "die alten Häuser", "ein altes Haus"),
-            (Language::Spanish, "las canciones nuevas", "una canción nueva"),
+        for (left, right) in [
+            ("Ana’s children bought the tickets", "Ana child buys a ticket"),
+            ("die Häuser sind alt", "ein Haus ist alt"),
+            ("las canciones nuevas", "una canción nueva"),
+            ("les prix pour l'hôtel", "le prix des hôtels"),
+            ("os livros são novos", "um livro novo"),
+            ("это новые книги", "новая книга"),
         ] {
+            let language = Language::detect([left]);
             assert!(term_ids(left, language).len() >= 2);
             assert_eq!(term_ids(left, language), term_ids(right, language));
         }
@@ -199,11 +181,9 @@ mod tests {
 
     #[test]
     fn spellings_with_one_hash_get_one_id_on_any_thread() {
-        for (language, spellings) in [
-            (Language::English, ["news's", "news’s"]),
-            (Language::German, ["Peter's", "peter’s"]),
-            (Language::English, ["ΟΔΟΣ", "οδοσ"]),
-        ] {
+        for spellings in [["news's", "news’s"], ["Peter's", "peter’s"], ["ΟΔΟΣ", "οδοσ"]]
+        {
+            let language = Language::ENGLISH;
             let ids = spellings
                 .map(|word| std::thread::spawn(move || term_ids(word, language)).join().unwrap());
             assert_eq!(hash_word(spellings[0]), hash_word(spellings[1]));
@@ -215,7 +195,7 @@ mod tests {
     fn dense_scripts_give_characters_and_pairs() {
         let text = "保修的期限、東京のホテル";
         let mut found = Vec::new();
-        for_each_term(text, Language::English, |term| found.push(&text[term.range]));
+        for_each_term(text, Language::ENGLISH, |term| found.push(&text[term.range]));
         assert_eq!(found, ["保", "修", "保修", "期", "限", "期限", "東", "京", "東京", "ホテル"]);
     }
 }

@@ -1,6 +1,6 @@
 //! Classifies 64 bytes at a time, so that finding a word takes no branch for each byte.
 
-use crate::layout::marks::{Lanes, between, padded};
+use crate::scan::{Lanes, padded};
 
 pub const WIDTH: usize = 64;
 
@@ -29,9 +29,4 @@ impl Window {
         let bits = |offset: usize| u64::from(test(self.lane(offset).into()).to_bitmask()) << offset;
         bits(0) | bits(16) | bits(32) | bits(48)
     }
-}
-
-#[inline]
-pub fn alphanumeric(bytes: Lanes) -> Lanes {
-    between(bytes | Lanes::splat(0x20), b'a', b'z') | between(bytes, b'0', b'9')
 }

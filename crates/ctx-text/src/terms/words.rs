@@ -1,7 +1,7 @@
 use std::ops::Range;
 
-use super::window::{WIDTH, Window, alphanumeric};
-use crate::layout::marks::{Lanes, any_of, between, eight_bytes};
+use super::window::{WIDTH, Window};
+use crate::scan::{Lanes, alphanumeric, any_of, between, eight_bytes};
 
 /// How a word is written, which decides how it becomes terms.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

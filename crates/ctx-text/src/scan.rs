@@ -24,6 +24,12 @@ pub fn between(lanes: Lanes, low: u8, high: u8) -> Lanes {
     offset.min(Lanes::splat(high - low)).simd_eq(offset)
 }
 
+/// Passes ASCII letters and digits.
+#[inline(always)]
+pub(crate) fn alphanumeric(lanes: Lanes) -> Lanes {
+    between(lanes | Lanes::splat(0x20), b'a', b'z') | between(lanes, b'0', b'9')
+}
+
 /// Passes ASCII letters, and all the bytes of other characters.
 #[inline(always)]
 pub fn letters(lanes: Lanes) -> Lanes {
