@@ -6,6 +6,8 @@ mod decode;
 mod history;
 #[path = "tool_output/json.rs"]
 mod json_forms;
+#[path = "tool_output/samples.rs"]
+mod samples;
 #[path = "tool_output/text.rs"]
 mod text;
 #[path = "tool_output/unfold.rs"]
@@ -58,6 +60,12 @@ fn results(preset: &str, steps: &[Step]) -> Vec<String> {
 /// What the model reads of a command's output that has just come in.
 fn fresh(preset: &str, output: &str) -> String {
     results(preset, &[shell("make check", output)]).remove(0)
+}
+
+/// The first result of these steps, once eight more have followed.
+fn aged(preset: &str, steps: &[Step]) -> String {
+    let later: Vec<Step> = (0..8).map(|n| shell(&format!("sleep {n}"), "ok")).collect();
+    results(preset, &[steps, &later].concat()).remove(0)
 }
 
 /// What the model reads of a user's message.
