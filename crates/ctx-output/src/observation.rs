@@ -1,35 +1,53 @@
 //! Agents without native tool calls write an action as text and get its result as a user message.
 
-use ctx_core::Part;
+use std::sync::Arc;
 
-use super::{Payload, classify, is_prose_line, read};
-use ctx_text::layout::marks::{any_of, marks};
+use ctx_core::{Call, ToolOutput, Turn};
+use ctx_text::scan::{any_of, marks};
 
-/// Tags that harnesses wrap results in.
-const RESULT_TAGS: &str = "returncode exit_code output stdout stderr observation result \
-    tool_response tool_result tool_output function_result function_results function_response \
-    execution_result command_output";
-
-/// Labels that harnesses put ahead of results. People write the vaguer "Output:" too.
-const LABELS: &str = "observation:,observation :,execution result,tool result,tool output,\
-    tool response,function result,function output,command output:,code output:,exitcode:,\
-    exit code:,```output,```tool_output";
-
-/// Tags in which harnesses pass on what the user said.
-const USER_TAGS: [&str; 5] = ["<feedback>", "<user_message>", "<answer>", "<task>", "<user_query>"];
-
-/// Words with which harnesses pass on, inside a result, what the user said.
-const RELAYS: &str = "user said,user says,user has answered,user answered,user replied,\
-    user responded,user provided,user feedback,<feedback>,<user_message>";
-
-const INSTRUCTION_FILES: &str = "agents.md claude.md gemini.md skill.md copilot-instructions.md \
-    .cursorrules .clinerules";
+use crate::vocabulary::{RESULT_LABELS, RESULT_TAGS, USER_TAGS, has, opens_with};
+use crate::{Payload, classify, is_prose_line, read};
 
 const CONVERSATIONAL: &str = "i i'm i've i'd me my we our you your please thanks thank yes ok okay \
     don't stop wait instead also actually let's why what how this that here here's now never always";
 
+/// Whether this reply is itself a call, whose text must not change. [`annotate`](crate::annotate)
+/// gives such a reply a call with no name.
+pub fn is_text_action(reply: &Turn) -> bool {
+    reply.calls.iter().any(|call| call.name.is_empty())
+}
+
+/// Where the action starts in the last text of such a reply. All ahead of it is narration.
+pub fn action_start(reply: &str) -> usize {
+    let start = action(reply).map_or(0, |action| action.as_ptr().addr() - reply.as_ptr().addr());
+    let above = reply[..start].trim_end().rfind('\n').map_or(0, |line_break| line_break + 1);
+    if reply[above..start].trim_start().starts_with("```") { above } else { start }
+}
+
+/// Marks the parts of a user's turn that answer the reply's action, and the reply as a call.
+pub(super) fn mark(reply: &mut Turn, turn: &mut Turn, declared_agent: bool) {
+    let text = reply.parts.last().map_or("", |part| &part.text);
+    let action = action(text);
+    let as_call = |text: &str| Arc::new(Call { arguments: text.to_owned(), ..Call::default() });
+    let (mut call, mut header_alone) = (None, false);
+    for part in turn.parts.iter_mut().filter(|part| part.output.is_none()) {
+        if is_observation(&part.text, action, declared_agent, header_alone) {
+            let call = call.get_or_insert_with(|| as_call(action.unwrap_or(text)));
+            let call = action.map(|_| Arc::clone(call));
+            part.output = Some(ToolOutput { call, ..ToolOutput::default() });
+        }
+        // Some agents send "Result:" and the result as two blocks.
+        header_alone = part.output.is_some() && is_bare_header(&part.text);
+    }
+    // A fenced block that nothing answers is an example. An `Action:` line never is.
+    let call = call.or_else(|| action.filter(|action| action.starts_with("Action:")).map(as_call));
+    if reply.calls.is_empty() {
+        reply.calls.extend(call);
+    }
+}
+
 /// The action that a reply ends on: a fenced block, a tagged call or an `Action:` line.
-pub(super) fn action(reply: &str) -> Option<&str> {
+fn action(reply: &str) -> Option<&str> {
     let reply = reply.trim_end();
     if let Some(open) = reply.strip_suffix('>').and_then(|rest| {
         let tag = &rest[rest.rfind("</")? + 2..];
@@ -60,7 +78,7 @@ fn rfind(text: &str, needle: &str) -> Option<usize> {
 }
 
 /// Whether a user's text is the result of `action`. When unsure, it is the user's.
-pub(super) fn is_observation(
+fn is_observation(
     text: &str,
     action: Option<&str>,
     declared_agent: bool,
@@ -73,37 +91,23 @@ pub(super) fn is_observation(
         Some(_) if follows_header || is_labelled(text) => true,
         Some(action) => declared_agent && is_unlabelled_output(text, action),
     };
-    found && !USER_TAGS.iter().any(|tag| text.contains(tag))
-}
-
-/// Whether a result passes on the user's words or a project's standing instructions, which must
-/// outlast the step that fetched them.
-pub fn carries_instructions(part: &Part) -> bool {
-    let Some(output) = &part.output else { return false };
-    let file = part.file().and_then(|path| path.rsplit(['/', '\\']).next()).unwrap_or_default();
-    let opening = part.text[..part.text.floor_char_boundary(400)].to_ascii_lowercase();
-    INSTRUCTION_FILES.split(' ').any(|known| known.eq_ignore_ascii_case(file))
-        || output.call.as_ref().is_some_and(|call| read::asks_user(call))
-        || (output.file.is_none() && RELAYS.split(',').any(|sign| opening.contains(sign)))
+    found && !USER_TAGS.split(' ').any(|tag| text.contains(tag))
 }
 
 /// Whether the text announces a result and holds none.
-pub(super) fn is_bare_header(text: &str) -> bool {
+fn is_bare_header(text: &str) -> bool {
     text.trim_end().ends_with(':') && !text.trim().contains('\n')
 }
 
 /// Words after the closing tag would be the user's.
 fn is_wrapped(text: &str) -> bool {
     let tag = text.strip_prefix('<').and_then(|rest| rest.split(['>', ' ']).next());
-    text.ends_with('>') && tag.is_some_and(|tag| RESULT_TAGS.split(' ').any(|known| known == tag))
+    text.ends_with('>') && tag.is_some_and(|tag| has(RESULT_TAGS, tag))
 }
 
 fn is_labelled(text: &str) -> bool {
     let first = text.lines().next().unwrap_or_default();
-    let opens_with = |label: &str| {
-        first.get(..label.len()).is_some_and(|start| start.eq_ignore_ascii_case(label))
-    };
-    LABELS.split(',').any(opens_with) || (first.starts_with('[') && first.ends_with("] Result:"))
+    opens_with(first, RESULT_LABELS) || (first.starts_with('[') && first.ends_with("] Result:"))
 }
 
 fn is_unlabelled_output(text: &str, action: &str) -> bool {

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use ctx_core::{Edits, Role, Text, ToolOutput, View};
+use ctx_core::{Edits, Role, Splice, Text, ToolOutput, View};
 use memchr::memmem;
 
-use super::{Payload, classify, json, payload};
+use crate::json::{self, Node, Shape};
+use crate::{Payload, classify, payload};
 use ctx_text::layout::{BlockKind, blocks, is_foreign};
-use ctx_text::splice;
 
 /// Fence languages that hold data. Any other holds code.
 const DATA_FENCES: [&str; 11] =
@@ -20,7 +20,10 @@ const EXACT_WORDS: &str = "edit valid invalid format reformat pretty indent mini
     character byte checksum hash signature differ colo";
 
 /// Parts of the keys under which results hold what a command printed or a server sent.
-const OUTPUT_KEYS: [&str; 6] = ["output", "stdout", "stderr", "log", "result", "html"];
+const OUTPUT_KEYS: [&str; 5] = ["output", "stdout", "stderr", "log", "result"];
+
+/// A shorter string in a JSON result has too little to give.
+const MIN_ENCLOSED_BYTES: usize = 160;
 
 /// How much of the user's own words, at each end of a message, is searched for the request.
 const REQUEST_BYTES: usize = 600;
@@ -36,6 +39,8 @@ pub struct Found<'a> {
     pub output: Option<&'a ToolOutput>,
     /// What the user wrote around a pasted block, in lower case.
     pub request: &'a str,
+    /// Where the markers of earlier cuts are in it.
+    pub markers: &'a [Range<usize>],
 }
 
 impl Found<'_> {
@@ -48,70 +53,101 @@ impl Found<'_> {
     }
 }
 
-/// Offers `rewrite` each editable result and each block of data that a user pasted.
+/// Offers `edit` each editable result and each block of data that a user pasted.
 ///
-/// A JSON result that it leaves alone is offered again as the output that it encloses, if any.
+/// A JSON result that it leaves alone is offered again as the output and pages that it encloses.
 /// File reads and the model's own replies are never offered. Nor is text that the user wants
 /// edited, validated or converted.
+pub fn splice_payloads(view: &View<'_>, mut edit: impl FnMut(Found<'_>) -> Vec<Splice>) -> Edits {
+    let system = view.turns.first().filter(|turn| turn.role == Role::System);
+    let system = system.and_then(|turn| turn.parts.first()).map_or("", |part| &part.text);
+    view.splice(|turn, part| match &part.output {
+        Some(output) => {
+            let (text, output) = (&part.text, Some(output));
+            let markers: Vec<_> = text.gaps().map(|(range, _)| range).collect();
+            let found =
+                Found { text, payload: payload(text), output, request: "", markers: &markers };
+            let mut splices = edit(found);
+            let enclosed = if splices.is_empty() { enclosed(text) } else { &[] };
+            for Enclosed { span, inner, payload } in enclosed {
+                let edits = edit(Found { text: inner, payload: *payload, markers: &[], ..found });
+                let edits = json::within_string(&text[span.clone()], inner, edits);
+                splices.extend(edits.map(|splice| splice.shifted(span.start)));
+            }
+            splices
+        }
+        None if turn.role == Role::User => {
+            edit_pasted(&part.text, system, &mut edit).unwrap_or_default()
+        }
+        None => Vec::new(),
+    })
+}
+
+/// Like [`splice_payloads`], for a function that loses nothing and returns the whole new text.
 pub fn rewrite_payloads(
     view: &View<'_>,
     mut rewrite: impl FnMut(Found<'_>) -> Option<String>,
 ) -> Edits {
-    let system = view.turns.first().filter(|turn| turn.role == Role::System);
-    let system = system.and_then(|turn| turn.parts.first()).map_or("", |part| &part.text);
-    view.rewrite(|turn, part| match &part.output {
-        Some(output) => {
-            let (text, output) = (&part.text, Some(output));
-            let found = Found { text, payload: payload(text), output, request: "" };
-            rewrite(found).or_else(|| {
-                let Enclosed(Some((range, inner, payload))) =
-                    text.analysis(|_| find_enclosed(text))
-                else {
-                    return None;
-                };
-                let new = serde_json::to_string(&rewrite(Found {
-                    text: inner,
-                    payload: *payload,
-                    ..found
-                })?)
-                .ok()?;
-                Some([&text[..range.start], &new, &text[range.end..]].concat())
-            })
-        }
-        None if turn.role == Role::User => rewrite_pasted(&part.text, system, &mut rewrite),
-        None => None,
-    })
+    let whole = |found: Found<'_>| {
+        Vec::from_iter(rewrite(found).map(|new| Splice::text(0..found.text.len(), new)))
+    };
+    let edits = splice_payloads(view, whole).splice.into_iter();
+    edits.map(|(id, splices)| (id, applied(&view.part(id).text, splices))).collect()
 }
 
-/// The string that makes up most of a JSON result, as in `{"exit_code":1,"stdout":"…"}`.
-struct Enclosed(Option<(Range<usize>, String, Payload)>);
+/// A text after splices that lose nothing.
+pub fn applied(text: &str, splices: Vec<Splice>) -> String {
+    let new = Text::new(text.to_owned(), 0).spliced(splices, false, |_| 0);
+    new.as_deref().unwrap_or(text).to_owned()
+}
 
-fn find_enclosed(text: &Text) -> Enclosed {
-    let has_lines = || text.matches("\\n").nth(3).is_some();
-    let root = (payload(text) == Payload::Json && has_lines()).then(|| json::parse(text)).flatten();
-    let (mut key, mut node) = ("", root.as_ref());
-    while let Some(outer) = node.filter(|node| !node.raw.starts_with('"')) {
-        let members = outer.members().iter().map(|(key, value)| (json::name(key), value));
-        let mut inner = members.chain(outer.items().iter().map(|item| (key, item)));
-        let dominant = inner.find(|(_, value)| value.raw.len() * 3 > text.len() * 2);
-        (key, node) = (dominant.map_or("", |found| found.0), dominant.map(|found| found.1));
+/// A string of a JSON result that holds a page, or output as in `{"exit_code":1,"stdout":"…"}`.
+struct Enclosed {
+    span: Range<usize>,
+    inner: String,
+    payload: Payload,
+}
+
+fn enclosed(text: &Text) -> &[Enclosed] {
+    text.analysis(|_| {
+        let mut found = Vec::new();
+        let may_enclose =
+            || text.matches("\\n").nth(3).is_some() || text.contains("</") || text.contains("<\\/");
+        let root = (payload(text) == Payload::Json && may_enclose()).then(|| json::parse(text));
+        root.flatten().inspect(|root| find_enclosed(text, "", root, &mut found));
+        found
+    })
+    .as_slice()
+}
+
+fn find_enclosed(text: &Text, key: &str, node: &Node<'_>, found: &mut Vec<Enclosed>) {
+    match &node.shape {
+        _ if node.raw.len() < MIN_ENCLOSED_BYTES => {}
+        Shape::Array(items) => items.iter().for_each(|item| find_enclosed(text, key, item, found)),
+        Shape::Object(members) if json::names_file(members) => {}
+        Shape::Object(members) => {
+            members.iter().for_each(|(key, value)| find_enclosed(text, key, value, found));
+        }
+        Shape::Scalar => {
+            let (span, key) = (node.span_in(text), key.to_ascii_lowercase());
+            let is_output = OUTPUT_KEYS.iter().any(|known| key.contains(known));
+            let is_open = (is_output || node.raw.contains('<')) && !text.has_marker(span.clone());
+            let Some(inner) = is_open.then(|| node.string()).flatten() else { return };
+            let payload = classify(&inner);
+            if payload == Payload::Html || (is_output && payload != Payload::Json) {
+                found.push(Enclosed { span, inner: inner.into_owned(), payload });
+            }
+        }
     }
-    let key = key.to_ascii_lowercase();
-    let output = node.filter(|_| OUTPUT_KEYS.iter().any(|known| key.contains(known)));
-    Enclosed(output.and_then(|node| {
-        let inner = node.string()?.into_owned();
-        let payload = classify(&inner);
-        (payload != Payload::Json).then(|| (node.span_in(text), inner, payload))
-    }))
 }
 
 struct Pasted(Vec<(Range<usize>, Payload)>);
 
-fn rewrite_pasted(
+fn edit_pasted(
     text: &Text,
     system: &str,
-    rewrite: &mut impl FnMut(Found<'_>) -> Option<String>,
-) -> Option<String> {
+    edit: &mut impl FnMut(Found<'_>) -> Vec<Splice>,
+) -> Option<Vec<Splice>> {
     let Pasted(pasted) = text.analysis(|_| find_pasted(text));
     let (before, after) = (&text[..pasted.first()?.0.start], &text[pasted.last()?.0.end..]);
     let before = before
@@ -125,15 +161,17 @@ fn rewrite_pasted(
     for pair in pasted.windows(2) {
         request.extend([" ", &ends(&text[pair[0].0.end..pair[1].0.start])]);
     }
-    let asked = Found { text: "", payload: Payload::Prose, output: None, request: &request };
-    let swaps = pasted.iter().filter_map(|(range, payload)| {
+    let asked =
+        Found { text: "", payload: Payload::Prose, output: None, request: &request, markers: &[] };
+    let swaps = pasted.iter().filter(|(range, _)| !text.has_marker(range.clone()));
+    let swaps = swaps.flat_map(|(range, payload)| {
         let found = Found { text: &text[range.clone()], payload: *payload, ..asked };
-        Some((range.clone(), rewrite(found)?))
+        edit(found).into_iter().map(|splice| splice.shifted(range.start))
     });
     let swaps: Vec<_> = swaps.collect();
     // The words are English, so a request in another language might ask for anything.
     let must_stay = || asked.request_has(EXACT_WORDS) || is_foreign(&request);
-    (!swaps.is_empty() && !must_stay()).then(|| splice(text, &swaps))
+    (!swaps.is_empty() && !must_stay()).then_some(swaps)
 }
 
 fn ends(text: &str) -> String {

@@ -3,7 +3,8 @@
 use ctx_core::Text;
 use memchr::memmem;
 
-use super::gutter::has_gutter;
+use crate::gutter::{has_gutter, numbered};
+use crate::signs::finding;
 use ctx_text::layout;
 
 /// A kind of text.
@@ -47,7 +48,7 @@ pub fn classify(text: &str) -> Payload {
     if memmem::find(text.as_bytes(), b"\n@@ -").is_some() || text.starts_with("@@ -") {
         return Payload::Diff;
     }
-    if has_gutter(text) {
+    if is_numbered(text) {
         return Payload::Code;
     }
     let (mut lines, mut paths, mut code, mut bytes, mut prose) = (0, 0, 0, 0, 0);
@@ -67,9 +68,9 @@ pub fn classify(text: &str) -> Payload {
         }
         lines += 1;
         let is_grouped = line.ends_with('}') && line.contains(',') && !line.contains([' ', '"']);
-        if is_grouped || is_path(line.split(':').next().unwrap_or(line)) {
+        if is_grouped || is_listed(line) {
             paths += 1;
-        } else if is_code_line(line) {
+        } else if is_code_line(line) || is_numbered_match(line) {
             code += 1;
         }
     }
@@ -78,6 +79,34 @@ pub fn classify(text: &str) -> Payload {
         () if code * 5 > lines * 2 => Payload::Code,
         () if prose * 2 >= bytes => Payload::Prose,
         () => Payload::Log,
+    }
+}
+
+/// Whether a text is a file's numbered lines. A linter's `12:5` is a position, and no gutter.
+pub(crate) fn is_numbered(text: &str) -> bool {
+    let is_position = |line: crate::Numbered<'_>| {
+        line.separator == ":" && line.text.starts_with(|c: char| c.is_ascii_digit())
+    };
+    has_gutter(text) && !text.lines().take(60).filter_map(numbered).all(is_position)
+}
+
+/// Whether a line is a path, alone or ahead of a match. A test's id and a finding are neither.
+fn is_listed(line: &str) -> bool {
+    let (path, rest) = without_drive(line).split_once(':').unwrap_or((without_drive(line), ""));
+    is_path(path) && !rest.starts_with(':') && finding(line).is_none()
+}
+
+/// `12:text` or `12-text`, as a search of one file prints them.
+fn is_numbered_match(line: &str) -> bool {
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    rest.len() < line.len()
+        && rest.strip_prefix([':', '-']).is_some_and(|text| !text.starts_with(char::is_numeric))
+}
+
+fn without_drive(path: &str) -> &str {
+    match path.as_bytes() {
+        [b'A'..=b'Z' | b'a'..=b'z', b':', b'\\' | b'/', ..] => &path[2..],
+        _ => path,
     }
 }
 
@@ -98,7 +127,7 @@ fn looks_like_page(text: &str) -> bool {
 
 /// Whether a word looks like the path of a file or a directory.
 pub fn is_path(word: &str) -> bool {
-    let word = word.trim_ascii_end();
+    let word = without_drive(word.trim_ascii_end());
     let has_extension = || {
         word.rsplit_once('.').is_some_and(|(_, extension)| {
             extension.len() <= 10

@@ -5,31 +5,30 @@ use std::borrow::Cow;
 
 use ctx_core::{Call, Text};
 
-use super::gutter::has_gutter;
-use super::json::{self, Node, Shape};
-use super::{Payload, is_path, payload, shell};
-
-const COMMAND_KEYS: &str =
-    "command commands cmd script code input keystrokes args argv commandline";
-const PATH_KEYS: &str = "path paths file files filename filenames filepath pathname uri";
-const WRITE_KEYS: &str = "content contents old new edits patch diff replace replacement";
-const SEARCH_KEYS: &str = "pattern query regex glob";
-const READ_VERBS: &str = "read view cat open show load download content contents";
-const OTHER_VERBS: &str = "run exec execute test tests lint build compile list ls search grep find \
-    glob delete remove move write create edit update upload diff";
+use crate::json::{self, Node, Shape};
+use crate::payload::is_numbered;
+use crate::vocabulary::{
+    COMMAND_KEYS, INSTRUCTING_TOOLS, OTHER_VERBS, PATH_KEYS, READ_VERBS, SEARCH_KEYS, WRITE_KEYS,
+    has,
+};
+use crate::{Payload, is_path, payload, shell};
 
 /// The path of the file that a result shows: empty if unknown, `None` if it shows no file.
 pub(super) fn file_shown(call: Option<&Call>, result: &Text) -> Option<String> {
-    let mut request = call.map(Request::of).unwrap_or_default();
-    if let Some(path) = request.read_by_command.take() {
+    // With the call out of sight, only a terminal's codes show that this is no file.
+    let Some(request) = call.map(Request::of) else {
+        return (!result.contains('\x1b')).then(String::new);
+    };
+    if let Some(path) = request.read_by_command(result) {
         return Some(path);
     }
-    if has_gutter(result) {
+    if is_numbered(result) {
         return Some(request.path());
     }
+    let runs_code = !request.commands.is_empty();
     let gets_file = request.named("file files") && request.named("get fetch");
     let named_to_read = request.named(READ_VERBS) || (gets_file && !request.searches);
-    let acts_otherwise = request.writes || request.searches || request.runs_code;
+    let acts_otherwise = request.writes || request.searches || runs_code;
     let does_other_work = match (named_to_read, request.named(OTHER_VERBS)) {
         (true, named_otherwise) => named_otherwise && request.writes,
         (false, named_otherwise) => named_otherwise || acts_otherwise,
@@ -43,26 +42,27 @@ pub(super) fn file_shown(call: Option<&Call>, result: &Text) -> Option<String> {
         Some(path) if payload(result) == Payload::Listing => !lists_directory(result, path),
         Some(_) => named_to_read || request.named("file") || payload(result) != Payload::Json,
         None if request.named("file files") && named_to_read => true,
-        None => !request.runs_code && payload(result) == Payload::Code,
+        None => !runs_code && payload(result) == Payload::Code,
     };
     is_read.then(|| request.path())
 }
 
 /// The file that an action written as text reads.
 pub(super) fn path_in_action(action: &str) -> Option<String> {
-    let mut request = Request::of(&Call { arguments: action.to_owned(), ..Call::default() });
+    let request = Request::of(&Call { arguments: action.to_owned(), ..Call::default() });
     let names_file = !request.paths.is_empty() && !request.writes && !request.searches;
-    request.read_by_command.take().or_else(|| names_file.then(|| request.path()))
+    request.read_by_command("").or_else(|| names_file.then(|| request.path()))
 }
 
 /// Whether the call runs a command or a program, so that its result is what that printed.
 pub fn runs_code(call: &Call) -> bool {
-    Request::of(call).runs_code
+    !Request::of(call).commands.is_empty()
 }
 
-/// Whether the call puts a question to a person.
-pub(super) fn asks_user(call: &Call) -> bool {
-    has_word(&snake_case(&call.name), "ask human clarify clarification")
+/// Whether the call puts a question to a person, or loads instructions.
+pub(super) fn asks_or_loads_rules(call: &Call) -> bool {
+    let request = Request::of(call);
+    request.named(INSTRUCTING_TOOLS) || request.has_question
 }
 
 /// What a call's name and arguments ask for.
@@ -70,8 +70,8 @@ pub(super) fn asks_user(call: &Call) -> bool {
 struct Request {
     name: String,
     paths: Vec<String>,
-    read_by_command: Option<String>,
-    runs_code: bool,
+    commands: Vec<String>,
+    has_question: bool,
     writes: bool,
     searches: bool,
 }
@@ -88,6 +88,10 @@ impl Request {
 
     fn named(&self, words: &str) -> bool {
         has_word(&self.name, words)
+    }
+
+    fn read_by_command(&self, result: &str) -> Option<String> {
+        self.commands.iter().find_map(|command| shell::file_printed(command, result))
     }
 
     fn path(mut self) -> String {
@@ -124,12 +128,15 @@ impl Request {
 
     fn add_argument(&mut self, key: &str, value: &str) {
         let one_word = !value.contains(char::is_whitespace);
+        self.has_question |= has_word(key, "question questions");
         if has_word(key, WRITE_KEYS) || key == "file_text" {
             self.writes = true;
         } else if has_word(key, SEARCH_KEYS) {
             self.searches = true;
         } else if let Some(path) = value.strip_prefix("file://").filter(|_| one_word) {
             self.paths.push(path.to_owned());
+        } else if one_word && value.starts_with("http") && shell::is_raw_file(value) {
+            self.paths.push(value.rsplit("://").next().unwrap_or(value).to_owned());
         } else if has_word(key, PATH_KEYS) || (one_word && is_file_name(value) && key != "url") {
             let remote = value.starts_with("http://") || value.starts_with("https://");
             self.paths.extend((!remote && !value.contains('\n')).then(|| value.to_owned()));
@@ -141,8 +148,7 @@ impl Request {
     }
 
     fn add_command(&mut self, command: &str) {
-        self.runs_code = true;
-        self.read_by_command = self.read_by_command.take().or_else(|| shell::file_printed(command));
+        self.commands.push(command.to_owned());
     }
 
     /// An action is a command, JSON after a label, or tags such as `<path>` and `<parameter=path>`.
@@ -181,8 +187,7 @@ fn lists_directory(result: &str, directory: &str) -> bool {
 }
 
 fn has_word(snake: &str, words: &str) -> bool {
-    let is_known = |word: &str| words.contains(word) && words.split(' ').any(|known| known == word);
-    snake.split(['_']).any(|word| !word.is_empty() && is_known(word))
+    snake.split('_').any(|word| has(words, word))
 }
 
 fn snake_case(name: &str) -> String {

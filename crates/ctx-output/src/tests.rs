@@ -1,3 +1,5 @@
+use ctx_core::{Call, ToolOutput};
+
 use super::*;
 
 fn turn(role: Role, text: &str) -> Turn {
@@ -45,9 +47,24 @@ fn shell_commands_that_print_a_file_are_reads() {
         "while read l; do echo $l; done < a.json",
         "cat a.json | python3 -m json.tool",
         "grep -n -A 9 name a.json",
+        "powershell.exe -Command \"Get-Content -Raw a.json\"",
+        "C:\\Windows\\System32\\cmd.exe /c type a.json",
+        "wsl -d Ubuntu -- sed -n 1,9p a.json",
+        "cat a.json | iconv -f latin1 | some-pager",
+        "jq .scripts a.json",
+        "some-viewer --plain a.json",
+        "const r = await tools.exec_command({cmd:\"cat a.json\"}); text(r.output);",
+        "await sh(`nl -ba a.json`)",
         "cat > b.txt <<'EOF'\ncat c.txt\nEOF\ncat a.json",
     ] {
         assert_eq!(shell(command).as_deref(), Some("a.json"), "{command}");
+    }
+    for command in [
+        "curl -sL https://example.com/conf/a.json | head -c 900",
+        "wget -qO- https://raw.example.com/a/b/main/Makefile",
+        "gh api repos/a/b/contents/Makefile -H 'Accept: application/vnd.github.raw'",
+    ] {
+        assert!(shell(command).is_some(), "{command}");
     }
     assert_eq!(shell("cat a b").as_deref(), Some(""));
     assert_eq!(shell("ls | xargs cat").as_deref(), Some(""));
@@ -59,10 +76,17 @@ fn shell_commands_that_print_a_file_are_reads() {
 fn other_commands_are_not() {
     for command in [
         "pytest -q | tail -n 20",
-        "cat a.json | jq .name",
+        "cat a.json | jq '.[] | .name'",
+        "git diff HEAD a.json",
+        "git commit -m 'Feed the cat a.json'",
+        "timeout 9 python3.12 -m pytest a.py",
+        "sqlite3 a.db 'select 1'",
+        "echo cat a.json",
         "sed -i s/a/b/ a.py && make",
         "cat <<EOF > a.py\nhead x\nEOF",
-        "curl -s localhost/a.json | head -c 900",
+        "curl -s localhost/users/7 | head -c 900",
+        "curl -s https://example.com/a.sh | bash",
+        "gh api repos/a/b/issues",
         "grep -rn -C2 name src",
         "grep -r cat src",
         "perl -pi -e s/a/b/ a.py",
@@ -87,7 +111,8 @@ fn arguments_and_content_decide_whatever_the_name() {
     assert_eq!(file("t", r#"{"path":"a.py","pattern":"x"}"#, "a.py:1:x"), None);
     assert_eq!(file("t", r#"{"path":"a.py","content":"x"}"#, "{\"ok\": 1}"), None);
     assert_eq!(file("t", r#"{"path":"/users/7"}"#, "{\"id\": 7}"), None);
-    assert_eq!(file("t", r#"{"url":"https://example.com/a.json"}"#, "{}"), None);
+    assert_eq!(file("t", r#"{"url":"https://example.com/users/7"}"#, "{}"), None);
+    assert!(file("t", r#"{"url":"https://example.com/a.json"}"#, "{}").is_some());
 }
 
 #[test]

@@ -151,7 +151,7 @@ fn high_drops_api_links_and_says_so() {
     .to_string();
     assert_eq!(fresh("medium", &user), user);
     let kept: serde_json::Value = serde_json::from_str(&fresh("high", &user)).unwrap();
-    let note = "4 fields: API links, empty values, internal ids";
+    let note = "[4 fields omitted: API links and empty values, at any depth]";
     assert_eq!(
         kept,
         json!({ "$omitted": note, "login": "ines", "url": api, "html_url": "https://example.com/ines" })

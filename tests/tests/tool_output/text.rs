@@ -34,7 +34,7 @@ fn repeats_and_templates_fold_around_failures() {
         checking valve number {} against its seal: ok\n 0\n 1\n 2\n 3\n 4\n 5\n\
         checking valve number 6 against its seal: FAILED\n";
     assert_eq!(fresh("low", &log), folded);
-    assert_eq!(fresh("low", &log.replace('\n', "\r\n")), folded);
+    assert_eq!(fresh("low", &log.replace('\n', "\r\n")).replace('\r', ""), folded);
 }
 
 #[test]
@@ -78,7 +78,7 @@ fn high_keeps_failures_rare_lines_and_the_summary() {
             && thinned.contains(rare)
             && thinned.ends_with("1 failed, 600 passed")
     );
-    assert!(thinned.contains(" routine lines omitted]"));
+    assert!(thinned.contains(" lines omitted: routine]"));
     assert!(fresh("medium", &log).contains("part_123"));
 }
 
@@ -133,9 +133,10 @@ const PAGE: &str = "<!DOCTYPE html><html><head><title>Pumps</title><script>if (a
 
 #[test]
 fn fetched_pages_become_text_at_medium() {
-    let text = "[Text of an HTML page; markup and scripts left out]\nPumps\n## Prices & sizes\n\
+    let text = "Pumps\n## Prices & sizes\n\
         Now ~~90~~ 70 for 10^3 litres. See [the terms](/terms).\n\
         |Model|Flow|\n|-|-|\n|A\\|1||\n|Sold out||\n3. Prime\n  - slowly\n4. Start\n```\na\n  b\n```";
+    let text = format!("[{} characters omitted: HTML markup]\n{text}", PAGE.len() - text.len());
     assert_eq!(fresh("medium", PAGE), text);
     assert_eq!(
         fresh("medium", &format!("HTTP/2 404\n\n{PAGE}\nexit 22")),
@@ -238,7 +239,7 @@ fn the_odd_line_of_a_series_is_not_routine() {
             form.replace('#', &n.to_string()).replace('@', if n == 17 { odd } else { usual })
         };
         let thinned = fresh("high", &lines(40, line));
-        assert!(thinned.contains(&line(17)) && thinned.contains("routine lines"), "{thinned}");
+        assert!(thinned.contains(&line(17)) && thinned.contains("omitted: routine"), "{thinned}");
     }
     let findings = lines(40, |n| format!("Missing signature on contract {n}"));
     assert!(!fresh("high", &findings).contains("omitted"));

@@ -1,6 +1,6 @@
 //! Removes white space and needless escapes.
 
-use super::{Node, Shape, keys, name, parse};
+use super::{Node, Shape, keys, name, names_file, parse};
 
 /// JSON in a string in JSON in a string is common. More levels than this are not.
 const MAX_UNWRAPS: usize = 4;
@@ -43,9 +43,7 @@ impl Minifier {
                 self.out.push(']');
             }
             Shape::Object(members) => {
-                let names_file = members.iter().any(|(key, _)| {
-                    matches!(name(key), "path" | "file" | "filename" | "file_path" | "uri")
-                });
+                let names_file = names_file(members);
                 self.out.push('{');
                 for (index, (key, value)) in members.iter().enumerate() {
                     self.out.push_str(if index == 0 { "" } else { "," });

@@ -3,20 +3,20 @@
 //! A value tree would respell numbers, merge duplicate keys and refuse lone surrogate escapes.
 //! This one keeps each node's text, which also makes comparing two nodes a string comparison.
 
-mod fields;
 pub mod keys;
 mod minify;
-mod prune;
 mod scan;
+mod spare;
+mod string;
 
 use std::borrow::Cow;
 use std::ops::Range;
 
-use ctx_text::layout::marks::{Lanes, any_of, between};
-pub use fields::{is_bookkeeping, is_link, is_link_template, is_related_link};
+use ctx_text::scan::{Lanes, any_of, between};
 pub use minify::{minify, minify_unwrapped};
-pub use prune::{Fate, prune};
 pub use scan::documents;
+pub use spare::{announce_spare, is_boilerplate, spare_fields};
+pub use string::within_string;
 
 /// Deeper documents are not parsed, so that no walk of a tree can overflow the stack.
 pub const MAX_DEPTH: usize = 64;
@@ -75,6 +75,12 @@ impl<'a> Node<'a> {
 /// A key without its quotes.
 pub fn name(key: &str) -> &str {
     &key[1..key.len() - 1]
+}
+
+/// Whether an object has a file's path, so that its long strings may be that file's text.
+pub(crate) fn names_file(members: &[Member<'_>]) -> bool {
+    let is_path = |key| matches!(name(key), "path" | "file" | "filename" | "file_path" | "uri");
+    members.iter().any(|(key, _)| is_path(key))
 }
 
 /// Parses a text that is one value, with any white space around it.

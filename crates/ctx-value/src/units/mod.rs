@@ -109,8 +109,8 @@ pub fn units(text: &Text, form: Form) -> &[Unit] {
     match form {
         Form::Prose => &text.analysis(|_| ProseUnits(prose::split(text))).0,
         Form::Output => {
-            let split = |text: &str| json::split(text).unwrap_or_else(|| output::split(text));
-            &text.analysis(|text| OutputUnits(split(text))).0
+            let split = || json::split(text).unwrap_or_else(|| output::split(text));
+            &text.analysis(|_| OutputUnits(split())).0
         }
     }
 }

@@ -1,19 +1,15 @@
 //! Cuts the old steps of a tool loop down to what the agent may still need.
 
-mod fields;
 mod gutter;
-mod known;
-mod lines;
 mod narration;
 mod stale;
 
 use ctx_core::{
-    Descriptor, Edits, Kind, OptionKind, OptionSpec, Part, PartId, Phase, Role, Stage, StageError,
-    Turn, View, inventory,
+    Descriptor, Edits, Kind, OptionKind, OptionSpec, Part, PartId, Phase, Role, Splice, Stage,
+    StageError, Turn, View, inventory,
 };
-use ctx_output::{Payload, carries_instructions, json, payload};
+use ctx_output::{Known, Payload, abridge, carries_instructions, payload};
 
-use crate::known::Known;
 use crate::stale::LatestReads;
 
 inventory::submit!(Descriptor {
@@ -104,15 +100,18 @@ impl Stage for Digest {
             let age = replies.len() - replies.partition_point(|reply| *reply <= turn);
             let stale = self.is_lossy() && age >= self.keep_steps && reads.supersede(part);
             if !stale && age < self.steps_kept(part) {
-                let cut = (origin >= newest).then(|| self.cut_oversized(part, &progress.known));
-                edits
-                    .replace
-                    .extend(cut.flatten().filter(|_| view.can_edit(id)).map(|new| (id, new)));
+                let cut = (origin >= newest && view.can_edit(id)).then(|| self.cut_oversized(part));
+                edits.splice.extend(cut.flatten().map(|cuts| (id, cuts)));
                 return true;
             }
             let new = match () {
                 () if !view.can_edit(id) || (part.thinned && part.output.is_none()) => None,
                 () if stale => Some(stale::marker(&part.text)),
+                () if self.is_lossy() && part.output.is_some() => {
+                    let cuts = abridge(part, self.allowance(part), &mut progress.known);
+                    edits.splice.extend((!cuts.is_empty()).then_some((id, cuts)));
+                    None
+                }
                 () => self.digest(&turns[turn], part, &mut progress.known),
             };
             edits.replace.extend(new.map(|new| (id, new)));
@@ -161,39 +160,30 @@ impl Digest {
     }
 
     /// A result too long to be read in full costs least if it is cut before it is ever cached.
-    fn cut_oversized(&self, part: &Part, known: &Known) -> Option<String> {
+    fn cut_oversized(&self, part: &Part) -> Option<Vec<Splice>> {
         let text = &part.text;
         let is_result = part.output.is_some() && part.file().is_none();
-        if self.aggressiveness < HIGH || text.len() < OVERSIZED_BYTES || !is_result {
+        let is_rows = || matches!(payload(text), Payload::Json | Payload::Log | Payload::Listing);
+        if self.aggressiveness < HIGH || text.len() < OVERSIZED_BYTES || !is_result || !is_rows() {
             return None;
         }
         let allowance = allowance(text.len(), 300.0 * (1.0 - self.aggressiveness));
-        match payload(text) {
-            Payload::Json => fields::cut_rows(&json::parse(text)?, allowance, known),
-            kind @ (Payload::Log | Payload::Listing) => {
-                lines::abridge(text, kind, allowance, known)
-            }
-            _ => None,
-        }
+        Some(abridge(part, allowance, &mut Known::default())).filter(|cuts| !cuts.is_empty())
+    }
+
+    fn allowance(&self, part: &Part) -> usize {
+        let scale = match payload(&part.text) {
+            Payload::Json => 400.0 * (1.0 - self.aggressiveness),
+            Payload::Prose | Payload::Code => 56.0,
+            _ => 24.0,
+        };
+        allowance(part.text.len(), scale * (1.0 - self.aggressiveness))
     }
 
     fn digest(&self, turn: &Turn, part: &Part, known: &mut Known) -> Option<String> {
-        if !self.is_lossy() {
-            return gutter::state_as_ranges(&part.text);
+        match self.is_lossy() {
+            true => narration::digest(turn, &part.text, self.aggressiveness, known),
+            false => gutter::state_as_ranges(&part.text),
         }
-        let kind = part.output.as_ref().map(|_| payload(&part.text));
-        let new = match kind {
-            None => narration::digest(turn, &part.text, self.aggressiveness, known),
-            Some(Payload::Json) if !part.text.contains("\n ") => {
-                fields::digest(&part.text, self.aggressiveness, known)
-            }
-            Some(kind) => lines::digest(&part.text, kind, self.aggressiveness, known)
-                .or_else(|| part.file().and_then(|_| gutter::state_as_ranges(&part.text))),
-        };
-        // Cutting by lines or sentences learns what it keeps as it goes.
-        if new.is_none() || kind == Some(Payload::Json) {
-            known.learn(new.as_deref().unwrap_or(&part.text), false);
-        }
-        new
     }
 }

@@ -3,7 +3,7 @@
 use ctx_core::{Text, Turn};
 use ctx_value::{Form, UnitKind, render, units};
 
-use crate::known::Known;
+use ctx_output::{Known, is_text_action};
 
 /// How long a sentence may be for each new name that it brings, at the lowest aggressiveness.
 const BYTES_PER_NAME: f64 = 120.0;
@@ -15,7 +15,7 @@ pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) 
         |at: &usize| units[*at].kind == UnitKind::Sentence && units[*at].range.len() > 20;
     // An action written as text is a call's arguments. With no fence to show where it starts, all stays.
     let action = match units.iter().rposition(|unit| unit.kind == UnitKind::Code) {
-        _ if !turn.calls.is_empty() => units.len(),
+        _ if !is_text_action(turn) => units.len(),
         Some(at)
             if text[units[at].range.clone()].starts_with("```")
                 && !text.trim_end().ends_with('>') =>

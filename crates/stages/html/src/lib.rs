@@ -6,8 +6,10 @@ mod page;
 mod table;
 mod tag;
 
-use ctx_core::{Descriptor, Edits, Kind, Stage, StageError, View, inventory};
-use ctx_output::{Found, Payload, classify, rewrite_payloads};
+use std::ops::Range;
+
+use ctx_core::{Amount, Descriptor, Edits, HIGH, Kind, Splice, Stage, StageError, View, inventory};
+use ctx_output::{Found, Payload, classify, splice_payloads};
 
 inventory::submit!(Descriptor {
     name: "html",
@@ -15,7 +17,7 @@ inventory::submit!(Descriptor {
     example: (
         "<!doctype html><html><head><style>h1 { margin: 0 }</style></head><body>\
          <h1 class=\"top\">Hours</h1><p>See the <a href=\"/map\">map</a>.</p></body></html>",
-        "[Text of an HTML page; markup and scripts left out]\n# Hours\nSee the [map](/map).",
+        "[121 characters omitted: HTML markup]\n# Hours\nSee the [map](/map).",
     ),
     keeps: "File reads, fragments of markup, pages from a local server, and pasted pages unless \
             they are passages or the user asks about what they say.",
@@ -52,14 +54,18 @@ impl Stage for Html {
         if self.aggressiveness == 0.0 {
             return Ok(Edits::default());
         }
-        Ok(rewrite_payloads(view, |found| {
-            let (before, page, after) = split_page(found)?;
-            let text = wants_text(found, view.kind)
-                .then(|| page::to_text(page, self.aggressiveness >= 0.7))??;
-            Some(format!(
-                "{before}[Text of an HTML page; markup and scripts left out]\n{text}{after}"
-            ))
-        }))
+        Ok(splice_payloads(view, |found| self.edit(found, view.kind).unwrap_or_default()))
+    }
+}
+
+impl Html {
+    fn edit(&self, found: Found<'_>, kind: Kind) -> Option<Vec<Splice>> {
+        let range = find_page(found).filter(|_| wants_text(found, kind))?;
+        let page = &found.text[range.clone()];
+        let text = page::to_text(page, self.aggressiveness >= HIGH)?;
+        let markup = Amount::Characters(page.chars().count().saturating_sub(text.chars().count()));
+        let note = Splice::gap_of(range.start..range.start, markup, "HTML markup");
+        Some(vec![note, Splice::text(range, format!("\n{text}"))])
     }
 }
 
@@ -74,8 +80,8 @@ fn wants_text(found: Found<'_>, kind: Kind) -> bool {
     })
 }
 
-/// A page, and what a harness put around it: a label, headers, an exit code.
-fn split_page(found: Found<'_>) -> Option<(&str, &str, &str)> {
+/// Where a page is, among what a harness put around it: a label, headers, an exit code.
+fn find_page(found: Found<'_>) -> Option<Range<usize>> {
     let text = found.text;
     if matches!(found.payload, Payload::Json | Payload::Diff) {
         return None;
@@ -94,6 +100,5 @@ fn split_page(found: Found<'_>) -> Option<(&str, &str, &str)> {
     let end = close.map(|at| at + "</html>".len());
     // Without its end tag, a page cannot be told from an error or an exit code that follows it.
     let end = end.or((found.payload == Payload::Html).then_some(text.len()))?;
-    let page = &text[start..end];
-    (classify(page) == Payload::Html).then(|| (&text[..start], page, &text[end..]))
+    (classify(&text[start..end]) == Payload::Html).then_some(start..end)
 }

@@ -5,10 +5,11 @@ mod table;
 
 use std::ops::Range;
 
-use ctx_core::{Descriptor, Edits, OptionKind, OptionSpec, Stage, StageError, View, inventory};
-use ctx_output::json::{self, Fate, Node, keys};
-use ctx_output::{Found, Payload, is_error_line, rewrite_payloads, runs_code};
-use ctx_text::splice;
+use ctx_core::{
+    Descriptor, Edits, HIGH, OptionKind, OptionSpec, Splice, Stage, StageError, View, inventory,
+};
+use ctx_output::json::{self, Node, keys};
+use ctx_output::{Found, Payload, applied, is_error_line, runs_code, splice_payloads};
 
 inventory::submit!(Descriptor {
     name: "json",
@@ -50,14 +51,14 @@ struct Json {
 
 impl Stage for Json {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        Ok(rewrite_payloads(view, |found| self.rewrite(found).filter(|new| new != found.text)))
+        Ok(splice_payloads(view, |found| self.edit(found).unwrap_or_default()))
     }
 }
 
 impl Json {
-    fn rewrite(&self, found: Found<'_>) -> Option<String> {
+    fn edit(&self, found: Found<'_>) -> Option<Vec<Splice>> {
         if let Some(converted) = from_python(found) {
-            return Some(self.document(&json::parse(&converted)?, found));
+            return Some(self.document(0..found.text.len(), &json::parse(&converted)?, found));
         }
         if matches!(found.payload, Payload::Diff | Payload::Html) {
             return None;
@@ -76,19 +77,18 @@ impl Json {
         let mut swaps = Vec::new();
         for run in documents.chunk_by(next_line) {
             if let Some(table) = self.json_lines(run, found) {
-                swaps.push((run[0].0.start..run[run.len() - 1].0.end, table));
+                swaps.push(Splice::text(run[0].0.start..run[run.len() - 1].0.end, table));
                 continue;
             }
             // A short line is what a program printed to be looked at, and has nothing to save.
             for (range, node) in run.iter().filter(|(range, _)| range.len() >= 24) {
-                let new = match is_sample(text, range) {
-                    true => json::minify(node),
-                    false => self.document(node, found),
-                };
-                swaps.push((range.clone(), new));
+                match is_sample(text, range) {
+                    true => swaps.push(Splice::text(range.clone(), json::minify(node))),
+                    false => swaps.extend(self.document(range.clone(), node, found)),
+                }
             }
         }
-        (!swaps.is_empty()).then(|| splice(text, &swaps))
+        Some(swaps)
     }
 
     fn json_lines(&self, run: &[(Range<usize>, Node<'_>)], found: Found<'_>) -> Option<String> {
@@ -97,45 +97,45 @@ impl Json {
         }
         let records: Vec<&str> = run.iter().map(|(_, node)| node.raw).collect();
         let array = format!("[{}]", records.join(","));
-        let dense = self.reshape(&json::parse(&array)?, found)?;
+        let dense = self.tabulate(&json::minify_unwrapped(&json::parse(&array)?)?)?;
         dense.starts_with('{').then(|| format!("{{{}:{dense}}}", keys::LINES))
     }
 
-    fn document(&self, root: &Node<'_>, found: Found<'_>) -> String {
-        let dense = may_reshape(found).then(|| self.reshape(root, found)).flatten();
-        dense.unwrap_or_else(|| json::minify(root))
+    /// The splices that put a dense form of a document at `range`.
+    fn document(&self, range: Range<usize>, root: &Node<'_>, found: Found<'_>) -> Vec<Splice> {
+        let unwrapped = may_reshape(found).then(|| json::minify_unwrapped(root)).flatten();
+        let lean = unwrapped.as_deref().filter(|_| found.output.is_some());
+        let (lean, fields) = lean.and_then(|text| self.without_boilerplate(text)).unzip();
+        let dense = lean.or(unwrapped).and_then(|text| self.tabulate(&text));
+        let dense = dense.unwrap_or_else(|| json::minify(root));
+        let Some(fields) = fields else {
+            return Vec::from_iter(
+                (dense != found.text[range.clone()]).then(|| Splice::text(range, dense)),
+            );
+        };
+        // The note goes just inside an object's opening brace.
+        let mut splices = json::announce_spare(range.clone(), &dense, fields);
+        let (start, brace) = (range.start, usize::from(dense.starts_with('{')));
+        splices.push(Splice::text(start..start + brace, &dense[..brace]));
+        splices.push(Splice::text(start + brace..range.end, &dense[brace..]));
+        splices
     }
 
-    fn reshape(&self, root: &Node<'_>, found: Found<'_>) -> Option<String> {
-        let mut text = json::minify_unwrapped(root)?;
-        let mut tree = json::parse(&text)?;
-        if found.output.is_some()
-            && let Some(pruned) = self.without_boilerplate(&tree)
+    fn tabulate(&self, minified: &str) -> Option<String> {
+        Some(table::write(&json::parse(minified)?, self.max_columns))
+    }
+
+    /// The document without its boilerplate, and how many fields that was. Link templates mark a
+    /// hypermedia API, whose other links are boilerplate too. Anywhere else a link may be the answer.
+    fn without_boilerplate(&self, text: &str) -> Option<(String, usize)> {
+        if self.aggressiveness < HIGH || !text.contains("\"http") || text.matches("{/").count() < 2
         {
-            text = pruned;
-            tree = json::parse(&text)?;
-        }
-        Some(table::write(&tree, self.max_columns))
-    }
-
-    /// Link templates mark a hypermedia API, whose other links are boilerplate too. Anywhere else
-    /// a link may be the very answer.
-    fn without_boilerplate(&self, root: &Node<'_>) -> Option<String> {
-        let is_hypermedia = |text: &str| text.contains("\"http") && text.contains("{/");
-        if self.aggressiveness < 0.7 || !is_hypermedia(root.raw) {
             return None;
         }
-        let mut templates = 0;
-        let pruned =
-            json::prune(root, "fields: API links, empty values, internal ids", |key, value| {
-                let is_template = json::is_link_template(value);
-                templates += usize::from(is_template);
-                let goes = is_template
-                    || json::is_related_link(key, value)
-                    || json::is_bookkeeping(key, value);
-                if goes { Fate::Drop } else { Fate::Keep }
-            });
-        pruned.filter(|_| templates >= 2)
+        let spare = json::spare_fields(text, &json::parse(text)?, json::is_boilerplate);
+        let fields = spare.iter().map(|(_, fields)| fields).sum();
+        let deletions = spare.into_iter().map(|(range, _)| Splice::text(range, "")).collect();
+        (fields > 0).then(|| (applied(text, deletions), fields))
     }
 }
 

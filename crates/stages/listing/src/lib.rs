@@ -2,8 +2,11 @@
 
 mod recursive;
 
-use ctx_core::{Descriptor, Edits, Stage, StageError, View, inventory};
-use ctx_output::{Found, Payload, is_path, rewrite_payloads};
+use std::ops::Range;
+
+use ctx_core::{Descriptor, Edits, Splice, Stage, StageError, View, inventory};
+use ctx_output::{Found, Payload, applied, is_path, splice_payloads};
+use ctx_text::layout::lines;
 
 inventory::submit!(Descriptor {
     name: "listing",
@@ -36,13 +39,15 @@ const MIN_ROOT_SAVING: usize = 120;
 /// Names on one line. Short lines let later stages keep a few names and drop the rest.
 const NAMES_PER_LINE: usize = 32;
 
+const DIVIDERS: [char; 2] = ['/', '\\'];
+
 struct Listing {
     min_paths: usize,
 }
 
 impl Stage for Listing {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        Ok(rewrite_payloads(view, |found| self.rewrite(found)))
+        Ok(splice_payloads(view, |found| self.edit(found)))
     }
 }
 
@@ -54,7 +59,11 @@ enum Entry<'a> {
     Other,
 }
 
-type Line<'a> = (&'a str, Entry<'a>);
+struct Line<'a> {
+    text: &'a str,
+    range: Range<usize>,
+    entry: Entry<'a>,
+}
 
 impl<'a> Entry<'a> {
     fn of(line: &'a str, previous: Self) -> Self {
@@ -65,18 +74,19 @@ impl<'a> Entry<'a> {
         }
         let first_word =
             &line[..memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len())];
-        if memchr::memchr2(b'.', b'/', first_word.as_bytes()).is_none() {
+        if memchr::memchr3(b'.', b'/', b'\\', first_word.as_bytes()).is_none() {
             return Self::Other;
         }
-        if first_word.len() == line.len() && is_path(line) && !line.contains('\\') {
-            let split = line.trim_end_matches('/').rfind('/').map(|at| line.split_at(at + 1));
+        if first_word.len() == line.len() && is_path(line) {
+            let split =
+                line.trim_end_matches(DIVIDERS).rfind(DIVIDERS).map(|at| line.split_at(at + 1));
             return split.map_or(Self::Other, |(directory, _)| Self::Path { directory });
         }
         let mut ends =
             first_word.match_indices([':', '-']).take(16).map(|(at, _)| line.split_at(at));
         let found = ends.find_map(|(file, rest)| {
             let rest = after_file(rest)?;
-            let name = file.rsplit(['/', '\\']).next()?;
+            let name = file.rsplit(DIVIDERS).next()?;
             (is_path(file) && is_path(name)).then_some(Self::Match { file, rest })
         });
         found.unwrap_or(Self::Other)
@@ -101,103 +111,103 @@ fn after_file(rest: &str) -> Option<&str> {
 }
 
 impl Listing {
-    fn rewrite(&self, found: Found<'_>) -> Option<String> {
+    fn edit(&self, found: Found<'_>) -> Vec<Splice> {
         let skipped = matches!(found.payload, Payload::Json | Payload::Html | Payload::Diff);
         if skipped || (found.output.is_none() && found.payload != Payload::Listing) {
-            return None;
+            return Vec::new();
         }
-        let expanded = recursive::to_paths(found.text, SHORT_LIST);
-        let mut previous = Entry::Other;
-        let lines: Vec<Line<'_>> = (expanded.as_deref().unwrap_or(found.text).lines())
-            .map(|line| {
-                previous = Entry::of(line, previous);
-                (line, previous)
-            })
-            .collect();
-        let paths = lines.iter().filter(|(_, entry)| matches!(entry, Entry::Path { .. })).count();
-        // It takes two entries to make a group.
-        lines.iter().filter(|(_, entry)| *entry != Entry::Other).nth(1)?;
-        let groups_paths = paths >= self.min_paths || expanded.is_some();
-        let (mut out, mut grouped) = (String::new(), false);
-        let is_path = |entry: &Entry<'_>| matches!(entry, Entry::Path { .. });
-        let together = |a: &Line<'_>, b: &Line<'_>| {
-            a.1.heading() == b.1.heading() || (is_path(&a.1) && is_path(&b.1))
-        };
-        let mut runs = lines.chunk_by(together).peekable();
-        while let Some(run) = runs.next() {
-            let before = out.len();
-            let has_heading = match run[0].1 {
-                Entry::Match { file, .. } if pays(file, run.len()) && has_match(file, run) => {
-                    write_matches(file, run, &mut out)
-                }
-                Entry::Path { .. } if groups_paths => write_paths(run, &mut out),
-                _ => {
-                    out.extend(run.iter().flat_map(|(line, _)| [*line, "\n"]));
-                    false
-                }
-            };
-            grouped |= out.len() - before < run.iter().map(|(line, _)| line.len() + 1).sum();
-            // A blank line ends a group, or the next lines would seem to be more of it.
-            if has_heading && runs.peek().is_some() {
-                out.push('\n');
+        match recursive::to_paths(found.text, SHORT_LIST) {
+            Some(paths) => {
+                vec![Splice::text(0..found.text.len(), applied(&paths, group(&paths, 0)))]
             }
+            None => group(found.text, self.min_paths),
         }
-        out.truncate(out.len().saturating_sub(usize::from(!found.text.ends_with('\n'))));
-        grouped.then_some(out)
     }
+}
+
+fn group(text: &str, min_paths: usize) -> Vec<Splice> {
+    let mut entry = Entry::Other;
+    let lines: Vec<Line<'_>> = lines(text)
+        .map(|range| {
+            entry = Entry::of(&text[range.clone()], entry);
+            Line { text: &text[range.clone()], range, entry }
+        })
+        .collect();
+    let is_path = |line: &Line<'_>| matches!(line.entry, Entry::Path { .. });
+    let groups_paths = lines.iter().filter(|line| is_path(line)).count() >= min_paths;
+    let together = |a: &Line<'_>, b: &Line<'_>| {
+        a.entry.heading() == b.entry.heading() || (is_path(a) && is_path(b))
+    };
+    let mut splices = Vec::new();
+    let mut runs = lines.chunk_by(together).peekable();
+    while let Some(run) = runs.next() {
+        let heading = match run[0].entry {
+            Entry::Match { file, .. } if pays(file, run.len()) && has_match(file, run) => file,
+            Entry::Path { .. } if groups_paths => shared_root(run),
+            _ => continue,
+        };
+        let (start, end) = (run[0].range.start, run[run.len() - 1].range.end);
+        if !heading.is_empty() {
+            splices.push(Splice::text(start..start, format!("{heading}:\n")));
+        }
+        match run[0].entry {
+            Entry::Match { file, .. } => {
+                splices.extend(run.iter().map(|line| without_file(file, line)))
+            }
+            _ => group_paths(run, heading.len(), &mut splices),
+        }
+        // A blank line ends a group, or the next lines would seem to be more of it.
+        if !heading.is_empty() && runs.peek().is_some() {
+            splices.push(Splice::text(end..end, "\n"));
+        }
+    }
+    splices
 }
 
 /// Context alone is no search: `app.db-2024-01-05.gz` only looks like it.
 fn has_match(file: &str, run: &[Line<'_>]) -> bool {
-    run.iter().any(|(line, _)| line[file.len()..].starts_with(':'))
+    run.iter().any(|line| line.text[file.len()..].starts_with(':'))
 }
 
 fn pays(path: &str, lines: usize) -> bool {
     path.len() * (lines - 1) >= MIN_SAVING
 }
 
-/// Writes a file's name and its matches. A match with no line number keeps its colon.
-fn write_matches(file: &str, run: &[Line<'_>], out: &mut String) -> bool {
-    out.extend([file, ":\n"]);
-    for (line, entry) in run {
-        if let Entry::Match { rest, .. } = entry {
-            let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit());
-            let numbered = after_number.len() < rest.len() && after_number.starts_with([':', '-']);
-            out.extend([if numbered { rest } else { &line[file.len()..] }, "\n"]);
-        }
-    }
-    true
+/// Takes the file's name off a match. One with no line number keeps its colon.
+fn without_file(file: &str, line: &Line<'_>) -> Splice {
+    let rest = &line.text[file.len() + 1..];
+    let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit());
+    let numbered = after_number.len() < rest.len() && after_number.starts_with([':', '-']);
+    Splice::text(line.range.start..line.range.start + file.len() + usize::from(numbered), "")
 }
 
-/// Writes paths with brace expansion, as in a shell: `src/{a.rs,b.rs}`. Returns whether it put the
-/// directory that holds them all in a heading.
-fn write_paths(run: &[Line<'_>], out: &mut String) -> bool {
-    let directory =
-        |line: &'_ Line<'_>| line.1.heading().map_or(0, |(directory, _)| directory.len());
-    let first = &run[0].0[..directory(&run[0])];
+fn directory<'a>(line: &Line<'a>) -> &'a str {
+    line.entry.heading().map_or("", |(directory, _)| directory)
+}
+
+/// The directory that holds all these paths, if stating it once saves enough. Otherwise nothing.
+fn shared_root<'a>(run: &[Line<'a>]) -> &'a str {
+    let first = directory(&run[0]);
     let shared = run.iter().fold(first.len(), |shared, line| {
-        let pairs = first.bytes().zip(line.0[..directory(line)].bytes());
-        pairs.take(shared).take_while(|(a, b)| a == b).count()
+        first.bytes().zip(directory(line).bytes()).take(shared).take_while(|(a, b)| a == b).count()
     });
-    let root = first.as_bytes()[..shared]
-        .iter()
-        .rposition(|byte| *byte == b'/')
-        .map_or("", |at| &first[..=at]);
-    let groups = || run.chunk_by(|a, b| a.1.heading() == b.1.heading());
-    let root = if root.len() * (groups().count() - 1) >= MIN_ROOT_SAVING { root } else { "" };
-    if !root.is_empty() {
-        out.extend([root, ":\n"]);
-    }
-    for group in groups() {
-        let split = directory(&group[0]);
-        if group.len() == 1 {
-            out.extend([&group[0].0[root.len()..], "\n"]);
-            continue;
+    let root =
+        first[..first.floor_char_boundary(shared)].rfind(DIVIDERS).map_or("", |at| &first[..=at]);
+    let groups = run.chunk_by(|a, b| directory(a) == directory(b)).count();
+    if root.len() * (groups - 1) >= MIN_ROOT_SAVING { root } else { "" }
+}
+
+/// Writes paths below their root with brace expansion, as in a shell: `src/{a.rs,b.rs}`.
+fn group_paths(run: &[Line<'_>], root: usize, splices: &mut Vec<Splice>) {
+    for group in run.chunk_by(|a, b| directory(a) == directory(b)) {
+        let directory = directory(&group[0]);
+        for paths in group.chunks(group.len().div_ceil(group.len().div_ceil(NAMES_PER_LINE))) {
+            let names: Vec<&str> = paths.iter().map(|path| &path.text[directory.len()..]).collect();
+            let new = match &names[..] {
+                [_] => paths[0].text[root..].to_owned(),
+                _ => format!("{}{{{}}}", &directory[root..], names.join(",")),
+            };
+            splices.push(Splice::text(paths[0].range.start..paths[paths.len() - 1].range.end, new));
         }
-        for line in group.chunks(group.len().div_ceil(group.len().div_ceil(NAMES_PER_LINE))) {
-            let names: Vec<&str> = line.iter().map(|(path, _)| &path[split..]).collect();
-            out.extend([&group[0].0[root.len()..split], "{", &names.join(","), "}\n"]);
-        }
     }
-    !root.is_empty()
 }

@@ -1,9 +1,11 @@
 //! Folds neighbouring lines that are the same, or the same but for some words. Nothing is lost.
 
-use std::fmt::Write;
 use std::ops::Range;
 
-use ctx_output::{TEMPLATE, is_code_line, is_error_line, write_repeat};
+use ctx_core::Splice;
+use ctx_output::repeats::{NOTE_BYTES, count_repeat, template_note};
+use ctx_output::{is_code_line, is_error_line};
+use ctx_text::layout::lines;
 
 /// The longest block that may be a template.
 const MAX_TEMPLATE_LINES: usize = 4;
@@ -14,34 +16,37 @@ const MAX_LINE_BYTES: usize = 1000;
 /// More values than this on a row are hard to match to their places.
 const MAX_SLOTS: usize = 8;
 
-/// About how many bytes' worth of tokens a marker costs.
-const MARKER_BYTES: usize = 40;
+/// The folds of a text. None takes in a line with one of these markers, which are in order.
+pub fn fold(text: &str, markers: &[Range<usize>]) -> Vec<Splice> {
+    let is_marked = |line: &Range<usize>| {
+        let next = markers.get(markers.partition_point(|marker| marker.end <= line.start));
+        next.is_some_and(|marker| marker.start <= line.end)
+    };
+    let ranges: Vec<_> = lines(text).collect();
+    let mut splices = Vec::new();
+    ranges.split(is_marked).for_each(|ranges| fold_stretch(text, ranges, &mut splices));
+    splices
+}
 
-/// The lines with their repeats folded, each with a line break, or `None` if nothing folds.
-pub fn fold(lines: &[&str]) -> Option<String> {
-    let (mut out, mut folded) = (String::new(), false);
-    let mut at = 0;
-    let mut templates_from = 0;
+fn fold_stretch(text: &str, ranges: &[Range<usize>], splices: &mut Vec<Splice>) {
+    let lines: Vec<&str> = ranges.iter().map(|line| &text[line.clone()]).collect();
+    let (mut at, mut templates_from) = (0, 0);
     while at < lines.len() {
-        let rest = &lines[at..];
-        let mut taken = write_repeat(rest, &mut out);
+        let (rest, ranges) = (&lines[at..], &ranges[at..]);
+        let (count, mut taken) = count_repeat(rest, ranges).unzip();
+        splices.extend(count);
         if taken.is_none() && at >= templates_from {
             let mut tried = 0;
             taken = (1..=MAX_TEMPLATE_LINES).find_map(|period| {
                 let template = Template::of(rest, period)?;
                 tried = tried.max(template.records * period);
-                template.write(rest, &mut out)
+                template.write(rest, ranges, splices)
             });
             // A long run that does not pay is not tried again from each of its lines.
             templates_from = at + if taken.is_none() { tried / 2 } else { 0 };
         }
-        folded |= taken.is_some();
-        if taken.is_none() {
-            out.extend([rest[0], "\n"]);
-        }
         at += taken.unwrap_or(1);
     }
-    folded.then_some(out)
 }
 
 /// The words that some lines share. A slot stands for a word that differs.
@@ -140,16 +145,17 @@ impl<'a> Template<'a> {
                         return true;
                     }
                     let varied_before = pattern.slots() > 0;
+                    let is_error = is_error_line(first);
                     pattern.cover(line, period == 1)
                         && has_same_columns(first, line)
                         && (pattern.shared_bytes() * 5 > line.len()
                             || period > 1 && pattern.shared_bytes() > 8)
-                        && may_vary(line)
-                        && (varied_before || may_vary(first))
+                        && (is_same_but_for_time(first, line)
+                            || (may_vary(line) && (varied_before || may_vary(first)) && !is_error))
                 });
             // A line that shares less than the others must not cost more than it saves.
             let records = template.records;
-            let costs = shared_bytes(&wider) * records + MARKER_BYTES
+            let costs = shared_bytes(&wider) * records + NOTE_BYTES
                 < shared_bytes(&template.patterns) * (records - 1);
             if !fits || costs || slots(&wider) > MAX_SLOTS {
                 break;
@@ -163,25 +169,30 @@ impl<'a> Template<'a> {
         Some(template)
     }
 
-    /// Writes the fold if it pays, and returns how many lines it covers.
-    fn write(&self, lines: &[&str], out: &mut String) -> Option<usize> {
+    /// Writes the fold if it pays, and returns how many lines it covers. Each row stands for its own
+    /// record, so that a later cut counts the lines behind it.
+    fn write(
+        &self,
+        lines: &[&str],
+        ranges: &[Range<usize>],
+        splices: &mut Vec<Splice>,
+    ) -> Option<usize> {
         let (shared, period) = (shared_bytes(&self.patterns), self.patterns.len());
-        let pays = shared * (self.records - 1) > 2 * MARKER_BYTES && shared >= 10;
+        let pays = shared * (self.records - 1) > 2 * NOTE_BYTES && shared >= 10;
         if self.records < 3 || slots(&self.patterns) == 0 || !pays {
             return None;
         }
-        let _ = match period {
-            1 => writeln!(out, "[{} lines{TEMPLATE}", self.records),
-            _ => writeln!(out, "[{} blocks of {period} lines{TEMPLATE}", self.records),
-        };
+        let mut opening = template_note(self.records, period) + "\n";
         for (pattern, line) in self.patterns.iter().zip(lines) {
-            pattern.write(line, out);
+            pattern.write(line, &mut opening);
         }
-        for record in lines.chunks_exact(period).take(self.records) {
+        splices.push(Splice::text(ranges[0].start..ranges[0].start, opening));
+        for (record, ranges) in lines.chunks(period).zip(ranges.chunks(period)).take(self.records) {
+            let mut row = String::new();
             for (pattern, line) in self.patterns.iter().zip(record) {
-                pattern.write_values(line, out);
+                pattern.write_values(line, &mut row);
             }
-            out.push('\n');
+            splices.push(Splice::text(ranges[0].start..ranges[period - 1].end, row));
         }
         Some(self.records * period)
     }
@@ -216,6 +227,17 @@ fn may_vary(line: &str) -> bool {
         && !line.trim_ascii().contains('\t')
         && !is_code_line(line)
         && !is_error_line(line)
+}
+
+/// Whether two records differ only in the time that opens them. Even a failure may then be a pattern.
+fn is_same_but_for_time(a: &str, b: &str) -> bool {
+    fn message(line: &str) -> Option<&str> {
+        let rest =
+            line.trim_start_matches(|c: char| c.is_ascii_digit() || "[-/:., TZ+".contains(c));
+        let stamp = &line[..line.len() - rest.len()];
+        (stamp.matches(':').count() >= 2 && !rest.is_empty()).then_some(rest)
+    }
+    message(a).is_some_and(|said| message(b) == Some(said))
 }
 
 /// A cheap test that two lines may share a template: an early or a late word is the same.

@@ -1,5 +1,6 @@
 //! What a terminal would be left showing, plus anything drawn over that was not progress.
 
+use ctx_core::{Splice, With};
 use ctx_output::is_error_line;
 use vte::{Params, Parser, Perform};
 
@@ -10,11 +11,48 @@ const SCREEN_ROWS: usize = 200;
 /// Nor further right than it is wide.
 const SCREEN_COLUMNS: usize = 200;
 
-/// The text without escapes and redraws, or `None` if it has none or needs them.
+/// A text without its escapes and redraws.
+pub struct Shown<'a> {
+    pub text: String,
+    source: &'a str,
+    /// Where each line starts, here and in the source, and then where both texts end.
+    starts: Vec<(usize, usize)>,
+}
+
+impl Shown<'_> {
+    /// The splices that make the source into this text, edited by these splices of whole lines.
+    pub fn onto_source(&self, mut edits: Vec<Splice>) -> Vec<Splice> {
+        if self.text.is_empty() {
+            return Vec::new();
+        }
+        edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+        let (mut edits, mut splices, mut line) = (edits.into_iter().peekable(), Vec::new(), 0);
+        while line + 1 < self.starts.len() {
+            let (start, from) = self.starts[line];
+            let mut edit = edits.next_if(|edit| edit.range.start <= start).unwrap_or_else(|| {
+                let own = start..self.starts[line + 1].0;
+                Splice::text(own.clone(), &self.text[own])
+            });
+            line += self.starts[line..].partition_point(|next| next.0 < edit.range.end);
+            let (end, to) = self.starts[line];
+            if let With::Text(text) = &mut edit.with {
+                text.push_str(&self.text[edit.range.end..end]);
+            } else if from == to {
+                edit = Splice::text(0..0, &self.text[start..end]);
+            }
+            if !matches!(&edit.with, With::Text(text) if *text == self.source[from..to]) {
+                splices.push(Splice { range: from..to, ..edit });
+            }
+        }
+        splices
+    }
+}
+
+/// What a terminal shows, or `None` if the text has no escapes or redraws, or needs them.
 ///
 /// A carriage return redraws the same bar. Moving up redraws rows that may each have shown
 /// something else, so their earlier states stay unless `drops_frames` is set.
-pub fn render(text: &str, drops_frames: bool) -> Option<String> {
+pub fn render(text: &str, drops_frames: bool) -> Option<Shown<'_>> {
     if !text.contains('\x1b') && !text.contains('\x08') && !redraws(text) {
         return None;
     }
@@ -30,11 +68,12 @@ pub fn render(text: &str, drops_frames: bool) -> Option<String> {
         if line.contains('\x1b') {
             parser = Parser::new();
         }
+        screen.read += line.len();
         if line.ends_with('\n') {
             screen.down();
         }
     }
-    (!screen.style.has_meaning).then(|| screen.finish())
+    (!screen.style.has_meaning).then(|| screen.finish(text))
 }
 
 /// Whether an escape opens no usual sequence, or a title that never closes. A terminal would
@@ -74,6 +113,10 @@ struct Row {
     settled: bool,
     /// What the text is being drawn over, if that may have been progress.
     covered: String,
+    /// What backspaces have taken since the last visible character, last first.
+    rubbed_out: String,
+    /// How much of the source had been read when the row was opened.
+    source: usize,
 }
 
 impl Row {
@@ -99,7 +142,18 @@ impl Row {
         self.covered.clear();
     }
 
+    /// Backspaces mostly turn a spinner or a percentage. Anything else that they took stays.
+    fn judge_rubbed_out(&mut self) {
+        let old: String = self.rubbed_out.drain(..).rev().collect();
+        if !is_progress(&old) {
+            let near =
+                self.text.floor_char_boundary(self.text.len().saturating_sub(SCREEN_COLUMNS));
+            self.earlier.push([&self.text[near..], &old].concat());
+        }
+    }
+
     fn erase(&mut self) {
+        self.judge_rubbed_out();
         self.judge_covered();
         let old = self.text.trim_end();
         let matters = (std::mem::take(&mut self.settled) && !old.is_empty()) || !is_progress(old);
@@ -122,6 +176,10 @@ struct Screen {
     addressed: Option<u16>,
     /// The target of the open hyperlink.
     link: String,
+    /// The bytes of the source's lines that have been drawn.
+    read: usize,
+    /// Whether the last thing drawn was a space.
+    after_space: bool,
 }
 
 impl Screen {
@@ -145,27 +203,35 @@ impl Screen {
         (self.at_margin, self.addressed) = (true, None);
         self.style.print('\n');
         if self.row == self.rows.len() {
-            self.rows.push(Row::default());
+            self.rows.push(Row { source: self.read, ..Row::default() });
         }
     }
 
-    fn finish(mut self) -> String {
+    fn finish(mut self, source: &str) -> Shown<'_> {
         while self.rows.len() > self.row + 1
             && self.rows.pop_if(|row| row.text.is_empty() && row.earlier.is_empty()).is_some()
         {
         }
         self.rows.iter_mut().for_each(Row::judge_covered);
-        let mut lines: Vec<&str> = Vec::new();
+        self.rows.iter_mut().for_each(Row::judge_rubbed_out);
+        let mut shown = Shown { text: String::new(), source, starts: Vec::new() };
         for row in &self.rows {
             // Progress bars pad their rows to the screen's width.
             let text = if row.text.ends_with("    ") { row.text.trim_end() } else { &row.text };
             let is_shown = |old: &&str| {
                 text.strip_prefix(old).is_some_and(|rest| !rest.starts_with(char::is_numeric))
             };
-            lines.extend(row.earlier.iter().map(String::as_str).filter(|old| !is_shown(old)));
-            lines.push(text);
+            for line in
+                row.earlier.iter().map(String::as_str).filter(|old| !is_shown(old)).chain([text])
+            {
+                shown.starts.push((shown.text.len(), row.source));
+                shown.text.extend([line, "\n"]);
+            }
         }
-        lines.join("\n")
+        shown.text.pop();
+        shown.starts.pop_if(|(start, _)| *start == shown.text.len() && *start > 0);
+        shown.starts.push((shown.text.len(), source.len()));
+        shown
     }
 }
 
@@ -175,6 +241,10 @@ impl Perform for Screen {
         if std::mem::take(&mut self.at_margin) {
             row.draw_over();
         }
+        if character != ' ' && !row.rubbed_out.is_empty() {
+            row.judge_rubbed_out();
+        }
+        self.after_space = character == ' ';
         self.style.print(character);
         row.text.push(character);
     }
@@ -192,7 +262,12 @@ impl Perform for Screen {
     fn execute(&mut self, byte: u8) {
         match byte {
             b'\r' => self.at_margin = true,
-            b'\x08' if !self.at_margin => drop(self.rows[self.row].text.pop()),
+            b'\x08' if !self.at_margin => {
+                let row = &mut self.rows[self.row];
+                // Rubbing out with a space takes each character twice.
+                let is_blanking = std::mem::take(&mut self.after_space);
+                row.rubbed_out.extend(row.text.pop().filter(|_| !is_blanking));
+            }
             b'\x07' | b'\x08' | b'\x0e' | b'\x0f' => {}
             other => self.print(char::from(other)),
         }

@@ -1,9 +1,10 @@
 //! The names that the agent can still see, against which a line's worth is judged.
 
+use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 
-use ctx_text::layout::marks::{Lanes, any_of, between, marks};
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use ctx_text::scan::{Lanes, any_of, between, marks};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A name that the user or the agent's own calls used says where the work is.
 const FOCUS_WORTH: f32 = 0.15;
@@ -12,7 +13,6 @@ const FOCUS_WORTH: f32 = 0.15;
 #[derive(Default)]
 pub struct Known {
     names: FxHashMap<u64, bool>,
-    values: FxHashSet<u64>,
 }
 
 impl Known {
@@ -23,9 +23,14 @@ impl Known {
         }
     }
 
-    /// Records a JSON value, and says whether it was new.
-    pub fn learn_value(&mut self, key: &str, json: &str) -> bool {
-        self.values.insert(FxBuildHasher.hash_one((key, json)))
+    /// The names in a text that nothing shows yet, in order and each once. They are known from now on.
+    pub fn take_new<'t>(&mut self, text: &'t str) -> Vec<&'t str> {
+        let mut is_new = |name: &[u8]| match self.names.entry(FxBuildHasher.hash_one(name)) {
+            Entry::Vacant(entry) => !*entry.insert(false),
+            Entry::Occupied(_) => false,
+        };
+        let new = names(text).filter(|(name, _)| is_new(name));
+        new.filter_map(|(name, _)| str::from_utf8(name).ok()).collect()
     }
 
     /// Whether a text has a name that the user or a call used.
