@@ -33,21 +33,31 @@ impl Coding {
         }
     }
 
-    /// Decodes a whole body, giving up once it passes `limit` bytes.
-    pub fn decode(self, body: &[u8], limit: usize) -> Result<Cow<'_, [u8]>, Failure> {
-        let reader: Box<dyn Read> = match self {
-            Self::Identity => return Ok(body.into()),
+    /// The size of a body once decoded, found without holding it. It gives up past `limit` bytes.
+    pub fn measure(self, body: &[u8], limit: usize) -> Result<usize, Failure> {
+        let mut reader = self.reader(body)?.take((limit as u64).saturating_add(1));
+        let size = io::copy(&mut reader, &mut io::sink()).or(Err(Failure::Undecodable))?;
+        usize::try_from(size).ok().filter(|size| *size <= limit).ok_or(Failure::TooLarge(limit))
+    }
+
+    /// Decodes a whole body that has been measured.
+    pub fn decode(self, body: &[u8], size: usize) -> Result<Cow<'_, [u8]>, Failure> {
+        if self == Self::Identity {
+            return Ok(body.into());
+        }
+        let mut decoded = Vec::with_capacity(size);
+        self.reader(body)?.read_to_end(&mut decoded).or(Err(Failure::Undecodable))?;
+        Ok(decoded.into())
+    }
+
+    fn reader(self, body: &[u8]) -> Result<Box<dyn Read + '_>, Failure> {
+        Ok(match self {
+            Self::Identity => Box::new(body),
             Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(body)),
             Self::Deflate => Box::new(flate2::bufread::ZlibDecoder::new(body)),
             Self::Brotli => Box::new(brotli_decompressor::Decompressor::new(body, BROTLI_BUFFER)),
             Self::Zstd => Box::new(zstd::Decoder::with_buffer(body).or(Err(Failure::Undecodable))?),
-        };
-        let mut decoded = Vec::new();
-        match reader.take((limit as u64).saturating_add(1)).read_to_end(&mut decoded) {
-            Ok(length) if length > limit => Err(Failure::TooLarge(limit)),
-            Ok(_) => Ok(decoded.into()),
-            Err(_) => Err(Failure::Undecodable),
-        }
+        })
     }
 
     /// A writer that decodes a stream into `sink`, piece by piece.

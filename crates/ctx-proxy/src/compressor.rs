@@ -1,26 +1,36 @@
-//! Runs compression away from the threads that relay streams.
+//! Decodes, compresses and records a body that is held.
 
-use std::num::NonZero;
+use std::sync::Arc;
 
-use axum::body::Bytes;
 use axum::http::HeaderMap;
 use ctxpress::{CacheMode, Compressed, ContextManager, Stats};
-use rayon::{ThreadPool, ThreadPoolBuilder};
-use tokio::sync::oneshot;
 
 use crate::coding::Coding;
+use crate::config::{Config, Policy};
+use crate::error::Error;
 use crate::failure::Failure;
-use crate::{Config, Error, Policy, headers};
-
-/// More than one, so that a few huge requests do not hold up the small ones.
-const WORKERS_PER_CORE: usize = 2;
+use crate::headers;
+use crate::intake::Held;
+use crate::journal::Journal;
+use crate::lanes::Lanes;
+use crate::recorder::Recorder;
 
 pub(crate) struct Compressor {
     default: ContextManager,
     presets: Vec<(String, ContextManager)>,
-    /// Their fixed number bounds the decoded bodies and the per-thread caches in memory.
-    workers: ThreadPool,
+    pub lanes: Lanes,
     max_body: usize,
+    recorder: Option<Recorder>,
+    journal: Arc<Journal>,
+}
+
+/// How to compress one body.
+pub(crate) struct Order {
+    pub manager: ContextManager,
+    /// The model that the path names.
+    pub model: Option<String>,
+    /// The name to record it under, if recording is on.
+    pub record_as: Option<String>,
 }
 
 pub(crate) struct Output {
@@ -30,7 +40,11 @@ pub(crate) struct Output {
 }
 
 impl Compressor {
-    pub fn new(manager: &ContextManager, config: &Config) -> Result<Self, Error> {
+    pub fn new(
+        manager: &ContextManager,
+        config: &Config,
+        journal: Arc<Journal>,
+    ) -> Result<Self, Error> {
         let default = match manager.cache_mode() {
             CacheMode::Auto => manager.with(|settings| settings.cache = Some(CacheMode::Stable))?,
             _ => manager.clone(),
@@ -42,14 +56,17 @@ impl Compressor {
             is_allowed.then(|| (name.clone(), variant))
         };
         let presets = default.presets().iter().filter_map(variant).collect();
-        let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
-        let workers = ThreadPoolBuilder::new()
-            .num_threads(cores * WORKERS_PER_CORE)
-            // A panic fails its own request, by dropping the sender, and not the process.
-            .panic_handler(drop)
-            .build()
-            .map_err(|error| Error::Threads(error.to_string()))?;
-        Ok(Self { default, presets, workers, max_body: config.max_body })
+        let recorder = config.record.as_ref().map(|path| {
+            Recorder::new(path).map_err(|cause| Error::File { path: path.clone(), cause })
+        });
+        Ok(Self {
+            default,
+            presets,
+            lanes: Lanes::new(config, journal.metrics.held_bytes.clone())?,
+            max_body: config.max_body,
+            recorder: recorder.transpose()?,
+            journal,
+        })
     }
 
     /// The manager that a request's headers ask for.
@@ -62,29 +79,53 @@ impl Compressor {
         })
     }
 
+    /// Dropping the future stops the work.
     pub async fn compress(
         &self,
-        manager: ContextManager,
+        order: Order,
         headers: &HeaderMap,
-        body: Bytes,
-        model: Option<String>,
+        held: &mut Held,
     ) -> Result<Output, Failure> {
-        let (coding, limit) = (Coding::of(headers)?, self.max_body);
-        let job = move || {
-            let decoded = coding.decode(&body, limit)?;
-            let request = str::from_utf8(&decoded).or(Err(Failure::Undecodable))?;
-            let Compressed { request: smaller, stats, .. } =
-                manager.compress_for(request, model.as_deref())?;
-            Ok(Output { changed: smaller != request, request: smaller, stats })
-        };
-        let (sender, receiver) = oneshot::channel();
-        self.workers.spawn_fifo(move || {
-            // A client may hang up while its request waits for a worker.
-            if !sender.is_closed() {
-                sender.send(job()).ok();
+        let coding = Coding::of(headers)?;
+        let mut size = held.bytes.len();
+        if coding != Coding::Identity {
+            size = self.decoded_size(coding, held).await?;
+            self.lanes.grow(&mut held.share, size).await;
+        }
+        let (body, journal) = (held.bytes.clone(), self.journal.clone());
+        let Order { manager, model, record_as } = order;
+        let recording = self.recorder.clone().zip(record_as);
+        let record = move |bodies: &[(&str, &str)]| {
+            if let Some(Err(error)) = recording.map(|(recorder, id)| recorder.save(&id, bodies)) {
+                journal.notices.once("record", "", || format!("cannot record a request: {error}"));
             }
-        });
-        receiver.await.unwrap_or(Err(Failure::Panic))
+        };
+        let job = move || {
+            let decoded = coding.decode(&body, size)?;
+            let original = str::from_utf8(&decoded).or(Err(Failure::Undecodable))?;
+            let compressed = manager.compress_for(original, model.as_deref());
+            match &compressed {
+                Ok(done) => record(&[("original", original), ("compressed", &done.request)]),
+                Err(_) => record(&[("failed", original)]),
+            }
+            let Compressed { request, stats, .. } = compressed?;
+            Ok(Output { changed: request != original, request, stats })
+        };
+        self.lanes.of(size).run(job).await
+    }
+
+    /// Each lane decodes no more than its own size, so that a small body that swells holds up no
+    /// small request.
+    async fn decoded_size(&self, coding: Coding, held: &Held) -> Result<usize, Failure> {
+        let mut at_least = held.bytes.len();
+        loop {
+            let (lane, body) = (self.lanes.of(at_least), held.bytes.clone());
+            let limit = lane.largest.min(self.max_body);
+            match lane.run(move || coding.measure(&body, limit)).await {
+                Err(Failure::TooLarge(_)) if limit < self.max_body => at_least = limit + 1,
+                size => return size,
+            }
+        }
     }
 }
 

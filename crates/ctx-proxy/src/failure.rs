@@ -10,6 +10,12 @@ pub(crate) enum Failure {
     BadRequest(&'static str),
     #[error("x-ctxpress-preset must be one of: {0}")]
     UnknownPreset(String),
+    #[error("no upstream serves this path; it must start with one of: {0}")]
+    UnknownUpstream(String),
+    #[error("a conversation over a WebSocket cannot be compressed; send it by POST")]
+    WebSocket,
+    #[error("the body stopped arriving")]
+    Stalled,
     #[error("the body is over the limit of {0} bytes")]
     TooLarge(usize),
     #[error("the content encoding is not gzip, deflate, br or zstd")]
@@ -35,6 +41,10 @@ impl Failure {
             Self::BadRequest(_) | Self::UnknownPreset(_) => {
                 (StatusCode::BAD_REQUEST, "bad_request")
             }
+            Self::UnknownUpstream(_) => (StatusCode::NOT_FOUND, "unknown_upstream"),
+            // Codex takes this status as its cue to use HTTP.
+            Self::WebSocket => (StatusCode::UPGRADE_REQUIRED, "use_http"),
+            Self::Stalled => (StatusCode::REQUEST_TIMEOUT, "client_timeout"),
             Self::TooLarge(_) => (StatusCode::PAYLOAD_TOO_LARGE, "too_large"),
             Self::UnknownEncoding => (StatusCode::UNSUPPORTED_MEDIA_TYPE, "unknown_encoding"),
             Self::Undecodable => (StatusCode::BAD_REQUEST, "undecodable"),
@@ -43,6 +53,18 @@ impl Failure {
             Self::Exempt(_) => (StatusCode::FORBIDDEN, "compression_required"),
             Self::Unreachable(_) => (StatusCode::BAD_GATEWAY, "upstream_unreachable"),
             Self::Timeout => (StatusCode::GATEWAY_TIMEOUT, "upstream_timeout"),
+        }
+    }
+
+    /// The message, without any part that could quote the request.
+    pub fn discreet(&self) -> String {
+        use ctxpress::{Error, WireError};
+        match self {
+            Self::Compression(Error::Request(WireError::Message { list, index, .. })) => {
+                format!("{list}[{index}] is no message that ctxpress can read")
+            }
+            Self::Compression(Error::Stage { stage, .. }) => format!("stage `{stage}` failed"),
+            _ => self.to_string(),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! A reverse proxy that compresses LLM requests on their way to one upstream.
+//! A reverse proxy that compresses LLM requests on their way to a provider.
 //!
 //! It keeps no conversation state: in cache-stable mode the bytes sent depend on the request
 //! alone, so copies behind a load balancer agree. Only request bodies are ever changed. Responses
@@ -14,19 +14,33 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod body;
+mod client;
 mod coding;
 mod compressor;
 mod config;
+mod connector;
+mod dashboard;
+mod error;
 mod failure;
 mod headers;
+mod intake;
+mod journal;
+mod lanes;
+mod listener;
 mod metrics;
+mod notices;
+mod recorder;
 mod relay;
 mod route;
 mod server;
+mod tap;
+mod totals;
 mod upstream;
 mod usage;
 
-pub use config::{Config, Error, Policy};
+pub use config::{Config, Policy};
+pub use error::Error;
 pub use server::Proxy;
-pub use upstream::Upstream;
+pub use totals::{Bill, Ledger, Totals};
+pub use upstream::{Upstream, Upstreams};
+pub use usage::Usage;

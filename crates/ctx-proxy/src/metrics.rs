@@ -1,5 +1,6 @@
 //! What `/metrics` shows. Label values come from fixed lists, never from a request.
 
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use axum::http::StatusCode;
@@ -12,11 +13,13 @@ use prometheus_client::metrics::histogram::{Histogram, exponential_buckets};
 use prometheus_client::registry::{Metric, Registry};
 
 use crate::route::Api;
+use crate::totals::Bill;
 use crate::usage::Usage;
 
 pub(crate) const CONTENT_TYPE: &str = "application/openmetrics-text; version=1.0.0; charset=utf-8";
 
 type Counters<const LABELS: usize> = Family<[(&'static str, &'static str); LABELS], Counter>;
+type Sums = Family<[(&'static str, &'static str); 2], Counter<f64, AtomicU64>>;
 
 pub(crate) struct Metrics {
     requests: Counters<2>,
@@ -28,10 +31,13 @@ pub(crate) struct Metrics {
     provider_input: Counters<1>,
     provider_cached: Counters<1>,
     provider_written: Counters<1>,
+    bill_tokens: Sums,
+    bill_usd: Sums,
     responses: Family<[(&'static str, u16); 1], Counter>,
     compress_seconds: Histogram,
     upstream_seconds: Histogram,
     pub open_responses: Gauge,
+    pub held_bytes: Gauge,
     registry: Registry,
 }
 
@@ -57,6 +63,18 @@ impl Metrics {
             provider_cached: counters("provider_cached_tokens", "Cache reads reported"),
             provider_written: counters("provider_cache_write_tokens", "Cache writes reported"),
             requests: add(&mut registry, "requests", "Requests received", Family::default()),
+            bill_tokens: add(
+                &mut registry,
+                "estimated_bill_tokens",
+                "The input bill after caching, in tokens at the input price",
+                Family::default(),
+            ),
+            bill_usd: add(
+                &mut registry,
+                "estimated_bill_usd",
+                "The input bill after caching, for models with a price",
+                Family::default(),
+            ),
             responses: add(
                 &mut registry,
                 "upstream_responses",
@@ -71,6 +89,7 @@ impl Metrics {
                 seconds(0.01),
             ),
             open_responses: add(&mut registry, "open_responses", "Being relayed", Gauge::default()),
+            held_bytes: add(&mut registry, "held_bytes", "Bodies in memory", Gauge::default()),
             registry,
         }
     }
@@ -101,10 +120,17 @@ impl Metrics {
         self.upstream_seconds.observe(took.as_secs_f64());
     }
 
+    pub fn bill(&self, api: Api, tokens: Bill, usd: Option<Bill>) {
+        for (sums, bill) in [(&self.bill_tokens, tokens), (&self.bill_usd, usd.unwrap_or_default())]
+        {
+            for (side, amount) in [("without", bill.without), ("with", bill.with)] {
+                sums.get_or_create(&[("api", api.name()), ("ctxpress", side)]).inc_by(amount);
+            }
+        }
+    }
+
     pub fn usage(&self, api: Api, Usage { input, cached, written }: Usage) {
-        // Anthropic alone leaves the cache out of its input count.
-        let uncounted = if api == Api::Anthropic { cached + written } else { 0 };
-        increase(&self.provider_input, api, input + uncounted);
+        increase(&self.provider_input, api, input);
         increase(&self.provider_cached, api, cached);
         increase(&self.provider_written, api, written);
     }

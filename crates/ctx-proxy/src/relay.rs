@@ -3,74 +3,63 @@
 use std::sync::Arc;
 use std::time::Instant;
 
-use axum::body::Body;
+use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::{Request, State};
 use axum::http::header::{CONNECTION, CONTENT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, UPGRADE};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Version};
+use axum::http::{self, HeaderMap, HeaderValue, Method, StatusCode, Version};
 use axum::response::{IntoResponse, Response};
+use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
 use hyper_util::rt::TokioIo;
 use tokio::sync::watch;
 
-use crate::body::{Held, hold};
-use crate::compressor::{Compressor, Output};
+use crate::client::{Client, MAX_RESENT};
+use crate::compressor::{Compressor, Order, Output};
+use crate::config::{Config, Policy};
 use crate::failure::Failure;
-use crate::metrics::Metrics;
+use crate::headers;
+use crate::intake::{self, Intake, Payload};
+use crate::journal::{Entry, Journal};
 use crate::route::{Api, Route};
-use crate::upstream::Client;
-use crate::usage::Tap;
-use crate::{Config, Policy, headers};
+use crate::tap::Tap;
 
 pub(crate) struct Relay {
     pub config: Config,
     pub client: Client,
     pub compressor: Compressor,
-    pub metrics: Arc<Metrics>,
-    /// Each open WebSocket holds a receiver, so that shutdown can wait for them.
-    pub tunnels: watch::Sender<()>,
+    pub journal: Arc<Journal>,
+    /// Each open connection and WebSocket holds a receiver, so that shutdown can wait for them.
+    pub stopping: watch::Sender<bool>,
 }
 
-/// What was done to a request, for its response's headers and the metrics.
-#[derive(Default)]
-struct Report {
-    api: Option<Api>,
-    outcome: &'static str,
-    reason: Option<&'static str>,
-    tokens: Option<(usize, usize)>,
-}
-
-impl Report {
-    fn write(&self, headers: &mut HeaderMap) {
-        headers.insert(headers::OUTCOME, HeaderValue::from_static(self.outcome));
-        if let Some(reason) = self.reason {
-            headers.insert(headers::REASON, HeaderValue::from_static(reason));
-        }
-        if let Some((before, after)) = self.tokens {
-            headers.insert(headers::TOKENS_BEFORE, before.into());
-            headers.insert(headers::TOKENS_AFTER, after.into());
-        }
-    }
-}
+/// The body to forward, and the outcome that it stands for.
+type Prepared = Result<(Payload, &'static str), Failure>;
 
 /// Handles every path that is not the proxy's own.
 pub(crate) async fn relay(State(relay): State<Arc<Relay>>, request: Request) -> Response {
-    let mut report = Report::default();
-    let prepared = relay.prepare(request, &mut report).await;
-    if prepared.is_err() {
-        report.outcome = "refused";
-    }
-    relay.metrics.request(report.api, report.outcome);
-    let response = match prepared {
-        Ok(request) => relay.forward(request, report.api).await,
+    let mut entry = relay.journal.open();
+    let (mut head, body) = request.into_parts();
+    let prepared = relay.prepare(&mut head, body, &mut entry).await;
+    entry.settle(prepared.as_ref().map_or("refused", |(_, outcome)| outcome));
+    let answer = match prepared {
+        Ok((payload, _)) => relay.forward(head, payload, &mut entry).await,
         Err(failure) => Err(failure),
     };
-    let mut response = response.unwrap_or_else(|failure| {
-        relay.note(&failure, &mut report);
-        failure.into_response()
-    });
-    report.write(response.headers_mut());
-    response
+    match answer {
+        Ok(response) => {
+            let (mut head, body) = response.into_parts();
+            entry.write_headers(&mut head.headers);
+            let body = Body::new(Tap::new(&head, body, entry));
+            Response::from_parts(head, body)
+        }
+        Err(failure) => {
+            entry.failed(&failure);
+            let mut response = failure.into_response();
+            entry.write_headers(response.headers_mut());
+            response
+        }
+    }
 }
 
 /// Handles `POST /v1/compress`.
@@ -79,119 +68,143 @@ pub(crate) async fn compress_only(
     headers: HeaderMap,
     body: Body,
 ) -> Result<impl IntoResponse, Failure> {
-    let manager = relay.compressor.manager(&headers)?;
-    let Held::Whole(body) = hold(body, relay.config.max_body).await? else {
-        return Err(Failure::TooLarge(relay.config.max_body));
+    let (manager, max_body) = (relay.compressor.manager(&headers)?, relay.config.max_body);
+    let Intake::Held(mut held) = relay.take(body, max_body).await? else {
+        return Err(Failure::TooLarge(max_body));
     };
-    let output = relay.compressor.compress(manager, &headers, body, None).await?;
-    let Output { request, stats, .. } = output;
+    let order = Order { manager, model: None, record_as: None };
+    let Output { request, stats, .. } =
+        relay.compressor.compress(order, &headers, &mut held).await?;
     let stats = serde_json::to_string(&stats).or(Err(Failure::Panic))?;
     // The request is spliced in as text, so that its key order and number spelling survive.
     let request = request.trim_start_matches('\u{feff}');
-    let answer = format!(r#"{{"request":{request},"stats":{stats}}}"#);
-    Ok(([(CONTENT_TYPE, "application/json")], answer))
+    held.bytes = format!(r#"{{"request":{request},"stats":{stats}}}"#).into();
+    Ok(([(CONTENT_TYPE, "application/json")], Bytes::from_owner(held)))
 }
 
 impl Relay {
-    /// Aims the request at the upstream and, if it is a conversation, compresses it.
-    async fn prepare(&self, request: Request, report: &mut Report) -> Result<Request, Failure> {
-        let (mut head, mut body) = request.into_parts();
+    /// Aims the request at its upstream and, if it is a conversation, compresses it.
+    async fn prepare(&self, head: &mut Parts, body: Body, entry: &mut Entry) -> Prepared {
         if head.method == Method::CONNECT {
             return Err(Failure::BadRequest("this is a reverse proxy: use it as the base URL"));
         }
-        head.uri = self.config.upstream.target(&head.uri)?;
-        report.outcome = "passed";
-        if let Some(route) = Route::of(head.uri.path()).filter(|_| head.method == Method::POST) {
-            report.api = Some(route.api);
-            body = self.conversation(route, &mut head, body, report).await?;
+        let (name, target) = self.config.upstreams.target(&head.uri, &head.headers)?;
+        (entry.upstream, head.uri) = (name.map(Into::into), target);
+        let route = Route::of(head.uri.path());
+        if headers::wants_websocket(&head.headers) {
+            let may_tunnel =
+                headers::wants_bypass(&head.headers)? && self.config.policy != Policy::Strict;
+            if route.is_some_and(|route| route.api == Api::Responses) && !may_tunnel {
+                return Err(Failure::WebSocket);
+            }
+            self.journal.notices.passed("WebSocket", head.uri.path());
+        } else if head.method == Method::POST {
+            if let Some(route) = route {
+                entry.api = Some(route.api);
+                return self.conversation(route, head, body, entry).await;
+            }
+            self.journal.notices.passed("POST", head.uri.path());
         }
-        Ok(Request::from_parts(head, body))
+        Ok((self.untouched(body).await?, "passed"))
     }
 
-    /// The body to forward in place of this one.
     async fn conversation(
         &self,
         route: Route,
         head: &mut Parts,
         body: Body,
-        report: &mut Report,
-    ) -> Result<Body, Failure> {
+        entry: &mut Entry,
+    ) -> Prepared {
         let Config { policy, max_body, .. } = self.config;
-        let bypassed = headers::wants_bypass(&head.headers)?.then_some("bypassed");
-        if let Some(exemption) = bypassed.or(headers::is_signed(head).then_some("signed")) {
-            report.outcome = exemption;
-            return if policy == Policy::Strict {
-                Err(Failure::Exempt(exemption))
-            } else {
-                Ok(body)
-            };
+        let bypassed = headers::wants_bypass(&head.headers)?;
+        let exemption = bypassed.then_some(("bypassed", "it has the header x-ctxpress-bypass"));
+        let signed = ("signed", "a change would break the signature on its body");
+        if let Some((outcome, why)) = exemption.or(headers::is_signed(head).then_some(signed)) {
+            if policy == Policy::Strict {
+                return Err(Failure::Exempt(outcome));
+            }
+            entry.tell(outcome, &format!("was not compressed: {why}"));
+            return Ok((self.untouched(body).await?, outcome));
         }
         let manager = self.compressor.manager(&head.headers)?;
-        let original = match hold(body, max_body).await? {
-            Held::Whole(bytes) => bytes,
-            Held::TooLarge(body) => return self.fail(Failure::TooLarge(max_body), body, report),
+        let mut held = match self.take(body, max_body).await? {
+            Intake::Held(held) => held,
+            Intake::TooLarge(body) => return self.fail(Failure::TooLarge(max_body), body, entry),
         };
 
         let started = Instant::now();
-        let job = self.compressor.compress(manager, &head.headers, original.clone(), route.model);
-        let Output { request, stats, changed } = match job.await {
-            Ok(output) => output,
-            Err(failure) => return self.fail(failure, original.into(), report),
-        };
-        self.metrics.compression(route.api, &stats, policy != Policy::Shadow, started.elapsed());
-        report.tokens = Some((stats.tokens_before, stats.tokens_after));
+        let record_as = self.config.record.as_ref().and(entry.billed_api()).map(|_| entry.id());
+        let order = Order { manager, model: route.model, record_as };
+        let Output { request, stats, changed } =
+            match self.compressor.compress(order, &head.headers, &mut held).await {
+                Ok(output) => output,
+                Err(failure) => return self.fail(failure, held.into(), entry),
+            };
+        entry.compressed(stats, started.elapsed());
         if policy == Policy::Shadow || !changed {
-            report.outcome = if policy == Policy::Shadow { "shadow" } else { "unchanged" };
-            return Ok(original.into());
+            return Ok((
+                held.into(),
+                if policy == Policy::Shadow { "shadow" } else { "unchanged" },
+            ));
         }
-        report.outcome = "compressed";
         head.headers.remove(CONTENT_ENCODING);
         head.headers.insert(CONTENT_LENGTH, request.len().into());
-        Ok(request.into())
+        held.bytes = request.into();
+        Ok((held.into(), "compressed"))
     }
 
     /// Falls back on the original body, unless the proxy is strict.
-    fn fail(&self, failure: Failure, original: Body, report: &mut Report) -> Result<Body, Failure> {
+    fn fail(&self, failure: Failure, original: Payload, entry: &mut Entry) -> Prepared {
         if self.config.policy == Policy::Strict {
             return Err(failure);
         }
-        report.outcome = "failed";
-        self.note(&failure, report);
-        Ok(original)
-    }
-
-    fn note(&self, failure: &Failure, report: &mut Report) {
         let (_, reason) = failure.kind();
-        self.metrics.failure(reason);
-        report.reason = Some(reason);
+        entry.blame(reason);
+        entry.tell(reason, &format!("was not compressed: {}", failure.discreet()));
+        Ok((original, "failed"))
     }
 
-    async fn forward(&self, mut request: Request, api: Option<Api>) -> Result<Response, Failure> {
-        let websocket =
-            headers::wants_websocket(request.headers()).then(|| hyper::upgrade::on(&mut request));
-        *request.version_mut() = Version::HTTP_11;
-        headers::remove_hop_by_hop(request.headers_mut());
-        headers::remove_own(request.headers_mut());
+    async fn take(&self, body: Body, limit: usize) -> Result<Intake, Failure> {
+        intake::take(body, limit, self.config.client_timeout, &self.compressor.lanes).await
+    }
+
+    /// A body that goes as it is. A short one is held all the same, so that it can be sent again.
+    async fn untouched(&self, body: Body) -> Result<Payload, Failure> {
+        if body.size_hint().exact().is_none() {
+            return Ok(Payload::Stream(body));
+        }
+        Ok(match self.take(body, MAX_RESENT).await? {
+            Intake::Held(held) => held.into(),
+            Intake::TooLarge(payload) => payload,
+        })
+    }
+
+    async fn forward(
+        &self,
+        mut head: Parts,
+        payload: Payload,
+        entry: &mut Entry,
+    ) -> Result<http::Response<Incoming>, Failure> {
+        let upgrade = head.extensions.remove::<OnUpgrade>();
+        let websocket = upgrade.filter(|_| headers::wants_websocket(&head.headers));
+        head.version = Version::HTTP_11;
+        headers::remove_hop_by_hop(&mut head.headers);
+        headers::remove_own(&mut head.headers);
         if websocket.is_some() {
-            offer_websocket(request.headers_mut());
+            offer_websocket(&mut head.headers);
         }
 
         let started = Instant::now();
-        let mut response = self.client.send(request).await?;
-        self.metrics.response(response.status(), started.elapsed());
+        let mut response = self.client.send(head, payload).await?;
+        entry.answered(response.status(), started.elapsed());
         *response.version_mut() = Version::HTTP_11;
         headers::remove_hop_by_hop(response.headers_mut());
         if let (Some(client), StatusCode::SWITCHING_PROTOCOLS) = (websocket, response.status()) {
             offer_websocket(response.headers_mut());
-            tokio::spawn(tunnel(
-                client,
-                hyper::upgrade::on(&mut response),
-                self.tunnels.subscribe(),
-            ));
+            let upstream = hyper::upgrade::on(&mut response);
+            tokio::spawn(tunnel(client, upstream, self.stopping.subscribe()));
         }
-        let (head, body) = response.into_parts();
-        let body = Body::new(Tap::new(&head, body, api, self.metrics.clone()));
-        Ok(Response::from_parts(head, body))
+        Ok(response)
     }
 }
 
@@ -200,7 +213,7 @@ fn offer_websocket(headers: &mut HeaderMap) {
     headers.insert(UPGRADE, HeaderValue::from_static("websocket"));
 }
 
-async fn tunnel(client: OnUpgrade, upstream: OnUpgrade, _open: watch::Receiver<()>) {
+async fn tunnel(client: OnUpgrade, upstream: OnUpgrade, _open: watch::Receiver<bool>) {
     if let Ok((client, upstream)) = tokio::try_join!(client, upstream) {
         let (mut client, mut upstream) = (TokioIo::new(client), TokioIo::new(upstream));
         // Either side breaking off is the end of the tunnel, and the other sees it close.

@@ -1,5 +1,7 @@
 //! Tells a conversation's endpoint from any other by its path.
 
+use percent_encoding::percent_decode_str;
+
 /// The API of a request that carries a conversation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Api {
@@ -7,6 +9,8 @@ pub(crate) enum Api {
     Responses,
     Anthropic,
     Gemini,
+    Interactions,
+    Converse,
     Ollama,
     /// Any provider's token count. It must be compressed like the real call, but saves nothing.
     Count,
@@ -19,6 +23,8 @@ impl Api {
             Self::Responses => "responses",
             Self::Anthropic => "anthropic",
             Self::Gemini => "gemini",
+            Self::Interactions => "interactions",
+            Self::Converse => "converse",
             Self::Ollama => "ollama",
             Self::Count => "count",
         }
@@ -26,7 +32,7 @@ impl Api {
 }
 
 /// Matched at the end of the path, since gateways and clouds add prefixes of their own.
-const SUFFIXES: [(&str, Api); 9] = [
+const SUFFIXES: [(&str, Api); 12] = [
     ("/chat/completions", Api::Chat),
     ("/responses", Api::Responses),
     ("/responses/input_tokens", Api::Count),
@@ -35,6 +41,9 @@ const SUFFIXES: [(&str, Api); 9] = [
     (":generateContent", Api::Gemini),
     (":streamGenerateContent", Api::Gemini),
     (":countTokens", Api::Count),
+    ("/interactions", Api::Interactions),
+    ("/converse", Api::Converse),
+    ("/converse-stream", Api::Converse),
     ("/api/chat", Api::Ollama),
 ];
 
@@ -47,12 +56,19 @@ pub(crate) struct Route {
 
 impl Route {
     pub fn of(path: &str) -> Option<Self> {
-        let path = path.trim_end_matches('/').replace("%3A", ":").replace("%3a", ":");
-        let model =
+        let path = percent_decode_str(path.trim_end_matches('/')).decode_utf8_lossy();
+        let ends_in = |endings: [&str; 2]| endings.iter().any(|ending| path.ends_with(ending));
+        let google_model =
             path.rsplit_once("/models/").and_then(|(_, name)| name.split([':', '@']).next());
+        // Bedrock's may be an ARN, with slashes of its own.
+        let bedrock_model =
+            path.split_once("/model/").and_then(|(_, rest)| Some(rest.rsplit_once('/')?.0));
         let is_vertex_claude = path.contains("/publishers/anthropic/")
-            && (path.ends_with(":rawPredict") || path.ends_with(":streamRawPredict"));
-        let api = match (is_vertex_claude, model) {
+            && ends_in([":rawPredict", ":streamRawPredict"]);
+        let is_bedrock_claude = bedrock_model.is_some_and(|model| model.contains("anthropic."))
+            && ends_in(["/invoke", "/invoke-with-response-stream"]);
+        let model = google_model.or(bedrock_model);
+        let api = match (is_vertex_claude || is_bedrock_claude, model) {
             (true, Some("count-tokens")) => return Some(Self { api: Api::Count, model: None }),
             (true, _) => Api::Anthropic,
             (false, _) => SUFFIXES.iter().find(|(suffix, _)| path.ends_with(suffix))?.1,
@@ -74,6 +90,11 @@ mod tests {
             ("/v1beta/models/gemini-4%3AstreamGenerateContent", Api::Gemini, Some("gemini-4")),
             ("/v1/publishers/anthropic/models/claude@1:rawPredict", Api::Anthropic, Some("claude")),
             ("/v1/publishers/anthropic/models/count-tokens:rawPredict", Api::Count, None),
+            ("/v1beta/interactions", Api::Interactions, None),
+            ("/v1internal:streamGenerateContent", Api::Gemini, None),
+            ("/model/us.amazon.nova-v1%3A0/converse", Api::Converse, Some("us.amazon.nova-v1:0")),
+            ("/model/arn%3Aaws%2Fp1/converse-stream", Api::Converse, Some("arn:aws/p1")),
+            ("/model/anthropic.claude/invoke", Api::Anthropic, Some("anthropic.claude")),
         ] {
             assert_eq!(Route::of(path), Some(Route { api, model: model.map(Into::into) }));
         }
@@ -88,6 +109,8 @@ mod tests {
             "/v1/chat/completions/c1",
             "/v1/endpoints/7:rawPredict",
             "/api/generate",
+            "/v1beta/interactions/i1/cancel",
+            "/model/amazon.titan-embed/invoke",
         ] {
             assert_eq!(Route::of(path), None, "{path}");
         }

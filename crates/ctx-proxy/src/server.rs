@@ -1,4 +1,4 @@
-//! Listening, the proxy's own paths, and shutdown.
+//! Start-up, the proxy's own paths, and shutdown.
 
 use std::io;
 use std::sync::Arc;
@@ -7,17 +7,19 @@ use axum::Router;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::{get, post};
-use axum::serve::ListenerExt;
 use ctxpress::ContextManager;
 use futures_util::FutureExt;
 use tokio::net::TcpListener;
 use tokio::sync::{oneshot, watch};
 
+use crate::client::Client;
 use crate::compressor::Compressor;
-use crate::metrics::{self, Metrics};
+use crate::config::{Config, Policy};
+use crate::error::Error;
+use crate::journal::Journal;
 use crate::relay::{self, Relay};
-use crate::upstream::Client;
-use crate::{Config, Error};
+use crate::totals::Ledger;
+use crate::{dashboard, listener, metrics};
 
 /// A proxy that is ready to serve.
 pub struct Proxy(Arc<Relay>);
@@ -25,18 +27,26 @@ pub struct Proxy(Arc<Relay>);
 impl Proxy {
     /// Builds every pipeline that a request can ask for. A cache mode of `auto` becomes `stable`.
     pub fn new(manager: &ContextManager, config: Config) -> Result<Self, Error> {
+        let journal = Arc::new(Journal::new(&config)?);
         Ok(Self(Arc::new(Relay {
-            client: Client::new(&config.upstream, config.timeout)?,
-            compressor: Compressor::new(manager, &config)?,
-            metrics: Arc::new(Metrics::new()),
-            tunnels: watch::Sender::new(()),
+            client: Client::new(&config)?,
+            compressor: Compressor::new(manager, &config, journal.clone())?,
+            journal,
+            stopping: watch::Sender::new(false),
             config,
         })))
+    }
+
+    /// Its running totals.
+    pub fn ledger(&self) -> Ledger {
+        self.0.journal.ledger.clone()
     }
 
     /// Serves on a runtime of its own until the process is interrupted or terminated, then lets
     /// open streams finish. A second signal ends them. `ready` is called once signals are caught.
     pub fn run(self, listener: std::net::TcpListener, ready: impl FnOnce()) -> io::Result<()> {
+        // Each stream takes two files, and the usual soft limit is 1,024 or less.
+        rlimit::increase_nofile_limit(u64::MAX).ok();
         listener.set_nonblocking(true)?;
         let runtime = tokio::runtime::Runtime::new()?;
         let result = runtime.block_on(async {
@@ -57,6 +67,25 @@ impl Proxy {
         result
     }
 
+    /// Serves on a runtime of its own while `work` runs on this thread, then lets open streams
+    /// finish. Signals are left to the caller.
+    pub fn run_during<T>(
+        self,
+        listener: std::net::TcpListener,
+        work: impl FnOnce() -> T,
+    ) -> io::Result<T> {
+        listener.set_nonblocking(true)?;
+        let runtime = tokio::runtime::Runtime::new()?;
+        let listener = runtime.block_on(async { TcpListener::from_std(listener) })?;
+        let (stop, stopped) = oneshot::channel::<()>();
+        let served = runtime.spawn(self.serve(listener, stopped.map(drop)));
+        let result = work();
+        drop(stop);
+        runtime.block_on(served).ok();
+        runtime.shutdown_background();
+        Ok(result)
+    }
+
     /// Serves until `shutdown` completes and then until open streams end, for at most
     /// [`Config::drain`].
     pub async fn serve(
@@ -64,33 +93,32 @@ impl Proxy {
         listener: TcpListener,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> io::Result<()> {
-        let render = async |State(relay): State<Arc<Relay>>| {
-            ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], relay.metrics.render())
+        let Relay { config, compressor, stopping, .. } = &*self.0;
+        tokio::select! {
+            () = listener::accept(listener, self.router(), config.client_timeout, stopping) => {}
+            () = compressor.lanes.give_memory_back() => {}
+            () = shutdown => {}
+        }
+        stopping.send_replace(true);
+        tokio::time::timeout(config.drain, stopping.closed()).await.ok();
+        Ok(())
+    }
+
+    fn router(&self) -> Router {
+        let metrics = async |State(relay): State<Arc<Relay>>| {
+            ([(CONTENT_TYPE, metrics::CONTENT_TYPE)], relay.journal.metrics.render())
         };
-        let router = Router::new()
+        let dashboard = async |State(relay): State<Arc<Relay>>| {
+            let is_shadow = relay.config.policy == Policy::Shadow;
+            (dashboard::HEADERS, dashboard::page(&relay.journal.ledger.timeline(), is_shadow))
+        };
+        Router::new()
             .route("/healthz", get(async || "ok\n"))
-            .route("/metrics", get(render))
+            .route("/metrics", get(metrics))
+            .route("/dashboard", get(dashboard))
             .route("/v1/compress", post(relay::compress_only))
             .fallback(relay::relay)
-            .with_state(self.0.clone());
-        // Without this, a stream's small events would wait for one another's acknowledgements.
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-
-        let (stop, stopped) = oneshot::channel();
-        let served = async {
-            axum::serve(listener, router).with_graceful_shutdown(stopped.map(drop)).await?;
-            self.0.tunnels.closed().await;
-            Ok(())
-        };
-        let overdue = async {
-            shutdown.await;
-            stop.send(()).ok();
-            tokio::time::sleep(self.0.config.drain).await;
-        };
-        tokio::select! {
-            result = served => result,
-            () = overdue => Ok(()),
-        }
+            .with_state(self.0.clone())
     }
 }
 

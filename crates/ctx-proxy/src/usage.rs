@@ -1,27 +1,23 @@
-//! Reads the provider's token counts from a response as it passes, without holding it back.
+//! Finds the provider's token counts in a response, whatever its format and however it is split.
 
 use std::io::{self, Write};
-use std::pin::Pin;
-use std::sync::{Arc, LazyLock};
-use std::task::{Context, Poll, ready};
+use std::ops::AddAssign;
+use std::sync::LazyLock;
 
-use axum::body::{Bytes, HttpBody};
-use axum::http::response::Parts;
-use hyper::body::{Frame, Incoming, SizeHint};
 use regex::bytes::Regex;
+use serde::Serialize;
 
-use crate::coding::Coding;
-use crate::metrics::Metrics;
-use crate::route::Api;
-
-/// One pattern serves JSON, SSE and NDJSON alike. It cannot match in what the model wrote, since
-/// quotes in a string are escaped, and usage follows any tool arguments that it could match.
-static COUNT: LazyLock<Regex> = LazyLock::new(|| {
-    let input = "prompt_tokens|input_tokens|promptTokenCount|prompt_eval_count";
-    let cached = "cached_tokens|cache_read_input_tokens|cachedContentTokenCount";
-    let written = "cache_write_tokens|cache_creation_input_tokens";
-    let pattern = format!(r#"(?-u)"(?:({input})|({cached})|({written}))" ?: ?([1-9]\d{{0,11}})\D"#);
-    Regex::new(&pattern).expect("the pattern is valid")
+/// One pattern serves JSON, SSE, NDJSON and Bedrock's frames alike. It cannot match in what the
+/// model wrote, since quotes in a string are escaped, and usage follows any tool arguments that it
+/// could match.
+static FIELD: LazyLock<Regex> = LazyLock::new(|| {
+    let input = "prompt_tokens|input_tokens|promptTokenCount|total_input_tokens|inputTokens|\
+                 prompt_eval_count";
+    let cached = "cached_tokens|cache_read_input_tokens|cachedContentTokenCount|\
+                  total_cached_tokens|cacheReadInputTokens";
+    let written = "cache_write_tokens|cache_creation_input_tokens|cacheWriteInputTokens";
+    let count = format!(r#""(?:({input})|({cached})|({written}))" ?: ?([1-9]\d{{0,11}})\D"#);
+    Regex::new(&format!(r#"(?-u){count}|"iterations" ?: ?\["#)).expect("the pattern is valid")
 });
 
 /// Longer than any match, so that one split between chunks is still found.
@@ -29,25 +25,51 @@ const OVERLAP: usize = 64;
 /// Decoding stops here, so that a small response cannot buy much work.
 const MAX_SCANNED: usize = 256 << 20;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Usage {
+/// Input tokens, as a provider reported them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Usage {
+    /// All of them, cached or not.
     pub input: u64,
+    /// Those read from the cache.
     pub cached: u64,
+    /// Those written to it.
     pub written: u64,
 }
 
-/// Keeps the last value of each count, since streams repeat running totals, and reports on drop.
-struct Scanner<F: FnMut(Usage)> {
-    window: Vec<u8>,
+impl AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input += other.input;
+        self.cached += other.cached;
+        self.written += other.written;
+    }
+}
+
+/// Reports on drop, with `input` as the provider means it.
+pub(crate) struct Scanner<F: FnMut(Usage)> {
+    unread: Vec<u8>,
     scanned: usize,
-    usage: Usage,
+    /// The last value of each count, since streams repeat running totals.
+    latest: Usage,
+    /// The sum over Anthropic's latest list of `iterations`, of which `latest` leaves some out.
+    iterations: Usage,
+    /// The brackets open within that list, its own included.
+    depth: usize,
     report: F,
 }
 
 impl<F: FnMut(Usage)> Scanner<F> {
-    fn new(report: F) -> Self {
-        Self { window: Vec::new(), scanned: 0, usage: Usage::default(), report }
+    pub fn new(report: F) -> Self {
+        let none = Usage::default();
+        Self { unread: Vec::new(), scanned: 0, latest: none, iterations: none, depth: 0, report }
     }
+}
+
+/// The depth after these bytes, which stays at zero once the list has closed.
+fn deepen(depth: usize, bytes: &[u8]) -> usize {
+    let step = |depth: usize, byte: &u8| {
+        (depth > 0).then(|| depth + usize::from(*byte == b'[') - usize::from(*byte == b']'))
+    };
+    bytes.iter().try_fold(depth, step).unwrap_or(0)
 }
 
 impl<F: FnMut(Usage)> Write for Scanner<F> {
@@ -56,16 +78,28 @@ impl<F: FnMut(Usage)> Write for Scanner<F> {
         if self.scanned > MAX_SCANNED {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        self.window.extend_from_slice(chunk);
-        for found in COUNT.captures_iter(&self.window) {
-            let count = match (found.get(1), found.get(2)) {
-                (Some(_), _) => &mut self.usage.input,
-                (_, Some(_)) => &mut self.usage.cached,
-                _ => &mut self.usage.written,
+        self.unread.extend_from_slice(chunk);
+        let mut read = 0;
+        for found in FIELD.captures_iter(&self.unread) {
+            let whole = found.get_match();
+            self.depth = deepen(self.depth, &self.unread[read..whole.start()]);
+            read = whole.end();
+            let Some(digits) = found.get(4) else {
+                (self.depth, self.iterations) = (1, Usage::default());
+                continue;
             };
-            *count = String::from_utf8_lossy(&found[4]).parse().unwrap_or(0);
+            let value: u64 = String::from_utf8_lossy(digits.as_bytes()).parse().unwrap_or(0);
+            let usage = if self.depth > 0 { &mut self.iterations } else { &mut self.latest };
+            let count = match (found.get(1), found.get(2)) {
+                (Some(_), _) => &mut usage.input,
+                (_, Some(_)) => &mut usage.cached,
+                _ => &mut usage.written,
+            };
+            *count = if self.depth > 0 { count.saturating_add(value) } else { value };
         }
-        self.window.drain(..self.window.len().saturating_sub(OVERLAP));
+        let done = read.max(self.unread.len().saturating_sub(OVERLAP));
+        self.depth = deepen(self.depth, &self.unread[read..done]);
+        self.unread.drain(..done);
         Ok(chunk.len())
     }
 
@@ -76,72 +110,8 @@ impl<F: FnMut(Usage)> Write for Scanner<F> {
 
 impl<F: FnMut(Usage)> Drop for Scanner<F> {
     fn drop(&mut self) {
-        (self.report)(self.usage);
-    }
-}
-
-/// The upstream's body, frame for frame.
-pub(crate) struct Tap {
-    body: Incoming,
-    scanner: Option<Box<dyn Write + Send>>,
-    broke: Option<hyper::Error>,
-    metrics: Arc<Metrics>,
-}
-
-impl Tap {
-    pub fn new(head: &Parts, body: Incoming, api: Option<Api>, metrics: Arc<Metrics>) -> Self {
-        let billed = api.filter(|api| *api != Api::Count && head.status.is_success());
-        let scanner = billed.and_then(|api| {
-            let metrics = metrics.clone();
-            let scanner = Scanner::new(move |usage| metrics.usage(api, usage));
-            Coding::of(&head.headers).ok()?.decoder(scanner).ok()
-        });
-        metrics.open_responses.inc();
-        Self { body, scanner, broke: None, metrics }
-    }
-}
-
-impl HttpBody for Tap {
-    type Data = Bytes;
-    type Error = hyper::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<Result<Frame<Bytes>, hyper::Error>>> {
-        if let Some(error) = self.broke.take() {
-            return Poll::Ready(Some(Err(error)));
-        }
-        match ready!(Pin::new(&mut self.body).poll_frame(context)) {
-            Some(Ok(frame)) => {
-                if let Some(data) = frame.data_ref() {
-                    self.scanner.take_if(|s| s.write_all(data).and_then(|()| s.flush()).is_err());
-                }
-                Poll::Ready(Some(Ok(frame)))
-            }
-            // The error aborts the client's connection, so first let what came before it be flushed.
-            Some(Err(error)) => {
-                self.metrics.failure("upstream_broke_off");
-                self.broke = Some(error);
-                context.waker().wake_by_ref();
-                Poll::Pending
-            }
-            None => Poll::Ready(None),
-        }
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.broke.is_none() && self.body.is_end_stream()
-    }
-
-    fn size_hint(&self) -> SizeHint {
-        self.body.size_hint()
-    }
-}
-
-impl Drop for Tap {
-    fn drop(&mut self) {
-        self.metrics.open_responses.dec();
+        let has_iterations = self.iterations != Usage::default();
+        (self.report)(if has_iterations { self.iterations } else { self.latest });
     }
 }
 
@@ -149,17 +119,36 @@ impl Drop for Tap {
 mod tests {
     use super::*;
 
-    #[test]
-    fn counts_are_found_wherever_the_stream_is_split() {
-        let stream = br#"data: {"usage":{"input_tokens":12,"cache_read_input_tokens": 3400}}
-            data: {"usage":{"input_tokens":0,"cache_creation_input_tokens":56}}
-            data: {"text":"{\"cached_tokens\": 999}"}"#;
-        for size in 1..stream.len() {
+    fn assert_found_wherever_split(stream: &str, [input, cached, written]: [u64; 3]) {
+        for size in 1..=stream.len() {
             let mut usage = Usage::default();
             let mut scanner = Scanner::new(|found| usage = found);
-            stream.chunks(size).for_each(|chunk| scanner.write_all(chunk).unwrap());
+            stream.as_bytes().chunks(size).for_each(|chunk| scanner.write_all(chunk).unwrap());
             drop(scanner);
-            assert_eq!(usage, Usage { input: 12, cached: 3400, written: 56 }, "{size}");
+            assert_eq!(usage, Usage { input, cached, written }, "{size}");
         }
+    }
+
+    #[test]
+    fn the_last_value_of_each_count_is_kept() {
+        let stream = r#"data: {"usage":{"input_tokens":12,"cache_read_input_tokens": 3400}}
+            data: {"usage":{"input_tokens":0,"cache_creation_input_tokens":56}}
+            data: {"text":"{\"cached_tokens\": 999}"}"#;
+        assert_found_wherever_split(stream, [12, 3400, 56]);
+    }
+
+    #[test]
+    fn iterations_are_summed_once() {
+        let event = r#"data: {"usage":{"iterations":[
+            {"type":"compaction","input_tokens":9000,"notes":[],"cache_read_input_tokens":70},
+            {"type":"message","input_tokens":400,"cache_read_input_tokens":5}
+            ],"input_tokens":400,"cache_read_input_tokens":5}}"#;
+        assert_found_wherever_split(&event.repeat(2), [9400, 75, 0]);
+    }
+
+    #[test]
+    fn a_tools_own_iterations_are_not_usage() {
+        let reply = r#"{"input":{"iterations":[1,2]},"usage":{"input_tokens":8,"iterations":[]}}"#;
+        assert_found_wherever_split(reply, [8, 0, 0]);
     }
 }

@@ -1,3 +1,4 @@
+use std::io::Write;
 use std::net::SocketAddr;
 use std::time::Duration;
 
@@ -7,12 +8,14 @@ use axum::extract::Request;
 use axum::http::{self, request::Builder};
 use axum::response::Response;
 use ctx_proxy::{Config, Proxy};
-use ctxpress::{CacheMode, ContextManager, Settings};
+use ctxpress::stage::Stage;
+use ctxpress::{CacheMode, ContextManager, Settings, StageInfo};
 use futures_util::FutureExt;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::TokioExecutor;
 use serde_json::json;
-use tokio::net::TcpListener;
+use tokio::io::{AsyncBufReadExt, BufReader};
+use tokio::net::{TcpListener, TcpStream};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinHandle;
 
@@ -41,6 +44,22 @@ pub async fn listen() -> (TcpListener, SocketAddr) {
 /// Turns a hang into a failure.
 pub async fn soon<T>(future: impl Future<Output = T>) -> T {
     tokio::time::timeout(Duration::from_secs(60), future).await.expect("it never happened")
+}
+
+pub async fn eventually(mut holds: impl AsyncFnMut() -> bool) {
+    soon(async {
+        while !holds().await {
+            tokio::time::sleep(Duration::from_millis(10)).await;
+        }
+    })
+    .await;
+}
+
+/// The head of a request or response, or nothing if the connection closes.
+pub async fn head(stream: &mut BufReader<TcpStream>) -> String {
+    let mut head = String::new();
+    while soon(stream.read_line(&mut head)).await.unwrap() > 2 {}
+    head
 }
 
 impl Rig {
@@ -107,7 +126,12 @@ impl Rig {
     pub async fn metric(&self, series: &str) -> usize {
         let page = text(send(self.get("/metrics"), Body::empty()).await).await;
         let value = page.lines().find_map(|line| line.strip_prefix(&format!("ctxpress_{series} ")));
-        value.map_or(0, |value| value.parse().unwrap())
+        value.map_or(0.0, |value| value.parse::<f64>().unwrap()).round() as usize
+    }
+
+    /// Waits for a series to have this value.
+    pub async fn reaches(&self, series: &str, value: usize) {
+        eventually(async || self.metric(series).await == value).await;
     }
 }
 
@@ -147,4 +171,25 @@ pub fn compressed(request: &str, preset: Option<&str>) -> String {
     let output = manager.compress(request).unwrap().request;
     assert_ne!(output, request, "the fixture must be compressible");
     output
+}
+
+pub fn gzip(text: &str) -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::fast());
+    encoder.write_all(text.as_bytes()).unwrap();
+    encoder.finish().unwrap()
+}
+
+/// A manager whose own preset, and no other, runs these stages, in this order.
+pub fn manager_with<S: Stage + Clone + 'static>(
+    stages: &[S],
+) -> (ContextManager, tempfile::TempPath) {
+    let names: Vec<String> = (0..stages.len()).map(|index| format!("ours{index}")).collect();
+    let file = tempfile::NamedTempFile::new().unwrap().into_temp_path();
+    std::fs::write(&file, format!("[presets.ours]\nstages = {names:?}\n")).unwrap();
+    let info =
+        |(name, stage): (&String, S)| StageInfo::new(name, move |_| Ok(Box::new(stage.clone())));
+    let stages = names.iter().zip(stages.iter().cloned()).map(info).collect();
+    let (config, preset) = (Some(file.to_path_buf()), Some("ours".into()));
+    let settings = Settings { config, preset, ..Settings::default() };
+    (ContextManager::with_stages(settings, stages).unwrap(), file)
 }

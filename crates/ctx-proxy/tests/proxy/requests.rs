@@ -1,23 +1,18 @@
 //! What reaches the upstream.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
 use axum::body::{Body, Bytes};
 use ctx_proxy::Policy;
 use ctxpress::stage::{Edits, Stage, StageError, View};
-use ctxpress::{ContextManager, Settings, StageInfo};
 use flate2::Compression;
 use futures_util::stream;
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 
-use crate::harness::{CHAT, Rig, chat, compressed, listen, number, orders, send, soon, text};
-
-fn gzip(text: &str) -> Vec<u8> {
-    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), Compression::fast());
-    encoder.write_all(text.as_bytes()).unwrap();
-    encoder.finish().unwrap()
-}
+use crate::harness::{
+    CHAT, Rig, chat, compressed, gzip, listen, manager_with, number, orders, send, soon, text,
+};
 
 /// A body of unknown length.
 fn chunked(text: &str) -> Body {
@@ -197,6 +192,7 @@ async fn a_header_picks_the_preset() {
     assert_eq!(send(with(&rig, "presets/low.toml"), chat()).await.status(), 400);
 }
 
+#[derive(Clone)]
 struct Buggy;
 
 impl Stage for Buggy {
@@ -205,19 +201,9 @@ impl Stage for Buggy {
     }
 }
 
-/// A manager whose own preset, and no other, runs a stage that panics.
-fn buggy_manager() -> (ContextManager, tempfile::NamedTempFile) {
-    let mut file = tempfile::NamedTempFile::new().unwrap();
-    file.write_all(b"[presets.ours]\nstages = [\"buggy\"]\n").unwrap();
-    let (config, preset) = (Some(file.path().into()), Some("ours".into()));
-    let stages = vec![StageInfo::new("buggy", |_| Ok(Box::new(Buggy)))];
-    let settings = Settings { config, preset, ..Settings::default() };
-    (ContextManager::with_stages(settings, stages).unwrap(), file)
-}
-
 #[tokio::test]
 async fn a_plugin_that_panics_fails_open_and_if_strict_cannot_be_dodged() {
-    let (manager, _file) = buggy_manager();
+    let (manager, _file) = manager_with(&[Buggy]);
     let mut open = Rig::of(&manager, |_| {}).await;
     let (seen, response) = open.forwarded(open.post(CHAT), chat()).await;
     assert_eq!(seen.body(), &chat());
@@ -250,4 +236,52 @@ async fn the_proxys_own_paths_stay_local() {
     assert_eq!(serde_json::from_str::<Value>(&answer).unwrap()["stats"]["cache_mode"], "stable");
     assert_eq!(send(rig.post("/v1/compress"), "nonsense").await.status(), 400);
     assert!(rig.calls.try_recv().is_err());
+}
+
+#[tokio::test]
+async fn newer_endpoints_are_compressed() {
+    let call = json!({"toolUse": {"toolUseId": "c1", "name": "list_orders", "input": {}}});
+    let result = json!({"toolResult": {"toolUseId": "c1", "content": [{"text": orders()}]}});
+    let converse = json!({"messages": [
+        {"role": "user", "content": [{"text": "Which orders have shipped?"}]},
+        {"role": "assistant", "content": [call]},
+        {"role": "user", "content": [result]},
+    ]});
+    let interactions = json!({"model": "gemini-4-carbon", "input": [
+        {"type": "user_input", "content": [{"type": "text", "text": "Which orders have shipped?"}]},
+        {"type": "function_call", "id": "c1", "name": "list_orders", "arguments": {}},
+        {"type": "function_result", "call_id": "c1", "name": "list_orders", "result": orders()},
+    ]});
+    let result = json!({"name": "list_orders", "response": {"output": orders()}});
+    let wrapped = json!({"model": "gemini-3.8-flash", "project": "p", "request": {"contents": [
+        {"role": "user", "parts": [{"text": "Which orders have shipped?"}]},
+        {"role": "model", "parts": [{"functionCall": {"name": "list_orders", "args": {}}}]},
+        {"role": "user", "parts": [{"functionResponse": result}]},
+    ]}});
+    let mut rig = Rig::start().await;
+    for (path, body) in [
+        ("/model/us.anthropic.claude-sonnet-4-6-v1%3A0/converse-stream", converse),
+        ("/v1beta/interactions", interactions),
+        ("/v1internal:streamGenerateContent?alt=sse", wrapped),
+    ] {
+        let request = rig.post(path).header("authorization", "Bearer key");
+        let (seen, _) = rig.forwarded(request, body.to_string()).await;
+        assert_eq!(seen.uri(), path);
+        assert_eq!(seen.body(), &compressed(&body.to_string(), None), "{path}");
+    }
+}
+
+#[tokio::test]
+async fn a_name_in_the_path_picks_the_upstream() {
+    let mut second = Rig::start().await;
+    let url = format!("second=http://{}/base", second.address);
+    let mut rig = Rig::with(|config| config.upstreams.add_text(&url).unwrap()).await;
+    let (seen, _) = second.forwarded(rig.get("/second/v1/models"), ()).await;
+    assert_eq!(seen.uri(), "/base/v1/models");
+    assert_eq!(rig.forwarded(rig.get("/third/v1/models"), ()).await.0.uri(), "/third/v1/models");
+
+    let named_only = Rig::with(|config| config.upstreams = url.parse().unwrap()).await;
+    let response = send(named_only.post(CHAT), chat()).await;
+    assert_eq!(response.status(), 404);
+    assert!(text(response).await.contains("/second/"));
 }

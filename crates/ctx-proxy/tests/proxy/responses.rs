@@ -6,11 +6,11 @@ use std::time::Duration;
 use axum::body::{Body, BodyDataStream, to_bytes};
 use axum::response::Response;
 use futures_util::{StreamExt, stream};
-use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
+use tokio::io::{AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 
-use crate::harness::{CHAT, Rig, chat, listen, send, soon, text};
+use crate::harness::{CHAT, Rig, chat, head, listen, send, soon, text};
 
 type Events = UnboundedSender<io::Result<&'static str>>;
 
@@ -105,7 +105,7 @@ async fn an_upstream_that_is_down_is_a_502_without_the_key() {
     let socket = tokio::net::TcpSocket::new_v4().unwrap();
     socket.bind("127.0.0.1:0".parse().unwrap()).unwrap();
     let upstream = format!("http://{}", socket.local_addr().unwrap());
-    let rig = Rig::with(|config| config.upstream = upstream.parse().unwrap()).await;
+    let rig = Rig::with(|config| config.upstreams = upstream.parse().unwrap()).await;
     let response = send(rig.post("/v1beta/models?key=secret"), Body::empty()).await;
     assert_eq!(response.status(), 502);
     let body = text(response).await;
@@ -132,20 +132,14 @@ async fn usage_is_read_from_an_encoded_response_that_stays_encoded() {
     }
 }
 
-async fn head(stream: &mut BufReader<TcpStream>) -> String {
-    let mut head = String::new();
-    while soon(stream.read_line(&mut head)).await.unwrap() > 2 {}
-    head
-}
-
 #[tokio::test]
 async fn a_websocket_is_tunnelled() {
     const UPGRADE: &str = "connection: Upgrade\r\nupgrade: websocket\r\n";
     let (upstream, address) = listen().await;
-    let rig = Rig::with(|c| c.upstream = format!("http://{address}").parse().unwrap()).await;
+    let rig = Rig::with(|c| c.upstreams = format!("http://{address}").parse().unwrap()).await;
 
     let mut client = BufReader::new(TcpStream::connect(rig.address).await.unwrap());
-    let request = format!("GET /v1/responses HTTP/1.1\r\n{UPGRADE}sec-websocket-key: k\r\n\r\n");
+    let request = format!("GET /v1/realtime HTTP/1.1\r\n{UPGRADE}sec-websocket-key: k\r\n\r\n");
     client.write_all(request.as_bytes()).await.unwrap();
     let mut server = BufReader::new(soon(upstream.accept()).await.unwrap().0);
     let seen = head(&mut server).await;
@@ -157,4 +151,40 @@ async fn a_websocket_is_tunnelled() {
     assert_eq!(soon(client.read_u8()).await.unwrap(), b'S');
     client.write_all(b"C").await.unwrap();
     assert_eq!(soon(server.read_u8()).await.unwrap(), b'C');
+}
+
+#[tokio::test]
+async fn a_conversation_over_a_websocket_is_told_to_use_http_unless_it_is_bypassed() {
+    let mut rig = Rig::start().await;
+    let upgrade = |rig: &Rig| {
+        rig.get("/v1/responses").header("connection", "upgrade").header("upgrade", "websocket")
+    };
+    assert_eq!(send(upgrade(&rig), Body::empty()).await.status(), 426);
+    assert!(rig.calls.try_recv().is_err());
+    let (seen, _) = rig.forwarded(upgrade(&rig).header("x-ctxpress-bypass", "1"), ()).await;
+    assert_eq!(seen.headers()["upgrade"], "websocket");
+}
+
+#[tokio::test]
+async fn usage_is_read_in_each_providers_terms() {
+    let mut rig = Rig::start().await;
+    for (path, api, usage) in [
+        ("/model/m/converse", "converse", r#"{"inputTokens":100,"cacheReadInputTokens":800}"#),
+        (
+            "/v1beta/interactions",
+            "interactions",
+            r#"{"total_input_tokens":900,"total_cached_tokens":800}"#,
+        ),
+        (
+            "/v1/messages",
+            "anthropic",
+            r#"{"input_tokens":40,"iterations":[{"input_tokens":60,"cache_read_input_tokens":800},
+                {"input_tokens":40}]}"#,
+        ),
+    ] {
+        let (_, response) = rig.exchange(rig.post(path), chat(), Response::new(usage.into())).await;
+        text(response).await;
+        rig.reaches(&format!(r#"provider_input_tokens_total{{api="{api}"}}"#), 900).await;
+        rig.reaches(&format!(r#"provider_cached_tokens_total{{api="{api}"}}"#), 800).await;
+    }
 }
