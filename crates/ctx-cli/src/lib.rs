@@ -11,9 +11,13 @@ mod io;
 mod lines;
 #[cfg(feature = "llm")]
 mod llm;
+#[cfg(feature = "mcp")]
+mod mcp;
 mod options;
 #[cfg(feature = "proxy")]
 mod proxy;
+#[cfg(all(feature = "mcp", feature = "proxy"))]
+mod run;
 #[cfg(any(feature = "llm", feature = "proxy"))]
 mod seconds;
 
@@ -29,6 +33,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 const EXAMPLES: &str = "\
 Examples:
+  ctxpress run -- claude
   ctxpress compress request.json > smaller.json
   ctxpress compress request.json --preset high --budget 4000 --model gpt-5.4
   ctxpress compress --jsonl --type rag_doc < prompts.jsonl > smaller.jsonl
@@ -40,6 +45,10 @@ Exit status: 0 done, 1 bad input or settings, 2 bad command line, 3 the budget c
 #[derive(Parser)]
 #[command(name = "ctxpress", version, after_help = EXAMPLES)]
 enum Command {
+    /// Run a coding agent, or any other command, with its requests compressed
+    #[cfg(all(feature = "mcp", feature = "proxy"))]
+    #[command(after_help = run::EXAMPLES)]
+    Run(run::Args),
     /// Compress a message list or a whole request body
     #[command(after_help = EXAMPLES)]
     Compress(compress::Args),
@@ -50,6 +59,9 @@ enum Command {
     /// Compress the requests of any client, on their way to a provider
     #[cfg(feature = "proxy")]
     Proxy(proxy::Args),
+    /// Offer the recall tool to an MCP client, over standard input and output
+    #[cfg(feature = "mcp")]
+    Mcp,
     /// List the stages, or print the resolved pipeline
     Stages(inspect::StagesArgs),
     /// Show what each preset would save
@@ -71,15 +83,21 @@ enum Command {
 
 /// Runs the command with these arguments, the program's name first, and returns its exit status.
 pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Command::try_parse_from(args) {
-        Ok(command) => dispatch(command),
-        Err(usage) if usage.use_stderr() => {
+    let error = match Command::try_parse_from(args).map_err(Into::into).and_then(dispatch) {
+        Ok(status) => return status,
+        Err(error) => error,
+    };
+    let error = match error.downcast::<clap::Error>() {
+        Ok(usage) if usage.use_stderr() => {
             let _ = usage.print();
             return 2;
         }
-        Err(help) => help.print().context("cannot write the output"),
+        Ok(help) => match help.print().context("cannot write the output") {
+            Ok(()) => return 0,
+            Err(error) => error,
+        },
+        Err(error) => error,
     };
-    let Err(error) = outcome else { return 0 };
     // The reader has all that it wanted, as with `| head`.
     if error
         .downcast_ref()
@@ -91,13 +109,17 @@ pub fn run(args: impl IntoIterator<Item = OsString>) -> u8 {
     if matches!(error.downcast_ref(), Some(ctxpress::Error::Budget { .. })) { 3 } else { 1 }
 }
 
-fn dispatch(command: Command) -> anyhow::Result<()> {
-    match command {
+fn dispatch(command: Command) -> anyhow::Result<u8> {
+    let done = match command {
+        #[cfg(all(feature = "mcp", feature = "proxy"))]
+        Command::Run(args) => return run::run(&args),
         Command::Compress(args) => compress::run(&args),
         Command::Count(args) => inspect::count(&args),
         Command::Dedup(args) => dedup::run(&args),
         #[cfg(feature = "proxy")]
         Command::Proxy(args) => proxy::run(&args),
+        #[cfg(feature = "mcp")]
+        Command::Mcp => mcp::run(),
         Command::Stages(args) => inspect::stages(&args),
         Command::Compare(args) => inspect::compare(&args),
         Command::Cost(args) => inspect::cost(&args),
@@ -110,5 +132,6 @@ fn dispatch(command: Command) -> anyhow::Result<()> {
             clap_complete::generate(shell, &mut Command::command(), "ctxpress", &mut script);
             io::print(str::from_utf8(&script)?)
         }
-    }
+    };
+    done.map(|()| 0)
 }
