@@ -37,6 +37,9 @@ pub struct Options {
     /// auto, stable (earlier turns keep their bytes, for prompt caching) or off [default: auto]
     #[arg(long, value_name = "MODE", value_parser = named::<CacheMode>)]
     cache: Option<CacheMode>,
+    /// Add cache markers to Claude requests that have none, and so are never cached
+    #[arg(long)]
+    add_cache_markers: bool,
     /// Leave the first N messages untouched
     #[arg(long, value_name = "N")]
     frozen_prefix: Option<usize>,
@@ -83,6 +86,7 @@ impl Options {
             model: self.model.clone(),
             budget: self.budget,
             cache: self.cache,
+            add_cache_markers: self.add_cache_markers,
             frozen_prefix: self.frozen_prefix,
             ..Settings::default()
         };

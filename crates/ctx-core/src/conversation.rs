@@ -44,6 +44,17 @@ pub struct Call {
     pub arguments: String,
 }
 
+/// A tool that the model has been offered.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Tool<'a> {
+    /// Its name, after that of its namespace.
+    pub name: String,
+    /// Its declaration as JSON, or nothing if it was loaded by name.
+    pub schema: &'a str,
+    /// The [origin](Turn::origin) of the turn from which the model has it.
+    pub from: usize,
+}
+
 /// Where a part that a tool produced came from.
 #[derive(Clone, Debug, Default)]
 pub struct ToolOutput {
@@ -55,6 +66,8 @@ pub struct ToolOutput {
     pub file: Option<Arc<str>>,
     /// Whether the format needs a JSON object here. Any other text gets wrapped in one.
     pub object: bool,
+    /// Whether it is text that the model recalled. Only a budget cuts it, once it is old.
+    pub recalled: bool,
 }
 
 /// One text of a turn. Images, thinking and other opaque blocks are not parts.
@@ -90,8 +103,10 @@ impl Part {
 pub struct Gap {
     /// How many.
     pub turns: usize,
-    /// Whether the model spoke in them. If not, they were passages and get a shorter marker.
+    /// Whether the model spoke in them. If not, they were passages.
     pub dialogue: bool,
+    /// Whether the marker says how to recall them.
+    pub recall: bool,
 }
 
 impl Gap {
@@ -99,8 +114,8 @@ impl Gap {
     pub fn tokens(self) -> usize {
         match self {
             Self { turns: 0, .. } => 0,
-            Self { dialogue: true, .. } => 8,
-            Self { dialogue: false, .. } => 4,
+            Self { recall: true, .. } => 16,
+            Self { recall: false, .. } => 8,
         }
     }
 }
@@ -126,6 +141,10 @@ pub struct Turn {
     pub has_media: bool,
     /// What was dropped just ahead of it.
     pub gap: Gap,
+    /// What was done in that gap, for its marker to say.
+    pub record: Option<Text>,
+    /// Whether its thinking has been removed. Only the pipeline does that.
+    pub reasoning_removed: bool,
 }
 
 impl Turn {
@@ -144,6 +163,8 @@ impl Turn {
             pinned: role == Role::System,
             has_media: false,
             gap: Gap::default(),
+            record: None,
+            reasoning_removed: false,
         }
     }
 
@@ -158,7 +179,8 @@ impl Turn {
     /// All its tokens.
     pub fn tokens(&self) -> usize {
         let text: usize = self.parts.iter().map(|part| part.text.tokens()).sum();
-        self.fixed_tokens + self.gap.tokens() + text
+        let record = self.record.as_ref().map_or(0, Text::tokens);
+        self.fixed_tokens + self.gap.tokens() + record + text
     }
 
     /// Whether the user speaks here, as opposed to a tool in the user's role.
@@ -166,6 +188,11 @@ impl Turn {
         self.role == Role::User
             && (self.parts.iter().any(|part| part.output.is_none())
                 || (self.parts.is_empty() && !self.answers_calls))
+    }
+
+    /// Whether the user speaks with no call outstanding, which closes the tool round before.
+    pub fn opens_round(&self) -> bool {
+        self.is_human() && !self.answers_calls
     }
 }
 

@@ -24,6 +24,10 @@ pub struct Edits {
     pub splice: Vec<(PartId, Vec<Splice>)>,
     /// Runs of turns to drop. See [`View::can_drop`](crate::View::can_drop).
     pub drop: Vec<Range<usize>>,
+    /// What was done in dropped runs, each by the position of the turn that follows the run. It
+    /// goes into the gap's marker, and is refused unless a tool's result can hold that.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub records: Vec<(usize, String)>,
     /// Take all of these edits or none, and ask only that their sum saves tokens. A summary needs it.
     pub together: bool,
     /// Messages for the caller. They must not quote the conversation.

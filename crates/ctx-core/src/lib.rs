@@ -19,7 +19,7 @@ mod stage;
 mod text;
 mod view;
 
-pub use conversation::{Call, Gap, Kind, Part, Role, ToolOutput, Turn, steps, total_tokens};
+pub use conversation::{Call, Gap, Kind, Part, Role, Tool, ToolOutput, Turn, steps, total_tokens};
 pub use edit::{Edits, PartId};
 pub use inventory;
 pub use options::{HIGH, OptionKind, OptionSpec, Options, Value};

@@ -1,4 +1,4 @@
-//! Spells and prices every marker. Nothing else writes one, and nothing reads one back: a text
+//! Spells and prices every marker. Nothing else writes one, and nothing reads a gap's back: a text
 //! knows where [its own](crate::Text::gaps) are.
 
 use std::borrow::Cow;
@@ -95,6 +95,12 @@ pub fn same_as(name: &str) -> String {
 /// The marker that says which line of a file comes next, in place of a number on every line.
 pub fn line(number: usize) -> String {
     format!("[line {number}]")
+}
+
+/// The number in a text that reads as a [`line`] marker. A model may copy one into a call, and a
+/// file may have a line like it.
+pub fn line_number(text: &str) -> Option<usize> {
+    text.strip_prefix("[line ")?.strip_suffix(']')?.parse().ok()
 }
 
 /// The id under which this original text can be recalled. It is mostly digits, which cost a third

@@ -38,6 +38,11 @@ pub enum With {
         /// How a reader finds it: the marker is `[same as NAME]`.
         name: String,
     },
+    /// A marker for lines of a result that its own call's arguments hold.
+    Echo {
+        /// How a reader finds them: the marker is `[same as NAME]`.
+        name: String,
+    },
     /// Text that an earlier part had and has lost. The edit may then grow its part, by less than
     /// the stage saves ahead of it.
     Restated {

@@ -70,7 +70,7 @@ impl<'a> Splicer<'a> {
             // Nothing edits the inside of a marker.
             _ if whole != range || range.start < self.at => {}
             With::Text(text) | With::Restated { text, .. } => self.rewrite(range, &text),
-            With::Pointer { name, .. } => {
+            With::Pointer { name, .. } | With::Echo { name } => {
                 self.copy(range.start);
                 let piece = Piece { kind: PieceKind::Pointer, ..self.remove(range.end) };
                 self.write(piece, &marker::same_as(&name));

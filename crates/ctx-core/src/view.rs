@@ -2,7 +2,7 @@ use std::any::Any;
 use std::cell::{RefCell, RefMut};
 use std::ops::Range;
 
-use crate::{Count, Edits, Gap, Kind, Part, PartId, Role, Splice, Text, Turn, total_tokens};
+use crate::{Count, Edits, Gap, Kind, Part, PartId, Role, Splice, Text, Tool, Turn, total_tokens};
 
 /// Finds the spans of a text that the user has protected.
 pub type Protect<'a> = &'a (dyn Fn(&str) -> Vec<Range<usize>> + Sync);
@@ -17,6 +17,8 @@ pub struct View<'a> {
     pub stable: bool,
     /// Whether the model can recall what is removed, so that cuts may go deeper.
     pub recall: bool,
+    /// The tools that the model has been offered.
+    pub tools: &'a [Tool<'a>],
     /// Turns before this position cannot be edited or dropped.
     pub frozen: usize,
     /// For a [`Phase::Budget`](crate::Phase) stage, the most that [`total_tokens`] may be.
@@ -39,6 +41,7 @@ impl<'a> View<'a> {
             kind: Kind::Chat,
             stable: false,
             recall: false,
+            tools: &[],
             frozen: 0,
             budget: None,
             encoding: "o200k_base",
@@ -122,6 +125,7 @@ impl<'a> View<'a> {
         self.turns[run.clone()].iter().fold(self.turns[run.end].gap, |gap, turn| Gap {
             turns: gap.turns + turn.gap.turns + 1,
             dialogue: gap.dialogue || turn.gap.dialogue || turn.role == Role::Assistant,
+            recall: self.recall,
         })
     }
 }

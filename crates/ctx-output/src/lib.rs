@@ -2,7 +2,8 @@
 //! it must stay when it is cut.
 
 mod abridge;
-mod gutter;
+mod echo;
+pub mod gutter;
 mod instructions;
 pub mod json;
 mod known;
@@ -20,6 +21,7 @@ use std::sync::Arc;
 
 pub use abridge::{abridge, gaps};
 use ctx_core::{Role, Turn};
+pub use echo::{echoes_call, written_texts};
 pub use gutter::{Numbered, numbered};
 pub use instructions::carries_instructions;
 pub use known::Known;

@@ -105,9 +105,14 @@ impl<'a> ViewMessage<'a> {
             tokens: part.text.tokens(),
             locked: part.locked,
             thinned: part.thinned,
-            output: part.output.clone().map(|ToolOutput { call, is_error, file, object }| {
-                OutputMessage { call, is_error, file, object }
-            }),
+            output: part.output.clone().map(
+                |ToolOutput { call, is_error, file, object, .. }| OutputMessage {
+                    call,
+                    is_error,
+                    file,
+                    object,
+                },
+            ),
         };
         let turns = view.turns.iter().enumerate().map(|(index, turn)| TurnMessage {
             origin: turn.origin,
@@ -137,6 +142,7 @@ impl PartMessage<'_> {
             is_error,
             file,
             object,
+            recalled: false,
         });
         Part { locked, thinned, output, ..Part::new(Text::new(text.into_owned(), tokens)) }
     }
@@ -159,7 +165,8 @@ impl ViewMessage<'_> {
             fixed_tokens: turn.fixed_tokens,
             pinned: turn.pinned,
             has_media: turn.has_media,
-            gap: Gap { turns: turn.gap_turns, dialogue: turn.gap_dialogue },
+            gap: Gap { turns: turn.gap_turns, dialogue: turn.gap_dialogue, recall: false },
+            ..Turn::empty(turn.origin, turn.role)
         };
         let Self { kind, stable, frozen, budget, encoding, turns } = self;
         let turns: Vec<_> = turns.into_iter().map(turn).collect();

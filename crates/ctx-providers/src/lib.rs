@@ -12,12 +12,16 @@
 //! # Ok::<(), ctx_providers::PriceError>(())
 //! ```
 
+mod cache;
 mod image;
 mod model;
 mod model_id;
 mod prices;
+mod rules;
 mod tradeoff;
 
+pub use cache::{Cache, Lifetime};
 pub use model::Model;
 pub use prices::{CostEstimate, PriceError, Prices};
+pub use rules::Binding;
 pub use tradeoff::{CacheTradeoff, compare_cache_tradeoff};

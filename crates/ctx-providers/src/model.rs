@@ -3,6 +3,7 @@
 use crate::Prices;
 use crate::image::{self, ImageRule};
 use crate::model_id::{self, Family};
+use crate::rules::{Binding, Entries, Rules};
 use ctx_tokens::Encoding;
 
 /// How a model counts, caches and treats its own thinking.
@@ -65,22 +66,28 @@ impl Model {
         })
     }
 
-    /// Whether an edit ahead of a signed thinking block may get the request rejected.
-    pub fn binds_thinking(&self) -> bool {
-        match self.family {
-            Family::Claude(version) => version.is_none_or(|version| version > (5, 0)),
-            family => family == Family::Unnamed,
-        }
+    /// How it treats a history that changed ahead of its signed reasoning.
+    pub fn binding(&self) -> Binding {
+        self.rules().binding
     }
 
-    /// Whether cached input costs a quarter of the full price or less.
+    /// Whether cached input may cost a quarter of the full price or less. Only models known to
+    /// have no such cache say no.
     pub fn caches_cheaply(&self) -> bool {
-        match self.family {
-            Family::Claude(_) | Family::Gemini(_) => true,
-            Family::Gpt { version, .. } => version >= (4, 1),
-            Family::Reasoning(generation) => generation >= 3 && !self.id.starts_with("o3-mini"),
-            _ => false,
-        }
+        self.rules().is_cheap
+    }
+
+    /// Whether nothing is cached unless the request has cache markers.
+    pub fn needs_cache_markers(&self) -> bool {
+        self.rules().entries == Entries::AtMarkers
+    }
+
+    pub(crate) fn rules(&self) -> Rules {
+        Rules::of(self.family, &self.id)
+    }
+
+    pub(crate) fn id(&self) -> &str {
+        &self.id
     }
 
     /// The built-in prices of a cache read and a cache write, as multiples of the input price.

@@ -52,15 +52,6 @@ fn the_allowance_is_the_largest_count_that_fits() {
 }
 
 #[test]
-fn newer_and_unknown_claude_models_bind_thinking() {
-    let bound = ["claude-fable-5-1", "claude-haiku-5-5", "claude-opus-6", "claude-sonata-1", ""];
-    let free =
-        ["claude-opus-5", "claude-haiku-4-5@20251001", "claude-3-7-sonnet-latest", "gpt-5.5"];
-    assert_eq!(bound.map(|name| model(name).binds_thinking()), [true; 5]);
-    assert_eq!(free.map(|name| model(name).binds_thinking()), [false; 4]);
-}
-
-#[test]
 fn cheap_caching_agrees_with_the_price_list() {
     for name in Prices::builtin().models() {
         assert_eq!(
@@ -71,7 +62,7 @@ fn cheap_caching_agrees_with_the_price_list() {
     }
     assert_eq!(model("claude-sonnet-4-6").cache_rates(), Some((0.1, 1.25)));
     assert!(model("gpt-7").caches_cheaply() && model("gpt-7").cache_rates().is_none());
-    assert!(!Model::named(None).caches_cheaply());
+    assert!(Model::named(None).caches_cheaply() && model("deepseek-chat").caches_cheaply());
 }
 
 fn png(width: u32, height: u32) -> String {

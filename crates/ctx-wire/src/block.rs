@@ -8,7 +8,9 @@ use ctx_core::{Part, Role, Text, ToolOutput, Turn};
 use crate::json::{Json, Object};
 use crate::message::Reader;
 use crate::object::{WRAPPER_TOKENS, wrapped_text};
-use crate::request::{Layout, Signed};
+use crate::reasoning::{Signed, is_signed, is_thinking};
+use crate::request::Layout;
+use crate::tools;
 
 impl<'a> Reader<'a, '_> {
     /// Reads a string or a list of blocks. `output` is set inside a tool's result.
@@ -32,7 +34,7 @@ impl<'a> Reader<'a, '_> {
                 continue;
             }
             let fields = block.object();
-            if is_bound_thinking(&fields) {
+            if is_thinking(&fields) {
                 thinking.push(index);
                 thinking_tokens += self.opaque(&fields);
             } else {
@@ -62,8 +64,7 @@ impl<'a> Reader<'a, '_> {
         output: Option<&ToolOutput>,
     ) {
         self.note_cache_marker(fields);
-        let signature = fields.any(&["thoughtSignature", "thought_signature"]);
-        layout.sign(signature.map(|_| Signed::Loose));
+        layout.sign(is_signed(fields).then_some(Signed::Loose));
         let kind = fields.string(&["type"]).unwrap_or_default();
         let is_text = matches!(&*kind, "" | "text" | "input_text" | "output_text");
         if let Some(text) = fields.get("text").filter(|_| is_text) {
@@ -91,6 +92,12 @@ impl<'a> Reader<'a, '_> {
         } else if fields.get("cachePoint").is_none() {
             turn.fixed_tokens += self.opaque(fields);
             layout.compacts |= kind == "compaction";
+            let found = fields.child(&["content"]).unwrap_or_default().list(&["tool_references"]);
+            let found = found
+                .iter()
+                .map(|it| tools::loaded_by("tool_reference", &it.object(), turn.origin));
+            self.tools
+                .extend(found.chain([tools::loaded_by(&kind, fields, turn.origin)]).flatten());
             turn.pinned |= !is_self_contained(&kind, fields);
         }
     }
@@ -157,12 +164,6 @@ impl<'a> Reader<'a, '_> {
     }
 }
 
-fn is_bound_thinking(fields: &Object<'_>) -> bool {
-    let kind = fields.string(&["type"]).unwrap_or_default();
-    matches!(&*kind, "thinking" | "redacted_thinking" | "reasoning_content")
-        || fields.get("reasoningContent").is_some()
-}
-
 /// The id that ties a server tool's call to its result, if this block is either.
 fn server_call_id<'a>(fields: &Object<'a>) -> Option<Cow<'a, str>> {
     match fields.string(&["type"])? {
@@ -178,6 +179,6 @@ fn is_self_contained(kind: &str, fields: &Object<'_>) -> bool {
         ["executableCode", "executable_code", "codeExecutionResult", "code_execution_result"];
     let server_tool = kind.ends_with("_tool_use") || kind.ends_with("_tool_result");
     (server_tool && !kind.starts_with("tool_search"))
-        || kind == "refusal"
+        || matches!(kind, "refusal" | "reasoning")
         || fields.any(&code).is_some()
 }

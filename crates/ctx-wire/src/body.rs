@@ -30,10 +30,10 @@ const REPLY: usize = 3;
 
 /// A request that is valid JSON and has a message list. Reading on needs a model to count with.
 pub struct Body<'a> {
-    source: &'a str,
-    fields: Object<'a>,
+    pub(crate) source: &'a str,
+    pub(crate) fields: Object<'a>,
     list: &'static str,
-    messages: Vec<Json<'a>>,
+    pub(crate) messages: Vec<Json<'a>>,
 }
 
 impl<'a> Body<'a> {
@@ -95,11 +95,20 @@ impl<'a> Body<'a> {
             let at = |problem| WireError::Message { list: self.list, index, problem };
             reader.message(index, *message).map_err(at)?;
         }
+        reader.note_cache_marker(&self.fields);
+        let config = self.fields.child(&["toolConfig", "config"]).unwrap_or_default();
+        let mut tools = Vec::new();
+        for holder in [&self.fields, &config] {
+            crate::tools::offered(holder.list(&["tools", "functions"]), 0, &mut tools);
+        }
+        tools.append(&mut reader.tools);
         let starts = self.messages.iter().map(|message| message.span_in(self.source).start);
         Ok(Request {
             overhead,
             has_tools: !self.fields.list(&TOOLS).is_empty(),
-            has_cache_markers: reader.has_cache_markers || reader.note_cache_marker(&self.fields),
+            tools,
+            cache_lifetime: reader.cache_lifetime,
+            drops_stale_thinking: self.drops_stale_thinking(),
             may_be_cleared: self.may_be_cleared(),
             source: self.source,
             message_starts: starts.collect(),
@@ -116,6 +125,15 @@ impl<'a> Body<'a> {
         let management = self.fields.child(&["context_management"]).unwrap_or_default();
         self.fields.string(&["truncation"]).is_some_and(|mode| mode == "auto")
             || management.list(&["edits"]).iter().any(clears)
+    }
+
+    fn drops_stale_thinking(&self) -> bool {
+        let extra = self.fields.child(&["additionalModelRequestFields"]);
+        let thinking = extra.as_ref().unwrap_or(&self.fields).child(&["thinking"]);
+        let binding = thinking.and_then(|thinking| thinking.child(&["block_binding"]));
+        binding
+            .and_then(|it| it.string(&["prefix_mismatch_behavior"]))
+            .is_some_and(|it| it == "drop_block")
     }
 
     fn system_field(&self) -> Option<Json<'a>> {

@@ -7,16 +7,20 @@
 
 mod block;
 mod body;
+mod caching;
 mod json;
 mod message;
 mod object;
 mod opaque;
+mod reasoning;
 mod request;
 mod scan;
+mod tools;
 
 pub use body::Body;
 pub use object::object_form;
-pub use request::{Request, Signed};
+pub use reasoning::Signed;
+pub use request::Request;
 
 /// The largest request, in bytes. No provider accepts more.
 pub const MAX_BYTES: usize = 512 << 20;

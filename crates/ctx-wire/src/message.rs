@@ -3,11 +3,13 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use ctx_core::{Call, Role, ToolOutput, Turn};
-use ctx_providers::Model;
+use ctx_core::{Call, Role, Tool, ToolOutput, Turn};
+use ctx_providers::{Lifetime, Model};
 
 use crate::json::{Json, Object};
-use crate::request::{Layout, Signed};
+use crate::reasoning::{Signed, is_signed};
+use crate::request::Layout;
+use crate::tools;
 
 /// Tokens around a call's name and arguments.
 const CALL_FRAMING: usize = 6;
@@ -22,7 +24,8 @@ pub struct Reader<'a, 'm> {
     pub model: &'m Model,
     pub turns: Vec<Turn>,
     pub layouts: Vec<Layout>,
-    pub has_cache_markers: bool,
+    pub tools: Vec<Tool<'a>>,
+    pub cache_lifetime: Option<Lifetime>,
     /// Calls by id, with the turn that made each.
     calls: BTreeMap<String, (usize, Arc<Call>)>,
     /// The last turn that made calls, and how many of them have been answered.
@@ -38,7 +41,8 @@ impl<'a, 'm> Reader<'a, 'm> {
             model,
             turns: Vec::new(),
             layouts: Vec::new(),
-            has_cache_markers: false,
+            tools: Vec::new(),
+            cache_lifetime: None,
             calls: BTreeMap::new(),
             waiting: None,
             last_speaker: 0,
@@ -92,7 +96,7 @@ impl<'a, 'm> Reader<'a, 'm> {
         }
         for call in fields.list(&["tool_calls", "function_call"]) {
             let call = call.object();
-            layout.sign(call.get("extra_content").map(|_| Signed::Loose));
+            layout.sign(is_signed(&call).then_some(Signed::Loose));
             self.call(turn, &call);
         }
         for image in fields.list(&["images"]) {
@@ -103,10 +107,18 @@ impl<'a, 'm> Reader<'a, 'm> {
             turn.fixed_tokens += fields.get(key).map_or(0, |value| 1 + self.count(&value.text()));
         }
         // Gateways carry Claude's thinking in these, and rebuild the blocks from them.
-        for block in fields.list(&["thinking_blocks", "reasoning_details"]) {
-            layout.sign(Some(Signed::Bound { removable_tokens: None }));
-            turn.fixed_tokens += self.opaque(&block.object());
+        for list in
+            ["thinking_blocks", "reasoning_details"].iter().filter_map(|key| fields.get(key))
+        {
+            let tokens: usize = list.items().iter().map(|block| self.opaque(&block.object())).sum();
+            if tokens > 0 {
+                let span = list.span_in(self.source);
+                layout
+                    .add_removals(Some(Vec::from_iter(Some(span.start + 1..span.end - 1))), tokens);
+                turn.fixed_tokens += tokens;
+            }
         }
+        layout.sign((turn.role == Role::Assistant && is_signed(fields)).then_some(Signed::Loose));
         Ok(())
     }
 
@@ -144,6 +156,9 @@ impl<'a, 'm> Reader<'a, 'm> {
                     reasons || kind.ends_with("_call") || kind.ends_with("_call_output");
                 turn.pinned |= !stands_alone;
                 layout.compacts |= kind == "compaction";
+                if matches!(kind, "additional_tools" | "tool_search_output") {
+                    tools::offered(fields.list(&["tools"]), turn.origin, &mut self.tools);
+                }
             }
         }
     }
@@ -153,7 +168,10 @@ impl<'a, 'm> Reader<'a, 'm> {
         let function = nested.as_ref().unwrap_or(fields);
         let call = Arc::new(Call {
             id: fields.string(&CALL_IDS).unwrap_or_default().into_owned(),
-            name: function.string(&["name"]).unwrap_or_default().into_owned(),
+            name: tools::qualified(
+                fields.string(&["namespace"]).as_deref(),
+                &function.string(&["name"]).unwrap_or_default(),
+            ),
             arguments: function
                 .any(&["arguments", "input", "args"])
                 .map(Json::text)
@@ -181,16 +199,21 @@ impl<'a, 'm> Reader<'a, 'm> {
         });
         let by_id = fields.string(&CALL_IDS).and_then(|id| self.calls.get(&*id).cloned());
         let found = by_id.or(in_order);
+        let status = fields.string(&["status"]).unwrap_or_default();
         match &found {
             // Its call is in history that the server holds.
             None => turn.pinned = true,
             // The guard keeps a call with the results right after it. A later result needs pins.
-            Some((origin, _)) if *origin < self.last_speaker.min(self.turns.len()) => {
+            // Those are set as soon as one is announced, or the call would go and then come back.
+            Some((origin, _))
+                if *origin < self.turns.len()
+                    && (*origin < self.last_speaker || status == "running") =>
+            {
                 (turn.pinned, self.turns[*origin].pinned) = (true, true);
             }
             Some(_) => {}
         }
-        let failed = fields.string(&["status"]).is_some_and(|status| status == "error");
+        let failed = matches!(&*status, "error" | "failed");
         ToolOutput {
             call: found.map(|(_, call)| call),
             is_error: failed || fields.is_true("is_error"),

@@ -1,10 +1,9 @@
 //! Token estimates for what is not text. Cache markers never count, since they move.
 
+use crate::caching;
 use crate::json::{Json, Object};
 use crate::message::Reader;
 
-const CACHE_MARKERS: [&str; 5] =
-    ["cache_control", "cachePoint", "prompt_cache_breakpoint", "cachedContent", "cached_content"];
 const ENCRYPTED: [&str; 7] = [
     "signature",
     "encrypted_content",
@@ -24,9 +23,8 @@ const BINARY_PER_TOKEN: usize = 20;
 const SEARCH_DEPTH: usize = 4;
 
 impl<'a> Reader<'a, '_> {
-    pub fn note_cache_marker(&mut self, fields: &Object<'_>) -> bool {
-        self.has_cache_markers |= fields.any(&CACHE_MARKERS).is_some();
-        self.has_cache_markers
+    pub fn note_cache_marker(&mut self, fields: &Object<'_>) {
+        self.cache_lifetime = self.cache_lifetime.max(caching::lifetime(fields));
     }
 
     pub fn opaque(&mut self, fields: &Object<'a>) -> usize {
@@ -35,7 +33,7 @@ impl<'a> Reader<'a, '_> {
 
     fn members(&mut self, fields: &Object<'a>, depth: usize) -> usize {
         self.note_cache_marker(fields);
-        let billed = fields.0.iter().filter(|(key, _)| !CACHE_MARKERS.contains(&&**key));
+        let billed = fields.0.iter().filter(|(key, _)| !caching::MARKERS.contains(&&**key));
         billed
             .map(|(key, value)| match ENCRYPTED.contains(&&**key) && value.is_string() {
                 true => value.0.len() / BASE64_PER_TOKEN,

@@ -2,22 +2,12 @@
 
 use std::ops::Range;
 
-use ctx_core::Turn;
+use ctx_core::{Role, Tool, Turn};
+use ctx_providers::Lifetime;
 use smallvec::SmallVec;
 
 use crate::json::quoted;
-
-/// How a turn's signed reasoning limits edits to the turns ahead of it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Signed {
-    /// It must stay with its turn: Gemini's signatures and OpenAI's reasoning items.
-    Loose,
-    /// Claude's thinking, which newer models bind to every earlier byte.
-    Bound {
-        /// What removing it saves, or `None` if it cannot be removed.
-        removable_tokens: Option<usize>,
-    },
-}
+use crate::reasoning::{self, Signed};
 
 /// Where a turn stands in the source.
 #[derive(Default)]
@@ -36,25 +26,18 @@ impl Layout {
     }
 
     pub fn sign(&mut self, signed: Option<Signed>) {
-        self.signed = match (self.signed, signed) {
-            (
-                Some(Signed::Bound { removable_tokens: a }),
-                Some(Signed::Bound { removable_tokens: b }),
-            ) => Some(Signed::Bound { removable_tokens: a.zip(b).map(|(a, b)| a + b) }),
-            (held @ Some(Signed::Bound { .. }), _) => held,
-            (held, new) => new.or(held),
-        };
+        self.signed = self.signed.into_iter().chain(signed).reduce(Signed::and);
     }
 
-    /// Notes the blocks at the ascending positions `thinking`, each with one of its commas.
+    /// Notes that the blocks at the ascending positions `thinking` are Claude's thinking.
     pub fn add_thinking(&mut self, blocks: &[Range<usize>], thinking: &[usize], tokens: usize) {
-        let last_kept = (0..blocks.len()).rfind(|index| thinking.binary_search(index).is_err());
-        self.sign(Some(Signed::Bound { removable_tokens: last_kept.map(|_| tokens) }));
-        let Some(last_kept) = last_kept else { return };
-        self.thinking.extend(thinking.iter().map(|&index| match index < last_kept {
-            true => blocks[index].start..blocks[index + 1].start,
-            false => blocks[index - 1].end..blocks[index].end,
-        }));
+        self.add_removals(reasoning::removals(blocks, thinking), tokens);
+    }
+
+    /// Notes thinking that these cuts remove, or that cannot be removed.
+    pub fn add_removals(&mut self, cuts: Option<Vec<Range<usize>>>, tokens: usize) {
+        self.sign(Some(Signed::Bound { removable_tokens: cuts.as_ref().map(|_| tokens) }));
+        self.thinking.extend(cuts.into_iter().flatten());
     }
 }
 
@@ -66,8 +49,12 @@ pub struct Request<'a> {
     pub overhead: usize,
     /// Whether it offers tools.
     pub has_tools: bool,
-    /// Whether it asks the provider to cache.
-    pub has_cache_markers: bool,
+    /// The tools that the model has been shown.
+    pub tools: Vec<Tool<'a>>,
+    /// The longest lifetime that its cache markers ask for, if it has any.
+    pub cache_lifetime: Option<Lifetime>,
+    /// Whether it tells Claude to drop thinking that a changed history has made stale.
+    pub drops_stale_thinking: bool,
     pub(crate) may_be_cleared: bool,
     pub(crate) source: &'a str,
     pub(crate) message_starts: Vec<usize>,
@@ -87,14 +74,19 @@ impl Request<'_> {
         (0..self.layouts.len()).filter(hides).collect()
     }
 
+    /// Whether a compaction opens it, so that the client has dropped turns that were sent before.
+    pub fn opens_with_compaction(&self) -> bool {
+        let spoken = self.turns.iter().filter(|turn| turn.role != Role::System);
+        spoken.take(2).any(|turn| self.layouts[turn.origin].compacts)
+    }
+
     /// The positions in the message list of the turn with this origin.
     pub fn messages(&self, origin: usize) -> Range<usize> {
         self.layouts[origin].messages.clone()
     }
 
-    /// The request with these turns in place of its own, and without the removable thinking of
-    /// turns whose origin is below `thinking_from`. The last turn must be among them.
-    pub fn write(&self, turns: &[Turn], thinking_from: usize) -> String {
+    /// The request with these turns in place of its own. The last turn must be among them.
+    pub fn write(&self, turns: &[Turn]) -> String {
         let mut splices: Vec<(Range<usize>, String)> = Vec::new();
         let mut next_message = 0;
         for turn in turns {
@@ -111,7 +103,7 @@ impl Request<'_> {
                     splices.push((span.clone(), json));
                 }
             }
-            if turn.origin < thinking_from {
+            if turn.reasoning_removed {
                 splices.extend(layout.thinking.iter().map(|span| (span.clone(), String::new())));
             }
         }

@@ -7,6 +7,7 @@ use ctx_stage_contractions as _;
 use ctx_stage_dedup as _;
 use ctx_stage_digest as _;
 use ctx_stage_filler as _;
+use ctx_stage_gutter as _;
 use ctx_stage_html as _;
 use ctx_stage_json as _;
 use ctx_stage_lexical as _;
@@ -20,3 +21,10 @@ use ctx_stage_structure as _;
 use ctx_stage_tool_repeats as _;
 use ctx_stage_trim as _;
 use ctx_stage_wordy_phrases as _;
+
+/// Whether the stage of this name is one of the above. A program's own stages register the same way.
+pub fn is_own(name: &str) -> bool {
+    let named =
+        include_str!("builtin.rs").lines().filter_map(|line| line.strip_prefix("use ctx_stage_"));
+    named.filter_map(|rest| rest.strip_suffix(" as _;")).any(|own| own == name)
+}

@@ -32,6 +32,12 @@ pub enum Error {
         /// What it reported.
         cause: ctx_core::StageError,
     },
+    /// The request holds no text for a recall.
+    #[error("{0}")]
+    Recall(String),
+    /// The caller [cancelled](crate::Cancel) it.
+    #[error("the compression was cancelled")]
+    Cancelled,
     /// The request cannot be made to fit.
     #[error(
         "the request does not fit a budget of {budget} tokens: the smallest size possible is \

@@ -13,7 +13,9 @@
 //! # Ok::<(), ctxpress::Error>(())
 //! ```
 
+mod bill;
 mod builtin;
+mod cancel;
 mod catalog;
 mod config;
 mod error;
@@ -22,9 +24,12 @@ mod passages;
 mod pipeline;
 mod planning;
 mod protect;
+pub mod recall;
 mod settings;
 mod stats;
 
+pub use bill::{Bill, CacheUse};
+pub use cancel::Cancel;
 pub use catalog::StageInfo;
 pub use ctx_core as stage;
 pub use ctx_core::{Kind, Value};

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::config::Config;
 use crate::pipeline::Job;
-use crate::{Change, Error, Settings, StageInfo, Stats};
+use crate::{Cancel, Change, Error, Settings, StageInfo, Stats};
 
 /// A compressed request.
 #[derive(Clone, Debug)]
@@ -33,6 +33,7 @@ pub struct ContextManager {
     pub(crate) config: Arc<Config>,
     added: Arc<Vec<StageInfo>>,
     llm: Option<Arc<dyn Stage>>,
+    cancel: Option<Cancel>,
 }
 
 impl std::fmt::Debug for ContextManager {
@@ -57,7 +58,13 @@ impl ContextManager {
     pub fn with_stages(settings: Settings, stages: Vec<StageInfo>) -> Result<Self, Error> {
         check_budget(&settings)?;
         let config = Arc::new(Config::resolve(&settings, &stages)?);
-        Ok(Self { settings: Arc::new(settings), config, added: Arc::new(stages), llm: None })
+        Ok(Self {
+            settings: Arc::new(settings),
+            config,
+            added: Arc::new(stages),
+            llm: None,
+            cancel: None,
+        })
     }
 
     /// A manager with changed settings. Changing only the budget, model or cache settings reuses
@@ -89,6 +96,12 @@ impl ContextManager {
     #[must_use]
     pub fn with_llm(self, tier2: impl Stage + 'static) -> Self {
         Self { llm: Some(Arc::new(tier2)), ..self }
+    }
+
+    /// The same manager, whose compressions this flag can stop. It is cheap enough for each request.
+    #[must_use]
+    pub fn with_cancel(&self, cancel: Cancel) -> Self {
+        Self { cancel: Some(cancel), ..self.clone() }
     }
 
     pub(crate) fn without_llm(&self) -> Self {
@@ -183,6 +196,11 @@ impl ContextManager {
         self.settings.model.as_deref().or(self.config.pipeline.model.as_deref())
     }
 
+    /// The pipeline file's `[proxy]` table, which is the proxy's to read.
+    pub fn proxy_table(&self) -> Option<&toml::Table> {
+        self.config.proxy.as_ref()
+    }
+
     /// The cache mode that the settings or the pipeline file ask for.
     pub fn cache_mode(&self) -> crate::CacheMode {
         self.settings.cache.or(self.config.pipeline.cache).unwrap_or_default()
@@ -248,7 +266,9 @@ impl ContextManager {
         request: &'a str,
         model: Option<&str>,
     ) -> Result<Job<'a>, Error> {
-        Job::read(&self.config, &self.settings, request, model)
+        let mut job = Job::read(&self.config, &self.settings, request, model)?;
+        job.cancel = self.cancel.as_ref();
+        Ok(job)
     }
 }
 

@@ -10,7 +10,7 @@ use crate::Protection;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum CacheMode {
-    /// `Stable` wherever reworking the history would raise the bill or break the request.
+    /// `Stable`, but for a chat with a model that is known to have no cheap cache.
     #[default]
     Auto,
     /// Each output extends the one before, but for compactions that repay rewriting the cache.
@@ -61,6 +61,11 @@ pub struct Settings {
     pub model: Option<String>,
     /// The most tokens that a request may have, system text, tool schemas and images included.
     pub budget: Option<usize>,
+    /// Whether a request that cannot meet its budget comes back as small as it gets, with a
+    /// warning, and not as an error. Sending that keeps the prefix, which the original would not.
+    pub best_effort: bool,
+    /// Whether to add cache markers to Claude requests that have none, and so are never cached.
+    pub add_cache_markers: bool,
     /// Whether earlier turns may change between requests.
     pub cache: Option<CacheMode>,
     /// How many leading messages to leave untouched, for callers who manage their own cache.
@@ -72,7 +77,17 @@ pub struct Settings {
 impl Settings {
     /// Whether both give the same stages. The fields left out only matter once a request arrives.
     pub(crate) fn same_pipeline(&self, other: &Self) -> bool {
-        let Self { model, budget, cache, frozen_prefix, cost_output_tokens, .. } = self.clone();
-        *self == Self { model, budget, cache, frozen_prefix, cost_output_tokens, ..other.clone() }
+        let Self { model, budget, best_effort, cache, frozen_prefix, cost_output_tokens, .. } =
+            self.clone();
+        *self
+            == Self {
+                model,
+                budget,
+                best_effort,
+                cache,
+                frozen_prefix,
+                cost_output_tokens,
+                ..other.clone()
+            }
     }
 }

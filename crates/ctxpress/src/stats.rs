@@ -5,7 +5,7 @@ use ctx_providers::Prices;
 use serde::{Deserialize, Serialize};
 
 use crate::config::kind_name;
-use crate::{CacheMode, Error};
+use crate::{CacheMode, CacheUse, Error};
 
 /// What one stage did.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,6 +75,9 @@ pub struct Stats {
     pub prefix_tokens_kept: usize,
     /// How often the history has been compacted in this conversation so far.
     pub compactions: usize,
+    /// How much of it the provider's cache should serve. See [`Stats::bill`].
+    #[serde(default)]
+    pub cache: CacheUse,
     /// Whether Tier 2 changed the request.
     pub llm_tier_applied: bool,
     /// Each stage of the pipeline, in the order listed.
@@ -132,14 +135,18 @@ impl Stats {
     /// The first line of the [summary](Self::summary).
     pub fn headline(&self) -> String {
         let Self { turns_before, turns_after, tokens_before, tokens_after, .. } = self;
+        let hint = self.saved_by_markers_pct().map(|saved| {
+            format!("; nothing is cached: --add-cache-markers would cut this bill by {saved:.0}%")
+        });
         format!(
             "ctxpress ({}, {}, cache {}): {turns_before} -> {turns_after} turns, \
-             {tokens_before} -> {tokens_after} {}tokens ({:.1}% saved)",
+             {tokens_before} -> {tokens_after} {}tokens ({:.1}% saved){}",
             kind_name(self.context_type),
             self.compression_level,
             self.cache_mode.name(),
             if self.tokens_are_estimates { "estimated " } else { "" },
             self.token_savings_pct(),
+            hint.unwrap_or_default(),
         )
     }
 

@@ -135,6 +135,7 @@ fn the_whole_view_and_the_hosts_services_reach_a_plugin() {
         is_error: true,
         file: Some("a.rs".into()),
         object: true,
+        recalled: false,
     });
     let turns = [Turn {
         calls: vec![call],

@@ -32,6 +32,8 @@ pub struct Keys {
     pub budget: Option<std::num::NonZeroUsize>,
     pub cache: Option<CacheMode>,
     pub frozen_prefix: Option<usize>,
+    pub add_cache_markers: Option<bool>,
+    pub proxy: Option<toml::Table>,
     pub presets: BTreeMap<String, Keys>,
     pub profiles: BTreeMap<String, Keys>,
 }
@@ -81,6 +83,7 @@ impl Layer {
             protect: Some(Spanned::new(0..0, settings.protect.clone())),
             plugins: settings.plugins.clone(),
             prices: settings.prices.clone(),
+            add_cache_markers: settings.add_cache_markers.then_some(true),
             ..Keys::default()
         };
         Self { keys, source: Arc::default() }

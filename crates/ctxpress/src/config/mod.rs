@@ -22,6 +22,8 @@ pub(crate) struct Configured {
     pub name: String,
     pub options: Options,
     pub stage: Box<dyn Stage>,
+    /// Whether it comes from anywhere but ctxpress itself.
+    pub is_foreign: bool,
 }
 
 /// What runs for one kind of request.
@@ -29,6 +31,8 @@ pub(crate) struct Configured {
 pub(crate) struct Pipeline {
     pub kind: Kind,
     pub preset: String,
+    /// What a stage gets that has no setting of its own.
+    pub aggressiveness: f64,
     pub stages: Vec<Configured>,
     pub protection: Protection,
     pub patterns: Patterns,
@@ -36,6 +40,7 @@ pub(crate) struct Pipeline {
     pub budget: Option<usize>,
     pub cache: Option<CacheMode>,
     pub frozen_prefix: Option<usize>,
+    pub add_cache_markers: bool,
 }
 
 pub(crate) struct Config {
@@ -46,6 +51,7 @@ pub(crate) struct Config {
     pub pipeline: Pipeline,
     /// The pipeline for requests with tools, when no type is declared.
     pub inferred_agent: Option<Pipeline>,
+    pub proxy: Option<toml::Table>,
     /// The price files, of which the last wins.
     price_files: Vec<PathBuf>,
     prices: Option<Prices>,
@@ -105,6 +111,12 @@ impl Config {
             inferred_agent: agent.as_ref().map(build).transpose()?,
             prices: prices(&price_files)?,
             price_files,
+            proxy: library.0.iter().filter_map(|file| file.keys.proxy.clone()).reduce(
+                |mut base, own| {
+                    base.extend(own);
+                    base
+                },
+            ),
             presets: library.names(Family::Preset).into_iter().map(String::from).collect(),
             plugins,
             catalog,
@@ -173,7 +185,13 @@ impl Pipeline {
                 let (layer, place) = tables.next().unwrap_or((layer, name));
                 layer.error(place.span(), format!("stage `{}`: {cause}", info.name))
             })?;
-            pipeline.stages.push(Configured { name: info.name.clone(), options, stage });
+            let is_foreign = !crate::builtin::is_own(&info.name);
+            pipeline.stages.push(Configured {
+                name: info.name.clone(),
+                options,
+                stage,
+                is_foreign,
+            });
         }
         Ok(pipeline)
     }
@@ -181,10 +199,12 @@ impl Pipeline {
     /// Takes a layer's keys that are not about stages.
     fn adopt(&mut self, layer: &Layer) -> Result<(), Error> {
         let keys = &layer.keys;
+        self.aggressiveness = options::aggressiveness(layer)?.unwrap_or(self.aggressiveness);
         self.model = keys.model.clone().or(self.model.take());
         self.budget = keys.budget.map(usize::from).or(self.budget);
         self.cache = keys.cache.or(self.cache);
         self.frozen_prefix = keys.frozen_prefix.or(self.frozen_prefix);
+        self.add_cache_markers = keys.add_cache_markers.unwrap_or(self.add_cache_markers);
         let Some(protect) = &keys.protect else { return Ok(()) };
         self.protection.extend(protect.get_ref());
         for pattern in &protect.get_ref().patterns {

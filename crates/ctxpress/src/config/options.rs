@@ -54,7 +54,7 @@ pub fn resolve(stage: &StageInfo, layers: &[&Layer]) -> Result<Options, Error> {
     Ok(options)
 }
 
-fn aggressiveness(layer: &Layer) -> Result<Option<f64>, Error> {
+pub fn aggressiveness(layer: &Layer) -> Result<Option<f64>, Error> {
     let Some(given) = &layer.keys.aggressiveness else { return Ok(None) };
     let wrong = |problem| layer.error(given.span(), format!("`{AGGRESSIVENESS}` {problem}"));
     fraction(given.get_ref()).map(Some).map_err(wrong)

@@ -3,165 +3,140 @@
 mod fold;
 mod gaps;
 mod guard;
-mod payback;
+mod job;
+mod recalling;
 mod report;
 mod rework;
 mod runner;
 
-use ctx_core::{Kind, Phase, Role, Stage, Turn, total_tokens};
-use ctx_providers::Model;
-use ctx_wire::{Body, Request};
+use ctx_core::{Phase, Stage, Turn};
+use ctx_providers::Binding;
 
-use self::fold::{Fold, State};
-use self::payback::Rates;
+use self::fold::{Fold, Folded, ReferenceSavings};
+pub(crate) use self::job::Job;
 pub use self::report::Change;
 use self::runner::Runner;
-use crate::config::{Config, Pipeline};
-use crate::{CacheMode, Compressed, Error, Settings};
+use crate::recall::RunIds;
+use crate::{Compressed, Error};
 
-/// A request that has been read, with all that the settings and its own content decide.
-pub(crate) struct Job<'a> {
-    pub request: Request<'a>,
-    pub model_name: Option<String>,
-    model: Model,
-    binds_thinking: bool,
-    pipeline: &'a Pipeline,
-    settings: &'a Settings,
-    declared_agent: bool,
-}
-
-impl<'a> Job<'a> {
-    pub fn read(
-        config: &'a Config,
-        settings: &'a Settings,
-        source: &'a str,
-        fallback_model: Option<&str>,
-    ) -> Result<Self, Error> {
-        let body = Body::open(source)?;
-        let named = body.model();
-        let addressed = named.as_deref().or(fallback_model);
-        let chosen = settings.model.as_deref().or(config.pipeline.model.as_deref());
-        let model_name = chosen.or(addressed).map(String::from);
-        let model = Model::named(model_name.as_deref());
-        // What is valid depends on the model that gets the request, whichever one we count for.
-        let binds_thinking = Model::named(addressed.or(chosen)).binds_thinking();
-        let request = body.read(&model)?;
-        let uses_tools = request.has_tools
-            || request.turns.iter().any(|turn| turn.answers_calls || !turn.calls.is_empty());
-        let pipeline = config.inferred_agent.as_ref().filter(|_| uses_tools);
-        let pipeline = pipeline.unwrap_or(&config.pipeline);
-        let declared_agent = config.pipeline.kind == Kind::Agent;
-        Ok(Self { request, model_name, model, binds_thinking, pipeline, settings, declared_agent })
-    }
-
-    /// The size of the request with these turns, as the model is expected to count it.
-    pub fn size(&self, turns: &[Turn]) -> usize {
-        self.model.estimate(self.request.overhead + total_tokens(turns))
-    }
-
-    pub fn compress(&self, llm: Option<&'a dyn Stage>) -> Result<Compressed, Error> {
-        let outcome = self.within(self.budget(), llm);
-        let Err(Error::Budget { budget, smallest, reason }) = outcome else { return outcome };
-        Err(Error::Budget { budget, smallest: self.smallest_budget(smallest), reason })
-    }
-
-    /// A budget that can be met, near the size that a failed run `reached`. That size may not do:
-    /// under a larger budget the earlier steps are cut less, and some of what they keep must stay.
-    fn smallest_budget(&self, reached: usize) -> usize {
-        let can_meet = |budget| self.within(Some(budget), None).is_ok();
-        let (mut fails, mut meets) = (reached, self.size(&self.request.turns));
-        if can_meet(reached) {
-            return reached;
+impl Job<'_> {
+    pub fn compress(&self, llm: Option<&dyn Stage>) -> Result<Compressed, Error> {
+        let budget = self.budget();
+        let (mut compressed, missed) = self.within(budget, llm)?;
+        let (Some(budget), Some(reason)) = (budget, missed) else { return Ok(compressed) };
+        let reached = compressed.stats.tokens_after;
+        if !self.settings.best_effort {
+            return Err(Error::Budget {
+                budget,
+                smallest: self.smallest_budget(budget, reached)?,
+                reason,
+            });
         }
-        while meets > fails + 1 + fails / 100 {
-            let between = usize::midpoint(fails, meets).min(2 * fails);
-            *(if can_meet(between) { &mut meets } else { &mut fails }) = between;
+        if reached > budget {
+            let warning = format!(
+                "the request has {reached} tokens, over its budget of {budget}, as {reason}"
+            );
+            compressed.stats.warnings_emitted.push(warning);
         }
-        meets
+        Ok(compressed)
     }
 
+    /// The smallest budget that can be met. It is usually the size that a failed run `reached`.
+    fn smallest_budget(&self, mut fails: usize, reached: usize) -> Result<usize, Error> {
+        let mut meets = None;
+        let mut guesses = [reached, reached - 1].into_iter();
+        loop {
+            let guess = match meets {
+                Some(meets) if meets == fails + 1 => return Ok(meets),
+                Some(meets) => guesses
+                    .find(|it| (fails + 1..meets).contains(it))
+                    .unwrap_or(usize::midpoint(fails, meets)),
+                None => guesses.find(|it| *it > fails).unwrap_or(fails.saturating_mul(2)),
+            };
+            match self.within(Some(guess), None)?.1 {
+                None => meets = Some(guess),
+                Some(_) => fails = guess,
+            }
+        }
+    }
+
+    /// The compressed request and, if it misses the budget, why.
     fn within(
         &self,
         budget: Option<usize>,
-        llm: Option<&'a dyn Stage>,
-    ) -> Result<Compressed, Error> {
-        let mut turns = self.prepared_turns();
-        let mut runner = Runner::new(self.pipeline, llm, self.model.encoding());
-        runner.horizons = self.request.horizons();
-        let room =
-            budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
-        let first_signed = turns.iter().position(|turn| self.request.signed(turn.origin).is_some());
-        if first_signed.is_some() && runner.llm.take().is_some() {
+        llm: Option<&dyn Stage>,
+    ) -> Result<(Compressed, Option<&'static str>), Error> {
+        let mut runner = Runner::new(self, llm);
+        if self.first_signed.is_some() && runner.llm.take().is_some() {
             runner.warnings.push("Tier 2 was skipped: the history holds signed reasoning".into());
         }
-        // Signed reasoning fixes what came before it, so mode off ends with the request that led to it.
-        let stable_from = if self.wants_stable() { 0 } else { first_signed.unwrap_or(turns.len()) };
-        let later = turns.split_off(stable_from);
-        let mut state = State::default();
-        let mut output = Vec::new();
+        let room =
+            budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
+        let mut turns = self.prepared_turns();
+        let later = turns.split_off(self.stable_from());
+        let mut recalling = self.start_recalling(&mut runner);
+        let (mut output, mut folded) = (Vec::new(), None);
         if !turns.is_empty() {
-            let reworked = rework::run(&mut runner, turns, room)?;
+            recalling.rewrite(&mut runner, &mut turns, 0)?;
+            let reworked = rework::run(self, &mut runner, turns, room)?;
             turns = reworked.turns;
             // Where more turns follow, references are made again over all of them.
             if later.is_empty() {
                 runner.records.extend(reworked.references);
-                output = reworked.output;
+                output = reworked.referenced;
             }
         }
         if !later.is_empty() {
             let settled = turns.len();
             turns.extend(later);
             runner.stable = true;
-            runner.run(&[Phase::Rewrite], &mut turns, settled)?;
-            let (request, rates, binds_thinking) =
-                (&self.request, Rates::of(&self.model), self.binds_thinking);
-            let fold =
-                Fold { runner: &mut runner, request, rates, budget: room, binds_thinking, state };
-            state = fold.run(turns, settled)?;
-            let mut turns = std::mem::take(&mut state.sent);
-            runner.run_llm(&mut turns)?;
-            output = runner.finish(turns)?;
+            recalling.rewrite(&mut runner, &mut turns, settled)?;
+            (output, folded) =
+                self.fold(&mut runner, &turns, settled, room).map(|(a, b)| (a, Some(b)))?;
         }
-        let smallest = self.size(&output);
-        if let Some(budget) = budget.filter(|budget| smallest > *budget) {
-            let reason = match (runner.has(Phase::Budget), state.held_by_thinking) {
-                (false, _) => "the pipeline has no `budget` stage",
-                (_, true) => {
-                    "nothing ahead of signed thinking may change while its tool round is open"
-                }
-                _ => {
+        gaps::mark(&mut output, self.model.encoding(), &RunIds::new(&self.request.turns));
+        let is_out_of_room = folded.as_ref().is_some_and(|folded| folded.is_out_of_room);
+        let missed = match budget {
+            _ if is_out_of_room => {
+                Some("nothing ahead of signed thinking may change while its tool round is open")
+            }
+            Some(budget) if self.size(&output) > budget => Some(match runner.has(Phase::Budget) {
+                true => {
                     "system text, tool schemas, the latest request, files just read and pinned text are never cut"
                 }
-            };
-            return Err(Error::Budget { budget, smallest, reason });
-        }
-        Ok(self.report(runner, &state, output))
+                false => "the pipeline has no `budget` stage",
+            }),
+            _ => None,
+        };
+        Ok((self.report(runner, folded.map(|folded| folded.sent), output)?, missed))
     }
 
-    fn budget(&self) -> Option<usize> {
-        self.settings.budget.or(self.pipeline.budget)
+    /// The first turn that is only ever appended. Bound reasoning fixes what came before it, so
+    /// mode off ends with the request that led to it.
+    fn stable_from(&self) -> usize {
+        match self.first_signed.filter(|_| self.binding == Binding::Bound) {
+            _ if self.wants_stable() => 0,
+            first => first.unwrap_or(self.request.turns.len()),
+        }
     }
 
-    fn prepared_turns(&self) -> Vec<Turn> {
-        let mut turns = self.request.turns.clone();
-        ctx_output::annotate(&mut turns, self.declared_agent);
-        let frozen = self.settings.frozen_prefix.or(self.pipeline.frozen_prefix).unwrap_or(0);
-        self.pipeline.protection.pin(&mut turns, &self.request, frozen);
-        // A closing reply is a prefill, which the model continues to the letter.
-        if let Some(prefill) = turns.last_mut().filter(|turn| turn.role == Role::Assistant) {
-            prefill.parts.iter_mut().for_each(|part| part.locked = true);
+    /// Stable mode: the turns that the latest request sends, with references.
+    fn fold<'a>(
+        &'a self,
+        runner: &mut Runner<'a>,
+        arrived: &[Turn],
+        settled: usize,
+        room: Option<usize>,
+    ) -> Result<(Vec<Turn>, Folded), Error> {
+        let mut referenced = runner.referenced(arrived.to_vec())?;
+        let savings = ReferenceSavings::of(&referenced.1, self.request.turns.len());
+        let mut folded = Fold::new(self, runner, arrived, &savings, room).run(settled)?;
+        if folded.sent.is_edited || runner.llm.is_some() {
+            let mut turns = std::mem::take(&mut folded.sent.turns);
+            runner.run_llm(&mut turns)?;
+            referenced = runner.referenced(turns)?;
         }
-        turns
-    }
-
-    fn wants_stable(&self) -> bool {
-        match self.settings.cache.or(self.pipeline.cache).unwrap_or_default() {
-            CacheMode::Auto => {
-                self.pipeline.kind == Kind::Agent
-                    || self.request.has_cache_markers
-                    || self.model.caches_cheaply()
-            }
-            mode => mode == CacheMode::Stable,
-        }
+        runner.records.extend(referenced.1);
+        Ok((referenced.0, folded))
     }
 }

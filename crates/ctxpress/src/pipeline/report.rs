@@ -1,11 +1,13 @@
 //! Turns a finished run into the request, its stats and its list of changes.
 
-use ctx_core::{Text, Turn};
+use ctx_core::{Role, Text, Turn};
+use ctx_providers::{Cache, Lifetime, Prices};
+use ctx_wire::Body;
 
 use super::Job;
-use super::fold::State;
+use super::fold::Sent;
 use super::runner::Runner;
-use crate::{CacheMode, Compressed, StageStats, Stats};
+use crate::{CacheMode, CacheUse, Compressed, Error, StageStats, Stats};
 
 /// One edit by one stage.
 #[derive(Clone, Debug)]
@@ -25,7 +27,12 @@ pub struct Change {
 }
 
 impl Job<'_> {
-    pub(super) fn report(&self, runner: Runner<'_>, state: &State, after: Vec<Turn>) -> Compressed {
+    pub(super) fn report(
+        &self,
+        runner: Runner<'_>,
+        sent: Option<Sent>,
+        after: Vec<Turn>,
+    ) -> Result<Compressed, Error> {
         let output = &after[..];
         let input = &self.request.turns;
         let mut totals = vec![(0, 0); runner.slots.len()];
@@ -48,12 +55,15 @@ impl Job<'_> {
             turns.iter().flat_map(|turn| self.request.messages(turn.origin)).collect()
         };
         let kept_messages = messages(output);
-        let prefix = match runner.stable {
-            true => &output[..output.partition_point(|turn| turn.origin < state.unchanged_below)],
-            false => {
+        let prefix = match &sent {
+            Some(sent) => {
+                &output[..output.partition_point(|turn| turn.origin < sent.unchanged_below)]
+            }
+            None => {
                 &output[..input.iter().zip(output).take_while(|(a, b)| is_unchanged(a, b)).count()]
             }
         };
+        let cache = self.cache_use(output, prefix.len(), sent.as_ref());
         let stats = Stats {
             context_type: self.pipeline.kind,
             compression_level: self.pipeline.preset.clone(),
@@ -67,7 +77,8 @@ impl Job<'_> {
             cache_mode: if runner.stable { CacheMode::Stable } else { CacheMode::Off },
             prefix_messages_kept: messages(prefix).len(),
             prefix_tokens_kept: if prefix.is_empty() { 0 } else { self.size(prefix) },
-            compactions: state.compactions,
+            compactions: sent.as_ref().map_or(0, |sent| sent.compactions),
+            cache,
             llm_tier_applied: runner.llm.is_some_and(|slot| stages[slot].tokens_saved > 0),
             stages,
             warnings_emitted: runner.warnings,
@@ -82,14 +93,44 @@ impl Job<'_> {
             after: edit.after,
             tokens_saved: edit.saved,
         });
-        Compressed {
-            request: self.request.write(output, state.thinking_from),
+        let mut request = self.request.write(output);
+        if cache.markers_added {
+            request = Body::open(&request)?.with_cache_markers();
+        }
+        Ok(Compressed {
+            request,
             stats,
             kept_messages,
             changes: changes.collect(),
             before: input.clone(),
             after,
-        }
+        })
+    }
+
+    /// What the cache holds of a request whose first `unchanged` turns were sent before.
+    fn cache_use(&self, output: &[Turn], unchanged: usize, sent: Option<&Sent>) -> CacheUse {
+        let (input, asked) = (&self.request.turns, self.request.cache_lifetime);
+        let markers_added = self.pipeline.add_cache_markers
+            && asked.is_none()
+            && self.addressee.needs_cache_markers();
+        let lifetime = asked.or(markers_added.then_some(Lifetime::Short));
+        let Some(newest) = input.iter().rposition(|turn| turn.role == Role::Assistant) else {
+            return CacheUse { lifetime, markers_added, ..CacheUse::default() };
+        };
+        // Prices play no part in what is found, and the list of them is slow to load.
+        let cache = Cache::of(&self.addressee, &Prices::default(), lifetime);
+        let mut blocks = 0;
+        let found = (0..output.len()).rfind(|&at| {
+            let turn = &output[at];
+            blocks += self.request.blocks(turn);
+            let ended_a_request = match sent {
+                Some(sent) => sent.request_ends.binary_search(&turn.origin).is_ok(),
+                None => turn.role == Role::Assistant,
+            };
+            at <= unchanged && turn.origin <= newest && cache.finds(ended_a_request, blocks)
+        });
+        let found_after = self.size(&output[..found.unwrap_or(0)]);
+        CacheUse { lifetime, markers_added, found_before: self.size(&input[..newest]), found_after }
     }
 }
 

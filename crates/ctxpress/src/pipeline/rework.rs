@@ -2,6 +2,8 @@
 
 use ctx_core::{Phase, Turn, total_tokens};
 
+use super::Job;
+use super::fold::remove_thinking;
 use super::runner::{Record, Runner};
 use crate::Error;
 
@@ -12,24 +14,29 @@ const WORTH_A_RETRY: usize = 25;
 pub struct Finished {
     /// The turns before references.
     pub turns: Vec<Turn>,
-    /// The turns as they would be sent.
-    pub output: Vec<Turn>,
-    /// The edits from `turns` to `output`.
+    /// The turns after them.
+    pub referenced: Vec<Turn>,
+    /// The edits from `turns` to `referenced`.
     pub references: Vec<Record>,
     cuts: Vec<Record>,
 }
 
-/// Runs every phase. The runner is left with the records of all edits but the references.
+/// Thins the turns and meets the budget. The runner is left with the records of all edits but
+/// the references.
 pub fn run(
+    job: &Job<'_>,
     runner: &mut Runner<'_>,
     mut turns: Vec<Turn>,
     room: Option<usize>,
 ) -> Result<Finished, Error> {
-    runner.run(&[Phase::Rewrite, Phase::History], &mut turns, 0)?;
+    runner.run(&[Phase::History], &mut turns, 0)?;
     runner.run_llm(&mut turns)?;
     let mut finished = finish(runner, turns, None)?;
-    if let Some(room) = room.filter(|room| total_tokens(&finished.output) > *room) {
-        finished = cut(runner, finished.turns, room)?;
+    if let Some(room) = room.filter(|room| total_tokens(&finished.referenced) > *room) {
+        let mut turns = finished.turns;
+        let closed = turns.iter().rfind(|turn| turn.opens_round()).map_or(0, |turn| turn.origin);
+        remove_thinking(&mut turns, closed, &job.request);
+        finished = cut(runner, turns, room)?;
     }
     runner.records.append(&mut finished.cuts);
     Ok(finished)
@@ -37,9 +44,9 @@ pub fn run(
 
 /// References made after a cut can leave room that the cut could have used, so it may try twice.
 fn cut(runner: &mut Runner<'_>, turns: Vec<Turn>, room: usize) -> Result<Finished, Error> {
-    let fits = |finished: &Finished| total_tokens(&finished.output) <= room;
+    let fits = |finished: &Finished| total_tokens(&finished.referenced) <= room;
     let tight = finish(runner, turns.clone(), Some(room))?;
-    let spare = total_tokens(&tight.turns).saturating_sub(total_tokens(&tight.output));
+    let spare = total_tokens(&tight.turns).saturating_sub(total_tokens(&tight.referenced));
     if !fits(&tight) || spare * WORTH_A_RETRY <= room {
         return Ok(tight);
     }
@@ -58,6 +65,6 @@ fn finish(
         runner.fit(&mut turns, 0, size)?;
     }
     let cuts = runner.records.split_off(earlier);
-    let output = runner.finish(turns.clone())?;
-    Ok(Finished { turns, output, references: runner.records.split_off(earlier), cuts })
+    let (referenced, references) = runner.referenced(turns.clone())?;
+    Ok(Finished { turns, referenced, references, cuts })
 }

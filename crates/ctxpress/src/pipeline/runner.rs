@@ -3,12 +3,11 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
-use ctx_core::{Memo, Phase, Stage, StageError, Turn, View, total_tokens};
-use ctx_tokens::Encoding;
+use ctx_core::{Memo, PartId, Phase, Stage, StageError, Text, Turn, View, total_tokens};
 
+use super::Job;
 use super::guard::{Applied, Guard};
 use crate::Error;
-use crate::config::Pipeline;
 
 /// A budget stage estimates what its markers cost, so it may need another try.
 const BUDGET_TRIES: usize = 8;
@@ -19,6 +18,8 @@ pub struct Slot<'a> {
     pub ran: bool,
     pub elapsed: Duration,
     pub refused: usize,
+    /// Whether it is a plugin's or the caller's own. What those remove may be a secret.
+    pub is_foreign: bool,
     stage: &'a dyn Stage,
     memo: Memo,
 }
@@ -31,22 +32,24 @@ pub struct Runner<'a> {
     pub records: Vec<Record>,
     pub warnings: Vec<String>,
     pub stable: bool,
-    pub encoding: Encoding,
     /// Tier 2's slot. It runs only when asked for by name.
     pub llm: Option<usize>,
-    /// The origins of the turns ahead of which the provider may hide the history.
-    pub horizons: Vec<usize>,
-    pipeline: &'a Pipeline,
+    /// The origin of the first turn whose request offered recall.
+    pub recall_from: Option<usize>,
+    job: &'a Job<'a>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(pipeline: &'a Pipeline, llm: Option<&'a dyn Stage>, encoding: Encoding) -> Self {
-        let stages = pipeline.stages.iter().map(|stage| (stage.name.as_str(), &*stage.stage));
-        let slots = stages.chain(llm.map(|stage| ("llm", stage))).map(|(name, stage)| Slot {
+    pub fn new(job: &'a Job<'a>, llm: Option<&'a dyn Stage>) -> Self {
+        let stages = job.pipeline.stages.iter();
+        let stages = stages.map(|stage| (stage.name.as_str(), &*stage.stage, stage.is_foreign));
+        let slots = stages.chain(llm.map(|stage| ("llm", stage, false)));
+        let slots = slots.map(|(name, stage, is_foreign)| Slot {
             name,
             ran: false,
             elapsed: Duration::ZERO,
             refused: 0,
+            is_foreign,
             stage,
             memo: Memo::default(),
         });
@@ -55,23 +58,24 @@ impl<'a> Runner<'a> {
             records: Vec::new(),
             warnings: Vec::new(),
             stable: false,
-            encoding,
-            llm: llm.map(|_| pipeline.stages.len()),
-            horizons: Vec::new(),
-            pipeline,
+            llm: llm.map(|_| job.pipeline.stages.len()),
+            recall_from: None,
+            job,
         }
     }
 
-    fn phase(&self, slot: usize) -> Phase {
-        self.slots[slot].stage.phase(self.pipeline.kind, self.stable)
+    pub fn phase(&self, slot: usize) -> Phase {
+        self.slots[slot].stage.phase(self.job.pipeline.kind, self.stable)
     }
 
-    fn slots_in(&self, phases: &[Phase]) -> Vec<usize> {
-        (0..self.pipeline.stages.len()).filter(|slot| phases.contains(&self.phase(*slot))).collect()
+    pub fn slots_in(&self, phases: &[Phase]) -> Vec<usize> {
+        (0..self.job.pipeline.stages.len())
+            .filter(|slot| phases.contains(&self.phase(*slot)))
+            .collect()
     }
 
     pub fn has(&self, phase: Phase) -> bool {
-        !self.slots_in(&[phase]).is_empty()
+        (0..self.job.pipeline.stages.len()).any(|slot| self.phase(slot) == phase)
     }
 
     /// Runs the stages of these phases, in the pipeline's order.
@@ -88,6 +92,23 @@ impl<'a> Runner<'a> {
 
     pub fn run_llm(&mut self, turns: &mut Vec<Turn>) -> Result<(), Error> {
         self.llm.map_or(Ok(()), |slot| self.run_slot(slot, turns, 0, None))
+    }
+
+    /// Makes the stages of this phase start afresh.
+    pub fn forget(&mut self, phase: Phase) {
+        for slot in self.slots_in(&[phase]) {
+            self.slots[slot].memo = Memo::default();
+        }
+    }
+
+    /// Strikes from the record the edits that a part has had since it was `text`.
+    pub fn undo(&mut self, origin: usize, part: usize, text: &Text) {
+        let mut is_later = false;
+        self.records.retain(|(_, edit)| {
+            let is_its = (edit.origin, edit.part) == (origin, part);
+            is_later |= is_its && edit.before.as_ref().is_some_and(|before| before.same(text));
+            !(is_its && is_later)
+        });
     }
 
     /// Brings the turns within `budget`, or as near as the budget stages can.
@@ -111,73 +132,116 @@ impl<'a> Runner<'a> {
         Ok(())
     }
 
-    /// Replaces repeats with references to earlier text that the model will see.
-    pub fn refer(&mut self, turns: &mut Vec<Turn>) -> Result<(), Error> {
-        let mut stretches: Vec<_> = self
-            .horizons
-            .iter()
-            .rev()
+    /// The turns with repeats replaced by references to earlier text that the model will see, and
+    /// the edits that did it. Those are left out of the record.
+    pub fn referenced(&mut self, mut turns: Vec<Turn>) -> Result<(Vec<Turn>, Vec<Record>), Error> {
+        let earlier = self.records.len();
+        let horizons = self.job.horizons.iter().rev();
+        let mut stretches: Vec<_> = horizons
             .map(|&origin| turns.split_off(turns.partition_point(|turn| turn.origin < origin)))
             .collect();
         for slot in self.slots_in(&[Phase::Reference]) {
             // This may be a second try on other turns.
             self.slots[slot].refused = 0;
-            let all = std::iter::once(&mut *turns).chain(stretches.iter_mut().rev());
+            let all = std::iter::once(&mut turns).chain(stretches.iter_mut().rev());
             for stretch in all.filter(|stretch| !stretch.is_empty()) {
                 self.slots[slot].memo = Memo::default();
                 self.run_slot(slot, stretch, 0, None)?;
             }
         }
         turns.extend(stretches.into_iter().rev().flatten());
-        Ok(())
+        Ok((turns, self.records.split_off(earlier)))
     }
 
-    /// The turns as they would be sent: with references, and with markers for gaps.
-    pub fn finish(&mut self, mut turns: Vec<Turn>) -> Result<Vec<Turn>, Error> {
-        self.refer(&mut turns)?;
-        super::gaps::mark(&mut turns, self.encoding);
-        Ok(turns)
+    /// The thinned parts that history stages want back.
+    pub fn needed(&mut self, turns: &[Turn]) -> Vec<PartId> {
+        let slots = self.slots_in(&[Phase::History]).into_iter();
+        let ask = |slot| self.with_view(slot, turns, 0, None, |stage, view| stage.needed(view));
+        let mut needed: Vec<PartId> = slots.flat_map(ask).flatten().collect();
+        needed.retain(|id| turns.get(id.turn).is_some_and(|turn| id.part < turn.parts.len()));
+        needed
     }
 
-    fn run_slot(
+    pub fn run_slot(
         &mut self,
         index: usize,
         turns: &mut Vec<Turn>,
         frozen: usize,
         budget: Option<usize>,
     ) -> Result<(), Error> {
+        self.job.check_cancelled()?;
         let start = Instant::now();
-        let (phase, encoding, patterns) =
-            (self.phase(index), self.encoding, &self.pipeline.patterns);
-        let slot = &mut self.slots[index];
-        let view = View {
-            turns,
-            kind: self.pipeline.kind,
-            stable: self.stable,
-            recall: false,
-            frozen,
-            budget,
-            encoding: encoding.name(),
-            count: &|text| encoding.count(text),
-            protected: &|text| patterns.spans(text),
-            memo: std::mem::take(&mut slot.memo),
-        };
-        let mut edits = catch_unwind(AssertUnwindSafe(|| slot.stage.run(&view)))
-            .unwrap_or_else(|_| Err(StageError("it panicked".into())))
-            .map_err(|cause| Error::Stage { stage: slot.name.into(), cause })?;
-        slot.memo = view.memo;
+        let opening = self.signed_opening(turns);
+        opening.inspect(|at| turns[*at].pinned = true);
+        let opening = opening.map(|at| turns[at].origin);
+        let mut edits = self
+            .with_view(index, turns, frozen, budget, |stage, view| stage.run(view))
+            .unwrap_or_else(|| Err(StageError("it panicked".into())))
+            .map_err(|cause| Error::Stage { stage: self.slots[index].name.into(), cause })?;
         for warning in edits.warnings.drain(..) {
             if !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }
         }
-        let cuts_passages = slot.stage.cuts_passages();
-        let guard = Guard { phase, frozen, encoding, patterns, recall: false, cuts_passages };
+        let guard = Guard {
+            phase: self.phase(index),
+            frozen,
+            encoding: self.job.model.encoding(),
+            patterns: &self.job.pipeline.patterns,
+            recall: self.offers_recall(index, turns),
+            cuts_passages: self.slots[index].stage.cuts_passages(),
+        };
         let (applied, refused) = guard.apply(turns, edits);
+        if let Some(origin) = opening {
+            let at = turns.partition_point(|turn| turn.origin < origin);
+            turns[at].pinned = false;
+        }
         self.records.extend(applied.into_iter().map(|edit| (index, edit)));
+        let slot = &mut self.slots[index];
         slot.ran = true;
         slot.refused += refused;
         slot.elapsed += start.elapsed();
         Ok(())
+    }
+
+    /// The open round's first step, if it holds reasoning. Providers want that until the round closes.
+    fn signed_opening(&self, turns: &[Turn]) -> Option<usize> {
+        self.job.first_signed?;
+        let first = turns.iter().rposition(Turn::opens_round)? + 1;
+        let turn = turns.get(first).filter(|turn| !turn.pinned)?;
+        self.job.request.signed(turn.origin).map(|_| first)
+    }
+
+    fn offers_recall(&self, slot: usize, turns: &[Turn]) -> bool {
+        let newest = turns.last().map_or(0, |turn| turn.origin);
+        !self.slots[slot].is_foreign && self.recall_from.is_some_and(|from| from <= newest)
+    }
+
+    /// Lends a stage its view. `None` if it panics.
+    fn with_view<T>(
+        &mut self,
+        index: usize,
+        turns: &[Turn],
+        frozen: usize,
+        budget: Option<usize>,
+        call: impl FnOnce(&dyn Stage, &View<'_>) -> T,
+    ) -> Option<T> {
+        let (encoding, patterns) = (self.job.model.encoding(), &self.job.pipeline.patterns);
+        let view = View {
+            turns,
+            kind: self.job.pipeline.kind,
+            stable: self.stable,
+            recall: self.offers_recall(index, turns),
+            tools: &self.job.request.tools,
+            frozen,
+            budget,
+            encoding: encoding.name(),
+            count: &|text| encoding.count(text),
+            protected: &|text| patterns.spans(text),
+            memo: std::mem::take(&mut self.slots[index].memo),
+        };
+        let answer = catch_unwind(AssertUnwindSafe(|| call(self.slots[index].stage, &view)));
+        self.slots[index].memo = view.memo;
+        answer.ok()
     }
 }

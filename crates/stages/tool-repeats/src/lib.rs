@@ -4,9 +4,13 @@ mod lines;
 mod names;
 mod values;
 
-use ctx_core::{Descriptor, Edits, Kind, Part, Phase, Stage, StageError, View, inventory};
-use ctx_output::json::keys;
-use ctx_output::{Payload, is_error_line, payload, rewrite_payloads};
+use std::sync::Arc;
+
+use ctx_core::{
+    Call, Descriptor, Edits, Kind, Part, PartId, Phase, Splice, Stage, StageError, View, inventory,
+};
+use ctx_output::json::{self, keys};
+use ctx_output::{Payload, is_error_line, payload};
 use rustc_hash::FxHashMap;
 
 use crate::lines::Lines;
@@ -15,14 +19,14 @@ use crate::values::Values;
 
 inventory::submit!(Descriptor {
     name: "tool_repeats",
-    summary: "Points repeated results, runs of lines and JSON values to an earlier copy.",
+    summary: "Points repeated results, runs of lines and JSON values to an earlier copy, or to the call that wrote them.",
     example: (
         "On branch main\nYour branch is up to date with origin/main.\n\
          Changes not staged for commit:\n  modified: src/tank.rs\n  modified: src/valve.rs\n\
          Untracked files:\n  docs/draining.md",
-        "[Identical to the previous result]",
+        "[same as the previous result]",
     ),
-    keeps: "The first copy, error lines, diffs, and file reads that differ in any byte.",
+    keeps: "The first copy, error lines, diffs, and the lines of a file that have changed, with some around them.",
     loses: "Nothing.",
     options: &[],
     build: |_| Ok(Box::new(ToolRepeats)),
@@ -30,6 +34,9 @@ inventory::submit!(Descriptor {
 
 /// A shorter result is easier to read again than to look up.
 const MIN_RESULT_BYTES: usize = 160;
+
+/// A pointer repeats a failure's last error line, unless that is longer than this.
+const LONGEST_ERROR: usize = 400;
 
 struct ToolRepeats;
 
@@ -39,73 +46,98 @@ impl Stage for ToolRepeats {
     }
 
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        let mut edits = rewrite_payloads(view, |found| {
-            let is_dense = found.output.is_none() && found.text.contains(keys::COLUMNS);
-            is_dense.then(|| Values::default().rewrite(found.text, &Names::default()))?
-        });
         let mut earlier = Earlier::default();
-        for (id, _, part) in view.parts() {
-            let Some(output) = &part.output else { continue };
-            earlier.names.add(output.call.as_deref());
-            if let Some(new) = earlier.rewrite(part, view.can_edit(id)) {
-                edits.replace.push((id, new));
-            }
-        }
-        edits.replace.sort_by_key(|(id, _)| *id);
-        Ok(edits)
+        Ok(Edits::of_splices(view.parts().map(|(id, _, part)| {
+            let splices = match part.output {
+                Some(_) => earlier.splices(id, part, view.can_edit(id)),
+                None if view.can_edit(id) => label_pasted_tables(part),
+                None => Vec::new(),
+            };
+            (id, splices)
+        })))
     }
+}
+
+/// Labels the values that repeat within pasted JSON, where the `json` stage has made it a table.
+fn label_pasted_tables(part: &Part) -> Vec<Splice> {
+    let text = &part.text;
+    if text.pieces().is_empty() || !text.contains(keys::COLUMNS) {
+        return Vec::new();
+    }
+    let tables =
+        json::documents(text).into_iter().filter(|(_, root)| root.raw.contains(keys::COLUMNS));
+    let label = |span: std::ops::Range<usize>| {
+        let has_marker = |at: std::ops::Range<usize>| {
+            text.has_marker(at.start + span.start..at.end + span.start)
+        };
+        let splices =
+            Values::default().splices(&text[span.clone()], &has_marker, &Names::default());
+        splices.into_iter().map(move |splice| splice.shifted(span.start))
+    };
+    tables.flat_map(|(_, root)| label(root.span_in(text))).collect()
 }
 
 /// The results so far, which are numbered from zero.
 #[derive(Default)]
 struct Earlier<'a> {
     names: Names<'a>,
-    /// The first result with each text, apart for file reads, since only they are sure to be whole.
-    whole: FxHashMap<(&'a str, bool), usize>,
+    /// The call that the newest result answers. One result may come in several parts.
+    call: Option<&'a Arc<Call>>,
+    /// The first result with each text and original, apart for file reads.
+    whole: FxHashMap<(&'a str, &'a str, bool), (usize, PartId)>,
     lines: Lines<'a>,
     values: Values<'a>,
 }
 
 impl<'a> Earlier<'a> {
-    fn rewrite(&mut self, part: &'a Part, editable: bool) -> Option<String> {
-        let text: &str = &part.text;
+    fn splices(&mut self, id: PartId, part: &'a Part, editable: bool) -> Vec<Splice> {
+        let call = part.output.as_ref().and_then(|output| output.call.as_ref());
+        if !call
+            .zip(std::mem::replace(&mut self.call, call))
+            .is_some_and(|(a, b)| Arc::ptr_eq(a, b))
+        {
+            self.names.add(call.map(|call| &**call));
+        }
+        let text = &part.text;
         if text.len() < MIN_RESULT_BYTES / 2 {
-            return None;
+            return Vec::new();
         }
-        let is_file = part.file().is_some();
-        if let Some(pointer) = self.point_to_whole(part) {
-            return editable.then_some(pointer);
+        let is_recalled = part.output.as_ref().is_some_and(|output| output.recalled);
+        let may_point = editable && !is_recalled;
+        if let Some(pointer) = self.point_to_whole(id, part).filter(|_| may_point) {
+            return pointer;
         }
-        let new = match payload(&part.text) {
-            Payload::Diff | Payload::Html => None,
-            _ if is_file => None,
-            Payload::Json => self.values.rewrite(text, &self.names),
-            _ if text.contains(keys::COLUMNS) => self.values.rewrite(text, &self.names),
-            _ => self.lines.rewrite(text, &self.names),
-        };
-        new.filter(|_| editable)
+        let is_json = || payload(text) == Payload::Json || text.contains(keys::COLUMNS);
+        match () {
+            () if part.file().is_some() => self.lines.splices(id, part, may_point, &self.names),
+            () if matches!(payload(text), Payload::Diff | Payload::Html) => Vec::new(),
+            () if is_json() => {
+                let splices = self.values.splices(text, &|at| text.has_marker(at), &self.names);
+                if may_point { splices } else { Vec::new() }
+            }
+            () => self.lines.splices(id, part, may_point, &self.names),
+        }
     }
 
-    fn point_to_whole(&mut self, part: &'a Part) -> Option<String> {
-        let text: &str = &part.text;
-        // Two digests can be equal though the results were not.
-        if text.len() < MIN_RESULT_BYTES || (part.thinned && text.contains("omitted")) {
+    fn point_to_whole(&mut self, id: PartId, part: &'a Part) -> Option<Vec<Splice>> {
+        let text = &part.text;
+        if text.len() < MIN_RESULT_BYTES {
             return None;
         }
-        let is_file = part.file().is_some();
-        let current = self.names.current();
-        let first = *self.whole.entry((text, is_file)).or_insert(current);
+        let (is_file, current) = (part.file().is_some(), self.names.current());
+        let original = if text.is_whole() { "" } else { text.original() };
+        let (first, target) = *self.whole.entry((text, original, is_file)).or_insert((current, id));
         let name = self.names.describe(first).filter(|_| first != current)?;
-        if part.output.as_ref().is_some_and(|output| output.object) {
-            return Some(format!("{{{}:\"{name}\"}}", keys::SAME_AS));
-        }
+        let pointer = Splice::pointer(0..text.len(), (target, 0..text.len()), name);
         // The pointer to a failure must still read as one.
-        let may_fail = !is_file && !matches!(payload(&part.text), Payload::Code | Payload::Diff);
-        let error = text.lines().rev().filter(|_| may_fail).find(|line| is_error_line(line));
-        match error {
-            Some(line) if line.len() > 400 => None,
-            Some(line) => Some(format!("[Identical to {name}, including:]\n{line}")),
-            None => Some(format!("[Identical to {name}]")),
+        let may_fail = !is_file && !matches!(payload(text), Payload::Code | Payload::Diff);
+        match text.lines().rev().filter(|_| may_fail).find(|line| is_error_line(line)) {
+            Some(line) if line.len() > LONGEST_ERROR => None,
+            Some(line) => Some(vec![
+                pointer,
+                Splice::text(text.len()..text.len(), format!(" including:\n{line}")),
+            ]),
+            None => Some(vec![pointer]),
         }
     }
 }

@@ -3,8 +3,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use ctx_core::Splice;
 use ctx_output::json::{self, Node, Shape, keys, name};
-use ctx_text::splice;
 use rustc_hash::FxHashMap;
 
 use crate::names::Names;
@@ -34,13 +34,20 @@ pub struct Values<'a> {
 
 impl<'a> Values<'a> {
     /// Labels the values that repeat within a document, and points to those that came before.
-    pub fn rewrite(&mut self, text: &'a str, names: &Names<'_>) -> Option<String> {
+    /// Values in which `has_marker` finds one are left alone: equal markers may hide unequal text.
+    pub fn splices(
+        &mut self,
+        text: &'a str,
+        has_marker: &dyn Fn(Range<usize>) -> bool,
+        names: &Names<'_>,
+    ) -> Vec<Splice> {
         if text.contains(keys::LABEL) || text.contains(keys::SAME_AS) {
-            return None;
+            return Vec::new();
         }
         let documents = json::documents(text);
         let mut walk = Walk {
             text,
+            has_marker,
             names,
             earlier: &mut self.earlier,
             path: Vec::new(),
@@ -51,9 +58,7 @@ impl<'a> Values<'a> {
         if let [(_, root)] = documents.as_slice() {
             walk.inside(root);
         }
-        let mut splices = walk.splices();
-        splices.sort_by_key(|(range, _)| (range.start, range.end));
-        (!splices.is_empty()).then(|| splice(text, &splices))
+        walk.splices().into_iter().map(|(range, new)| Splice::text(range, new)).collect()
     }
 }
 
@@ -69,6 +74,7 @@ struct First<'a> {
 
 struct Walk<'a, 'w> {
     text: &'a str,
+    has_marker: &'w dyn Fn(Range<usize>) -> bool,
     names: &'w Names<'w>,
     earlier: &'w mut FxHashMap<&'a str, (usize, Vec<Step<'a>>)>,
     path: Vec<Step<'a>>,
@@ -80,6 +86,9 @@ impl<'a> Walk<'a, '_> {
     fn value(&mut self, step: Step<'a>, node: &Node<'a>) {
         if node.raw.len() < MIN_BYTES {
             return;
+        }
+        if (self.has_marker)(node.span_in(self.text)) {
+            return self.within(step, |walk| walk.inside(node));
         }
         if let Some(first) = self.index.get(node.raw) {
             return self.firsts[*first].copies.push(node.span_in(self.text));

@@ -1,10 +1,14 @@
 //! The one place where edits are applied, and so where the guarantees are enforced.
 
+mod rules;
+
 use std::ops::Range;
 
 use ctx_core::{Edits, Part, PartId, Phase, Splice, Text, Turn, View, With};
 use ctx_tokens::Encoding;
 
+use self::rules::part_at;
+use super::gaps::can_hold_marker;
 use crate::protect::Patterns;
 
 /// An edit that the guard took.
@@ -17,6 +21,8 @@ pub struct Applied {
     pub saved: isize,
     /// Set on one record of each dropped turn.
     pub drops_turn: bool,
+    /// The origins of the turns that its pointers point to.
+    pub targets: Vec<usize>,
 }
 
 pub struct Guard<'a> {
@@ -40,7 +46,7 @@ impl Guard<'_> {
         let before = (edits.together && !is_empty).then(|| turns.clone());
         let mut applied = Vec::new();
         let mut refused = self.splice(turns, splices, edits.together, &mut applied);
-        refused += self.drop(turns, edits.drop, &mut applied);
+        refused += self.drop(turns, edits.drop, edits.records, &mut applied);
         let saved: isize = applied.iter().map(|edit| edit.saved).sum();
         if let Some(before) = before.filter(|_| refused > 0 || saved <= 0) {
             *turns = before;
@@ -50,7 +56,7 @@ impl Guard<'_> {
     }
 
     fn view<'a>(&self, turns: &'a [Turn]) -> View<'a> {
-        View { frozen: self.frozen, ..View::new(turns, &str::len) }
+        View { frozen: self.frozen, recall: self.recall, ..View::new(turns, &str::len) }
     }
 
     fn splice(
@@ -69,6 +75,11 @@ impl Guard<'_> {
         for (id, splices) in edits {
             let restates =
                 splices.iter().any(|splice| matches!(splice.with, With::Restated { .. }));
+            let targets = splices.iter().filter_map(|splice| match &splice.with {
+                With::Pointer { target, .. } => Some(turns[target.turn].origin),
+                _ => None,
+            });
+            let targets = targets.collect();
             let turn = &mut turns[id.turn];
             let part = &mut turn.parts[id.part];
             let Some(new) = self.spliced(part, splices) else { continue };
@@ -87,6 +98,7 @@ impl Guard<'_> {
                 after: Some(part.text.clone()),
                 saved,
                 drops_turn: false,
+                targets,
             });
         }
         proposed - applied.len()
@@ -106,40 +118,11 @@ impl Guard<'_> {
         }
     }
 
-    fn allows(&self, turns: &[Turn], id: PartId, splices: &[Splice], last_step: usize) -> bool {
-        let Some(part) = part_at(turns, id).filter(|_| id.turn >= self.frozen) else {
-            return false;
-        };
-        let is_open = !part.locked || (part.only_passages && self.cuts_passages);
-        let spares_file = part.file().is_none()
-            || match self.phase {
-                // Whatever these stages edit is new in some request, and so just read.
-                Phase::Rewrite => false,
-                Phase::Reference => true,
-                Phase::History | Phase::Budget => id.turn < last_step,
-            };
-        let is_true = |splice: &Splice| match &splice.with {
-            With::Text(_) | With::Gap { .. } => true,
-            With::Pointer { target, range, .. } => {
-                let target = part_at(turns, *target)
-                    .filter(|_| (*target, range.end) <= (id, splice.range.start));
-                self.phase == Phase::Reference
-                    && target.is_some_and(|target| repeats(part, &splice.range, target, range))
-            }
-            With::Restated { from, text } => part_at(turns, *from).is_some_and(|source| {
-                *from < id
-                    && turns[from.turn].role == turns[id.turn].role
-                    && (source.output.is_none() || part.output.is_some())
-                    && source.text.original().contains(text.as_str())
-            }),
-        };
-        is_open && spares_file && splices.iter().all(is_true)
-    }
-
     fn drop(
         &self,
         turns: &mut Vec<Turn>,
         runs: Vec<Range<usize>>,
+        records: Vec<(usize, String)>,
         applied: &mut Vec<Applied>,
     ) -> usize {
         if runs.is_empty() {
@@ -151,6 +134,7 @@ impl Guard<'_> {
             Some(index) == request
                 || turns[index].parts.iter().any(|part| {
                     (index >= last_step && part.file().is_some())
+                        || self.spares_recalled(part)
                         || !self.patterns.survive(&part.text, "")
                 })
         };
@@ -162,8 +146,16 @@ impl Guard<'_> {
         let gaps: Vec<_> = runs.iter().map(|run| view.gap_after(run.clone())).collect();
         let mut dropped = vec![false; turns.len()];
         for (run, gap) in runs.into_iter().zip(gaps) {
-            let marker = gap.tokens().cast_signed() - turns[run.end].gap.tokens().cast_signed();
-            turns[run.end].gap = gap;
+            let holder = run.start.checked_sub(1).and_then(|at| turns[at].parts.last());
+            let has_holder =
+                holder.is_some_and(|part| part.output.is_some() && can_hold_marker(part));
+            let record = records.iter().find(|(at, _)| has_holder && *at == run.end);
+            let next = &mut turns[run.end];
+            let without_marker = next.tokens().cast_signed();
+            next.gap = gap;
+            // Its count includes the colon that leads to it.
+            next.record = record.map(|(_, it)| Text::new(it.clone(), self.encoding.count(it) + 2));
+            let marker = next.tokens().cast_signed() - without_marker;
             let first = applied.len();
             turns[run.clone()].iter().for_each(|turn| record_drop(turn, applied));
             applied[first].saved -= marker;
@@ -173,12 +165,6 @@ impl Guard<'_> {
         turns.retain(|_| dropped.next() == Some(false));
         refused.len()
     }
-}
-
-/// `new`, counted only where it differs from `old`.
-pub fn edited(old: &Text, new: String, encoding: Encoding) -> Text {
-    let tokens = encoding.recount(old, old.tokens(), &new);
-    Text::new(new, tokens)
 }
 
 /// Runs that touch are one run: each may be legal alone and their union not.
@@ -203,23 +189,7 @@ fn record_drop(turn: &Turn, applied: &mut Vec<Applied>) {
             after: None,
             saved: if part == 0 { turn.tokens().cast_signed() } else { 0 },
             drops_turn: part == 0,
+            targets: Vec::new(),
         });
     }
-}
-
-fn part_at(turns: &[Turn], id: PartId) -> Option<&Part> {
-    turns.get(id.turn)?.parts.get(id.part)
-}
-
-/// Whether a range of a part says just what a range of an earlier one says.
-fn repeats(part: &Part, range: &Range<usize>, target: &Part, there: &Range<usize>) -> bool {
-    let (Some(own), Some(other)) = (part.text.get(range.clone()), target.text.get(there.clone()))
-    else {
-        return false;
-    };
-    // Equal markers may hide unequal text.
-    let hides = part.text.has_marker(range.clone()) || target.text.has_marker(there.clone());
-    (!hides || **part.text.original() == **target.text.original())
-        && (own == other
-            || (part.output.is_none() && own.split_whitespace().eq(other.split_whitespace())))
 }

@@ -1,0 +1,62 @@
+//! Ids for runs of dropped turns. A single text's id comes from `ctx_core::marker`.
+
+use std::cell::OnceCell;
+use std::hash::Hasher;
+use std::ops::Range;
+
+use ctx_core::Turn;
+use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
+
+/// An id's last digits are its run's length, up to this, so that few runs have to be tried.
+const LENGTHS: usize = 1000;
+
+/// Ids that depend on a run's content alone, not on where it stands.
+pub struct RunIds<'a> {
+    turns: &'a [Turn],
+    /// The sums of the turns' hashes up to each origin.
+    sums: OnceCell<Vec<u64>>,
+}
+
+impl<'a> RunIds<'a> {
+    pub fn new(turns: &'a [Turn]) -> Self {
+        Self { turns, sums: OnceCell::new() }
+    }
+
+    /// The id of the turns with these origins.
+    pub fn of(&self, run: Range<usize>) -> String {
+        let sums = self.sums.get_or_init(|| {
+            let sums = self.turns.iter().scan(0u64, |sum, turn| {
+                *sum = sum.wrapping_add(hash(turn));
+                Some(*sum)
+            });
+            [0].into_iter().chain(sums).collect()
+        });
+        let sum = |run: Range<usize>| sums[run.end].wrapping_sub(sums[run.start]).to_le_bytes();
+        let hash = xxh3_64([sum(run.clone()), sum(run.start..run.start + 1)].as_flattened());
+        let letter = char::from(b'a' + (hash % 26) as u8);
+        format!("{letter}{:08}{:03}", hash / 26 % 100_000_000, run.len() % LENGTHS)
+    }
+
+    /// The runs ahead of the origin `before` that have this id.
+    pub fn find(&self, id: &str, before: usize) -> Vec<Range<usize>> {
+        let Some(length) = id.get(9..).filter(|it| it.len() == 3).and_then(|it| it.parse().ok())
+        else {
+            return Vec::new();
+        };
+        let before = before.min(self.turns.len());
+        let lengths = (length..=before).step_by(LENGTHS).filter(|length| *length > 0);
+        let runs = lengths.flat_map(|length| (0..=before - length).map(move |at| at..at + length));
+        runs.filter(|run| self.of(run.clone()) == id).collect()
+    }
+}
+
+fn hash(turn: &Turn) -> u64 {
+    let mut hasher = Xxh3Default::new();
+    let calls = turn.calls.iter().flat_map(|call| [&*call.name, &*call.arguments]);
+    for text in turn.parts.iter().map(|part| &*part.text).chain(calls) {
+        hasher.write(text.as_bytes());
+        hasher.write_u8(0xff);
+    }
+    hasher.write_u8(turn.role as u8);
+    hasher.finish()
+}
