@@ -1,7 +1,16 @@
 //! Small inputs in which a careless cut would leave something false.
 
-use ctx_tests::{compress, manager, strings};
+use ctx_tests::{compress, strings};
+use ctxpress::{CacheMode, ContextManager, Settings};
 use serde_json::{Value, json};
+
+/// Without a cache to keep, so that every cut reaches the output.
+fn manager(preset: &str, change: impl FnOnce(&mut Settings)) -> ContextManager {
+    ctx_tests::manager(preset, |settings| {
+        settings.cache = Some(CacheMode::Off);
+        change(settings);
+    })
+}
 
 fn chat(turns: &[&str]) -> Value {
     let turns = turns.iter().zip(["user", "assistant"].iter().cycle());

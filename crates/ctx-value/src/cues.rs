@@ -6,7 +6,6 @@
 use std::sync::LazyLock;
 
 use crate::matcher::Matcher;
-use crate::units::leans_on_previous;
 
 /// A set of cues.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -75,20 +74,6 @@ const WISH: &str = "please,kindly,should,shouldn't,shall,you have to,you need to
     ^state,^spell,^convert,^treat,^provide,^leave out,^mention,^ask,^say,^quote,^round,^sort,^all,\
     ^every,^each,^when,^whenever,^if i,^if you,^for all,^for every,^for any";
 
-/// How a reply opens when the message before it laid down a rule.
-const ACKNOWLEDGEMENTS: [&str; 10] = [
-    "Understood",
-    "Noted",
-    "Got it",
-    "Will do",
-    "Acknowledged",
-    "Duly noted",
-    "I will ",
-    "I'll remember",
-    "OK, I",
-    "Okay, I",
-];
-
 const CAUTION: &str = "warning,caution,^important,^however,^never,^do not,^don't,be careful,beware,\
     danger~,unless,irreversibl~,i apologi~,my apologies,my mistake,correction,i was wrong,\
     achtung,vorsicht,warnung,^jedoch,cuidado,advertencia,^sin embargo,警告,注意,抱歉,但是,ただし";
@@ -153,90 +138,3 @@ pub static QUESTION: LazyLock<Matcher> = LazyLock::new(|| {
         (Cues::REWORK, REWORK),
     ])
 });
-
-/// Whether the text opens with a yes or a no.
-pub fn is_verdict(text: &str) -> bool {
-    const VERDICTS: [&str; 13] = [
-        "yes",
-        "no",
-        "yeah",
-        "yep",
-        "nope",
-        "ja",
-        "nein",
-        "sí",
-        "是的",
-        "不是",
-        "不行",
-        "はい",
-        "いいえ",
-    ];
-    let end = text.find(|c: char| !c.is_alphabetic()).unwrap_or(text.len());
-    VERDICTS.iter().any(|verdict| verdict.eq_ignore_ascii_case(&text[..end]))
-}
-
-/// Whether a reply opens by accepting an instruction.
-pub fn acknowledges(reply: &str) -> bool {
-    opens_with_any(reply, &ACKNOWLEDGEMENTS)
-}
-
-/// The first byte turns most openings away, which is quicker than comparing them.
-pub fn opens_with_any(text: &str, openings: &[&str]) -> bool {
-    let Some(&first) = text.as_bytes().first() else { return false };
-    openings.iter().any(|opening| opening.as_bytes()[0] == first && text.starts_with(opening))
-}
-
-/// Whether a reply ends by waiting for the user's move.
-pub fn hands_over(reply: &str) -> bool {
-    let end =
-        reply[reply.ceil_char_boundary(reply.len().saturating_sub(80))..].to_ascii_lowercase();
-    ["your move", "your turn", "your go.", "your go!"].iter().any(|phrase| end.contains(phrase))
-}
-
-/// Whether a reply does nothing but agree, so that the message before it asked for no content.
-pub fn only_assents(reply: &str) -> bool {
-    const LONGEST: usize = 80;
-    #[rustfmt::skip]
-    const ASSENTS: [&str; 21] = [
-        "Sure", "Of course", "OK", "Okay", "Alright", "Certainly", "No problem", "D'accord", "Bien sûr",
-        "Entendu", "Certo", "Va bene", "Klar", "Verstanden", "Claro", "Entendido", "Хорошо", "好的",
-        "わかりました", "承知", "알겠",
-    ];
-    reply.len() <= LONGEST
-        && !reply.ends_with('?')
-        && (acknowledges(reply) || opens_with_any(reply, &ASSENTS))
-}
-
-/// Whether a sentence draws a figure from the working before it.
-pub fn concludes(sentence: &str) -> bool {
-    matches!(sentence.as_bytes(), [b'S', b'o', ..] | [b'T', b'h', b'e' | b'u', b'r' | b's', ..])
-        && opens_with_any(sentence, &["So ", "So,", "Therefore", "Thus"])
-        && sentence.bytes().any(|byte| byte.is_ascii_digit())
-}
-
-/// Whether a message opens by pointing back at the reply before it.
-pub fn points_back(message: &str) -> bool {
-    const OPENINGS: [&str; 9] =
-        ["That", "But", "So", "Why", "Really", "Which", "Then", "Aber", "Pero"];
-    let is_opening = |word: &str| OPENINGS.iter().any(|opening| opening.eq_ignore_ascii_case(word));
-    is_verdict(message)
-        || leans_on_previous(message)
-        || message.starts_with("I mean")
-        || message.split(|c: char| !c.is_alphabetic()).next().is_some_and(is_opening)
-}
-
-/// Whether a reply's first sentence takes back what was said before.
-pub fn retracts(sentence: &str) -> bool {
-    const SIGNS: [&str; 9] = [
-        "pologi",
-        "mistake",
-        "re right",
-        "re correct",
-        "Correction",
-        "was wrong",
-        "ntschuldig",
-        "isculp",
-        "抱歉",
-    ];
-    SIGNS.iter().any(|sign| sentence.contains(sign))
-}

@@ -3,14 +3,11 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ctx_core::{Role, Text};
+use ctx_core::Text;
 use ctx_text::terms::{FactKind, Language, facts, for_each_term, term_ids};
 use rustc_hash::FxHashSet;
 
-use crate::cues::{self, Cues};
-use crate::matcher::UnitCues;
-use crate::novelty::News;
-use crate::{Form, units};
+use crate::units::{Form, units};
 
 /// One thing that a unit says.
 #[derive(Clone, Copy, Debug)]
@@ -35,6 +32,48 @@ pub(crate) enum FeatureKind {
     Count,
     /// An address, an identifier or a long number.
     Fact,
+}
+
+/// New words and new facts.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct News {
+    pub words: f32,
+    pub facts: f32,
+}
+
+impl News {
+    /// A known word still says a little in a new sentence.
+    pub const TOLD: Self = Self { words: 0.02, facts: 0.0 };
+    pub const VAGUE: Self = Self { words: 0.4, facts: 0.0 };
+
+    pub fn of(kind: FeatureKind) -> Self {
+        // A table, since the kind of the next feature cannot be predicted.
+        const WORDS: [f32; 6] = {
+            let mut words = [1.0; _];
+            words[FeatureKind::Character as usize] = 0.7;
+            words[FeatureKind::Pair as usize] = 0.1;
+            words[FeatureKind::Count as usize] = 3.0;
+            words[FeatureKind::Fact as usize] = 0.0;
+            words
+        };
+        Self { words: WORDS[kind as usize], facts: f32::from(kind == FeatureKind::Fact) }
+    }
+
+    /// With more than a feature of this kind can add, whether it is new or told.
+    #[inline]
+    fn with_room_for(self, kind: FeatureKind) -> Self {
+        let Self { words, facts } = Self::of(kind);
+        Self { words: self.words + (words + Self::TOLD.words), facts: self.facts + facts }
+    }
+}
+
+impl std::iter::Sum for News {
+    fn sum<I: Iterator<Item = Self>>(all: I) -> Self {
+        all.fold(Self::default(), |a, b| Self {
+            words: a.words + b.words,
+            facts: a.facts + b.facts,
+        })
+    }
 }
 
 /// A bit for each of a few keys or terms. Most others are turned away by one test.
@@ -65,8 +104,6 @@ pub(crate) struct Features {
     units: Vec<(Range<u32>, News)>,
 }
 
-pub(crate) static NO_FEATURES: Features = Features { all: Vec::new(), units: Vec::new() };
-
 impl Features {
     pub fn all(&self) -> &[Feature] {
         &self.all
@@ -79,7 +116,7 @@ impl Features {
     }
 
     /// More than a unit can add, whatever is taken.
-    pub fn bound(&self, unit: usize) -> News {
+    pub fn most_news(&self, unit: usize) -> News {
         self.units[unit].1
     }
 }
@@ -103,26 +140,14 @@ pub(crate) fn features(text: &Text, form: Form, language: Language) -> &Features
     })
 }
 
-/// The cues of each unit of prose, computed once.
-pub(crate) fn cues_of(text: &Text, speaker: Role) -> &[Cues] {
-    let is_user = speaker == Role::User;
-    let matcher = if is_user { &cues::USER } else { &cues::REPLY };
-    text.variant::<UnitCues>(is_user.into(), |_| {
-        matcher.find_in_each(text, units(text, Form::Prose))
-    })
-}
-
-/// Words so general that a first use of one is little news.
-const VAGUE: &str = "thing way time good great nice look think see know like people lot bit kind sort \
-    really quite usually simple easy right sure worth keep make take go come say idea help work part \
-    different various number important best better especially matter possible often practice case \
-    fact story point day long far course happy glad hope feel love want try start wonderful amazing \
-    awesome cool thanks overall generally typically certainly definitely actually";
-
-/// Whether a word with this key is vague.
+/// Whether a word with this key is so general that a first use of it is little news.
 pub(crate) fn is_vague(key: u32) -> bool {
-    static KEYS: LazyLock<FxHashSet<u32>> =
-        LazyLock::new(|| term_ids(VAGUE, Language::English).into_iter().collect());
+    static KEYS: LazyLock<FxHashSet<u32>> = LazyLock::new(|| {
+        let words = Language::all().flat_map(|language| {
+            language.entries("vague").flat_map(move |word| term_ids(word, language))
+        });
+        words.collect()
+    });
     KEYS.contains(&key)
 }
 

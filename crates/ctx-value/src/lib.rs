@@ -3,31 +3,44 @@
 //! A text is split into [`Unit`]s, which stay or go whole. A [`Valuation`] ranks the units of a
 //! conversation by what each adds to those ranked before it, so a repeat is worth nothing and the
 //! best statement of a fact is worth much. A stage chooses how far down that ranking to keep, and
-//! [`render`] writes what is left with its gaps marked.
+//! [`cut`] turns the rest into gaps.
 
 #[doc(hidden)]
 pub mod cues;
+mod cut;
 mod features;
 mod groups;
+mod items;
 #[doc(hidden)]
 pub mod matcher;
 mod novelty;
 mod picks;
+mod policy;
+mod priority;
 mod question;
 mod rank;
+mod relevance;
 mod render;
 mod revisions;
-mod standing;
+mod said;
+mod search;
+mod settled;
+mod signals;
 mod thinning;
 mod units;
 mod valuation;
+mod work;
 
-pub use cues::points_back;
+pub use cut::cut;
 pub use groups::{Group, exchanges, groups};
-use question::Question;
+pub use items::{Item, Valuation, ValuedPart};
+pub use policy::{Policy, Priority};
+pub use question::language;
+#[doc(hidden)]
 pub use render::{GAP, render};
-pub use revisions::Known;
-pub use standing::{Standing, instructing_turns};
+pub use search::fill_budget;
+pub use settled::needed_again;
+pub use signals::{has_lists, points_back};
 pub use thinning::Thinning;
-pub use units::{Form, Unit, UnitKind, trimmed, units};
-pub use valuation::{Item, Policy, Valuation, ValuedPart, language};
+pub use units::{Form, Unit, UnitKind, inseparable, trimmed, units};
+pub use valuation::{instructing_turns, value};

@@ -1,41 +1,34 @@
 //! The list item that a user picks by its position, as in "the third option" or "number 2".
 
 use ctx_core::{Role, Turn};
-use ctx_text::terms::words;
+use ctx_text::lists::List;
 
-use crate::units::is_enumerated;
-use crate::{Item, Standing, UnitKind, ValuedPart};
+use crate::items::{Item, ValuedPart};
+use crate::policy::Priority;
+use crate::units::{UnitKind, is_enumerated};
 
-/// A pick comes early in a message.
-const WORDS_READ: usize = 40;
+static ORDINAL: List = List::new("ordinal");
+static ITEM: List = List::new("item");
+
+/// A pick comes within this many bytes of a message's start.
+const BYTES_READ: usize = 240;
 
 /// The position, from 0, that this message names.
 fn picked(turn: &Turn) -> Option<usize> {
-    const ORDINALS: [&str; 10] = [
-        "first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth",
-        "tenth",
-    ];
-    const NOUNS: [&str; 7] = ["option", "number", "item", "point", "step", "idea", "choice"];
     let text = &turn.parts.first().filter(|_| turn.is_human())?.text;
-    let mut previous = "";
-    words(text).take(WORDS_READ).find_map(|word| {
-        let is_counted = text[..word.range.start].ends_with(['#', '第']);
-        let word = &text[word.range];
-        let before = std::mem::replace(&mut previous, word);
-        if word.starts_with(|c: char| c.is_ascii_digit()) {
-            let is_named = is_counted || NOUNS.iter().any(|noun| noun.eq_ignore_ascii_case(before));
-            let digits = word.trim_end_matches(char::is_alphabetic);
-            let is_ordinal = matches!(&word[digits.len()..], "st" | "nd" | "rd" | "th");
-            return digits.parse::<usize>().ok().filter(|_| is_named || is_ordinal)?.checked_sub(1);
-        }
-        if is_counted {
-            return "一二三四五六七八九".chars().position(|numeral| word.starts_with(numeral));
-        }
-        ORDINALS.iter().position(|&ordinal| ordinal == word).filter(|_| before.len() <= 4)
-    })
+    let text = &text[..text.floor_char_boundary(BYTES_READ)];
+    let number = |after: &str| {
+        let digits = after.trim_start_matches([' ', '#']);
+        digits[..digits.bytes().take_while(u8::is_ascii_digit).count()].parse::<usize>().ok()
+    };
+    let mut position = text.find('#').and_then(|at| number(&text[at..]));
+    ITEM.find(text, |noun, _| position = position.or_else(|| number(&text[noun.end..])));
+    ORDINAL
+        .find(text, |word, _| position = position.or_else(|| number(ORDINAL.value(&text[word])?)));
+    position?.checked_sub(1)
 }
 
-/// Gives the whole of a picked item the standing of a link. The message after a list may pick
+/// Gives the whole of a picked item a priority. The message after a list may pick
 /// from it, and so may the latest request.
 pub(crate) fn keep_picked(
     turns: &[Turn],
@@ -62,9 +55,9 @@ pub(crate) fn keep_picked(
             let inside =
                 |&unit: &usize| part.units[unit].parent.is_some_and(|parent| parent >= lead);
             for unit in (lead + 1..part.units.len()).take_while(inside) {
-                let standing = &mut items[part.items.start + unit].standing;
-                if *standing == Standing::Ordinary {
-                    *standing = Standing::Link;
+                let priority = &mut items[part.items.start + unit].priority;
+                if *priority == Priority::Ordinary {
+                    *priority = Priority::BuiltOn;
                 }
             }
         }
@@ -72,6 +65,5 @@ pub(crate) fn keep_picked(
 }
 
 fn is_title(part: &ValuedPart<'_>, unit: usize) -> bool {
-    let unit = &part.units[unit];
-    unit.kind == UnitKind::Heading && is_enumerated(&part.text[unit.range.clone()])
+    part.units[unit].kind == UnitKind::Heading && is_enumerated(part.unit_text(unit))
 }

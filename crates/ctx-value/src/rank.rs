@@ -5,9 +5,13 @@
 
 use std::collections::BinaryHeap;
 
-use crate::novelty::{News, Novelty};
+use crate::features::News;
+use crate::items::Valuation;
+use crate::novelty::Novelty;
+use crate::policy::{Policy, Priority};
 use crate::revisions::revisions;
-use crate::{Known, Policy, Standing, UnitKind, Valuation};
+use crate::said::Said;
+use crate::units::UnitKind;
 
 /// How many of a unit's missing ancestors count towards its cost.
 const ANCESTORS: usize = 3;
@@ -22,7 +26,7 @@ const RELEVANCE: f32 = 3.0;
 /// The new words that a warning or a condition counts as.
 const WARNING: f32 = 5.0;
 
-/// The items that reach the policy's bar, the most needed first and each after its parent.
+/// The items that reach the policy's threshold, the most needed first and each after its parent.
 pub(crate) fn rank(
     valuation: &Valuation<'_>,
     policy: &Policy<'_>,
@@ -60,9 +64,9 @@ struct Ranker<'r, 'a> {
     valuation: &'r Valuation<'a>,
     policy: &'r Policy<'r>,
     relevance: &'r [f32],
-    known: Option<&'r Known>,
-    /// How strongly each standing is held.
-    tiers: [u8; Standing::Fixed as usize + 1],
+    earlier: Option<&'r Said>,
+    /// How strongly each priority is held.
+    tiers: [u8; Priority::Fixed as usize + 1],
     revisions: Vec<Option<usize>>,
     novelty: Novelty<'r, 'a>,
     taken: Vec<bool>,
@@ -72,20 +76,20 @@ struct Ranker<'r, 'a> {
 impl<'r, 'a> Ranker<'r, 'a> {
     fn new(valuation: &'r Valuation<'a>, policy: &'r Policy<'r>, relevance: &'r [f32]) -> Self {
         let count = valuation.items.len();
-        let known = policy.known.filter(|known| !known.is_empty());
+        let earlier = policy.earlier.filter(|said| !said.is_empty());
         let mut tiers = [0; _];
         for (tier, &held) in (1..).zip(policy.hold.iter().rev()) {
             tiers[held as usize] = tier;
         }
-        tiers[Standing::Fixed as usize] = u8::MAX;
+        tiers[Priority::Fixed as usize] = u8::MAX;
         Self {
             valuation,
             policy,
             relevance,
-            known,
+            earlier,
             tiers,
             revisions: revisions(valuation),
-            novelty: Novelty::new(valuation, known),
+            novelty: Novelty::new(valuation, earlier),
             taken: vec![false; count],
             ranking: Vec::with_capacity(count),
         }
@@ -93,39 +97,42 @@ impl<'r, 'a> Ranker<'r, 'a> {
 
     /// How strongly an item is held, or zero.
     fn tier(&mut self, item: usize) -> u8 {
-        let standing = self.valuation.items[item].standing;
-        let may_lose =
-            self.policy.repeats_first && !matches!(standing, Standing::Fresh | Standing::Fixed);
-        if may_lose && self.novelty.is_repeat(item) { 0 } else { self.tiers[standing as usize] }
+        let priority = self.valuation.items[item].priority;
+        let may_lose = self.policy.repeats_first
+            && !matches!(priority, Priority::Fresh | Priority::Outcome | Priority::Fixed);
+        if may_lose && self.novelty.is_repeat(item) { 0 } else { self.tiers[priority as usize] }
     }
 
     /// A heap entry, unless the item is out of the running.
     fn candidate(&mut self, item: usize) -> Option<Candidate> {
         let tier = self.tier(item);
-        let is_frame = matches!(self.valuation.items[item].kind, UnitKind::Label | UnitKind::Stamp);
+        let is_frame = self.valuation.items[item].kind.is_frame();
         let is_empty = is_frame || self.novelty.is_repeat(item);
         let value = if is_empty { 0.0 } else { self.value(item, Novelty::news) };
-        (tier > 0 || value >= self.policy.bar).then(|| Candidate::new(tier, value, item))
+        (tier > 0 || value >= self.policy.threshold).then(|| Candidate::new(tier, value, item))
     }
 
-    /// Whether an item is not taken, and would reach the bar if all that it says were new.
+    /// Whether an item is not taken, and would reach the threshold if all that it says were new.
     fn is_open(&mut self, item: usize) -> bool {
-        let (valuation, bar) = (self.valuation, self.policy.bar);
+        let (valuation, threshold) = (self.valuation, self.policy.threshold);
         !self.taken[item]
-            && (bar == 0.0 || self.value(item, |_, item| valuation.bound(item)) >= bar)
+            && (threshold == 0.0
+                || self.value(item, |_, item| valuation.most_news(item)) >= threshold)
     }
 
     fn take_best(&mut self) {
         let valuation = self.valuation;
         let items =
             || (0..valuation.items.len()).filter(|&item| !valuation.items[item].kind.is_gap());
-        // With a bar, all that is held stays, and its order does not matter.
+        // With a threshold, all that is held stays, and its order does not matter.
         for item in items() {
-            let corrects = |known: &Known| {
+            let corrects = |said: &Said| {
                 valuation.items[item].kind == UnitKind::Sentence
-                    && known.is_contradicted_by(valuation.features(item))
+                    && said.is_contradicted_by(valuation.features(item))
             };
-            if self.policy.bar > 0.0 && (self.tier(item) > 0 || self.known.is_some_and(corrects)) {
+            if self.policy.threshold > 0.0
+                && (self.tier(item) > 0 || self.earlier.is_some_and(corrects))
+            {
                 self.take_with_context(item);
             }
         }
@@ -175,9 +182,9 @@ impl<'r, 'a> Ranker<'r, 'a> {
         }
         // A fact cannot be had without its whole unit, so length counts less against it.
         let information =
-            item.standing.weight() * words / tokens + FACT * specifics * (facts / tokens).sqrt();
+            item.priority.weight() * words / tokens + FACT * specifics * (facts / tokens).sqrt();
         let is_users =
-            matches!(item.standing, Standing::Request | Standing::Statement | Standing::Wish);
+            matches!(item.priority, Priority::Request | Priority::Statement | Priority::Wish);
         let relevance =
             self.relevance.get(index).map_or(0.0, |r| if is_users { 2.0 * r } else { *r });
         let warning = if item.warns { WARNING / tokens.max(20.0) } else { 0.0 };

@@ -3,55 +3,10 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::features::{Feature, FeatureKind, KeyFilter, combine};
-use crate::{Form, UnitKind, Valuation};
-
-/// What a pair of terms is said to be: negated or not, or followed by some number.
-struct Claim {
-    subject: u32,
-    value: u32,
-    is_plain: bool,
-}
-
-fn claims(features: &[Feature]) -> impl Iterator<Item = Claim> + '_ {
-    (1..features.len()).filter_map(|at| {
-        let (Feature { key, term, kind }, previous) = (features[at], features[at - 1].term);
-        let subject = match kind {
-            FeatureKind::Word => combine(previous, term),
-            FeatureKind::Count => !combine(features[at.checked_sub(2)?].term, previous),
-            _ => return None,
-        };
-        Some(Claim { subject, value: key, is_plain: key == term })
-    })
-}
-
-/// What earlier turns say, so that they need not be read again.
-#[derive(Debug, Default)]
-pub struct Known {
-    keys: FxHashSet<u32>,
-    claims: FxHashMap<u32, u32>,
-}
-
-impl Known {
-    pub(crate) fn learn(&mut self, features: &[Feature]) {
-        self.keys.extend(features.iter().map(|feature| feature.key));
-        self.claims.extend(claims(features).map(|claim| (claim.subject, claim.value)));
-    }
-
-    pub(crate) fn is_empty(&self) -> bool {
-        self.keys.is_empty()
-    }
-
-    pub(crate) fn has(&self, key: u32) -> bool {
-        self.keys.contains(&key)
-    }
-
-    pub(crate) fn is_contradicted_by(&self, features: &[Feature]) -> bool {
-        let differs =
-            |claim: Claim| self.claims.get(&claim.subject).is_some_and(|&v| v != claim.value);
-        claims(features).any(differs)
-    }
-}
+use crate::features::{Feature, KeyFilter};
+use crate::items::Valuation;
+use crate::said::claims;
+use crate::units::{Form, UnitKind};
 
 /// For each item, the last sentence of a later turn that says otherwise, if any does.
 pub(crate) fn revisions(valuation: &Valuation<'_>) -> Vec<Option<usize>> {

@@ -3,155 +3,195 @@
 
 use std::ops::Range;
 
-use ctx_core::{Role, Turn, View};
-use ctx_text::layout::is_foreign;
+use ctx_core::{HIGH, Role, Turn, View};
+use ctx_text::lists::Language;
 
-use crate::{Known, Policy, Question, Standing, Valuation};
+use crate::items::Valuation;
+use crate::policy::{Policy, Priority};
+use crate::question::Question;
+use crate::settled::Settled;
+use crate::signals::has_lists;
+use crate::valuation::value_for;
+use crate::work::{meant_by, pieces_of_work};
 
-/// From this aggressiveness on, a look-up in a very long history may remove the user's own words.
-const FIRM: f32 = 0.7;
-/// The bar at aggressiveness 1. It is about 0.24 at 0.5, and 0.79 at 0.8.
-const BAR: f32 = 1.38;
-/// In tokens.
+/// The threshold at aggressiveness 1. It is about 0.24 at 0.5, and 0.79 at 0.8.
+const THRESHOLD: f32 = 1.38;
+/// From this many tokens on, a narrow question is a look-up, and cuts grow deeper with length.
 const LONG_HISTORY: f32 = 3000.0;
+/// From this many turns on, a narrow question is a look-up whatever the last reply said.
 const VERY_MANY_TURNS: usize = 60;
-
-/// What earlier runs of a stage on this request have settled.
-#[derive(Default)]
-struct Settled {
-    /// The origin of the first turn that has not been thinned.
-    next: usize,
-    said: Known,
-}
+/// A reply of fewer tokens has little padding. The share of this that counts as short falls as
+/// aggressiveness rises.
+const SHORT_REPLY: f32 = 200.0;
+/// In a look-up, a reply of fewer tokens is a remark, whatever it was asked for.
+const SHORTEST_WORK: usize = 100;
 
 /// What the latest request needs of the history.
-struct Scene {
+struct Need {
     question: Question,
-    /// The positions of the last reply, and of the message that it answered.
+    /// The positions of the request, of the last reply, and of the message that this answered.
+    request: usize,
     reply: usize,
     prompt: usize,
-    /// The position of an earlier reply that it asks to have reworked.
-    draft: Option<usize>,
+    /// The tokens of the dialogue.
     length: f32,
     /// Whether it responds to the last reply.
     responds: bool,
     /// Whether it asks for one detail of a long history.
-    look_up: bool,
-    broad: bool,
-    /// Whether it, or in cache-stable mode any later one, may pick out a list item by position.
-    by_position: bool,
+    is_look_up: bool,
 }
 
-impl Scene {
-    fn new(view: &View<'_>, request: usize) -> Option<Self> {
+impl Need {
+    fn of(view: &View<'_>, request: usize) -> Option<Self> {
         let turns = view.turns;
         let reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
         let prompt = turns[..reply].iter().rposition(Turn::is_human).unwrap_or(0);
         let (question, length) = (Question::of(view)?, length(turns));
         let responds = question.responds_to(&turns[reply], &turns[prompt]);
         let looks_back = !responds || turns[request].origin >= VERY_MANY_TURNS;
-        let draft = (!view.stable).then(|| question.draft(&turns[..request])).flatten();
-        Some(Self {
-            reply,
-            prompt,
-            draft,
-            length,
-            responds,
-            look_up: !view.stable && length >= LONG_HISTORY && looks_back && question.is_narrow(),
-            broad: !view.stable && question.is_broad(),
-            by_position: view.stable || question.names_a_position(),
-            question,
-        })
+        let is_look_up =
+            !view.stable && length >= LONG_HISTORY && looks_back && question.is_narrow();
+        Some(Self { question, request, reply, prompt, length, responds, is_look_up })
+    }
+
+    /// The positions of the replies that must not be cut, in order.
+    fn whole_replies(&self, view: &View<'_>, aggressiveness: f32) -> Vec<usize> {
+        let (turns, is_high) = (&view.turns[..self.request], f64::from(aggressiveness) >= HIGH);
+        let mut whole = Vec::new();
+        if !is_high {
+            whole = pieces_of_work(turns, if self.is_look_up { SHORTEST_WORK } else { 0 });
+        }
+        if self.responds || !is_high {
+            whole.push(self.reply);
+        }
+        if !view.stable && (self.question.reworks || self.question.recalls) {
+            whole.extend(meant_by(&self.question, turns));
+        }
+        whole.sort_unstable();
+        whole
+    }
+
+    /// Whether the user's remarks on other subjects may go. The lists are thorough enough to tell
+    /// them from instructions only in English.
+    fn spares_no_remarks(&self, view: &View<'_>) -> bool {
+        self.is_look_up
+            && view.turns[self.request].origin >= VERY_MANY_TURNS
+            && self.question.language == Language::ENGLISH
+    }
+
+    fn threshold(&self, view: &View<'_>, aggressiveness: f32) -> f32 {
+        // Square roots, unlike other powers, are exact on every platform.
+        let growth = (self.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
+        let focus = match self {
+            Self { is_look_up: true, .. } => 1.0 + aggressiveness,
+            _ if self.question.is_broad && !view.stable => 0.8,
+            _ => 1.0,
+        };
+        THRESHOLD * aggressiveness * aggressiveness * aggressiveness.sqrt() * growth * focus
     }
 }
 
-/// The older turns of a conversation, valued, and the bar that their units must reach.
+/// The older turns of a conversation, valued against a threshold.
 pub struct Thinning<'a> {
     /// The valuation. It also covers newer turns, which may repeat older ones.
     pub valuation: Valuation<'a>,
     /// The positions of the turns that may be thinned now.
     pub aged: Range<usize>,
+    /// Whether the latest request asks for one detail of a long history.
+    pub is_look_up: bool,
+    /// For each turn from the first aged one, whether it stays as it is.
+    untouched: Vec<bool>,
 }
 
 impl<'a> Thinning<'a> {
-    /// For removing units from turns. `None` if no turn has aged since the last run.
+    /// For removing units from turns. `None` if nothing can go.
     pub fn of_units(view: &View<'a>, aggressiveness: f64) -> Option<Self> {
-        Self::new(view, aggressiveness as f32, false)
+        Self::new(view, aggressiveness, false)
     }
 
-    /// For dropping whole exchanges, in which a list's leads and a one-off request have no claim
-    /// beyond their value.
+    /// For dropping whole exchanges, in which a list's leads and a one-off request have no priority.
     pub fn of_exchanges(view: &View<'a>, aggressiveness: f64) -> Option<Self> {
-        Self::new(view, aggressiveness as f32, true)
+        Self::new(view, aggressiveness, true)
     }
 
-    fn new(view: &View<'a>, aggressiveness: f32, whole_exchanges: bool) -> Option<Self> {
+    fn new(view: &View<'a>, aggressiveness: f64, exchanges: bool) -> Option<Self> {
         let (turns, request) = (view.turns, view.latest_request()?);
         let settled = view.memo.get::<Settled>();
         let start = turns.partition_point(|turn| turn.origin < settled.next);
-        if aggressiveness == 0.0 || start >= request {
+        // What a request in a language without lists points back at cannot be told.
+        let is_understood =
+            || turns[request].parts.iter().all(|p| p.output.is_some() || has_lists(&p.text));
+        if aggressiveness == 0.0 || start >= request || !is_understood() {
             return None;
         }
-        let scene = Scene::new(view, request)?;
-        let firm = aggressiveness >= FIRM;
-        // In cache-stable mode, thinning a reply is free only before it is first sent.
-        let keeps_reply = scene.responds || !(firm || view.stable);
-        // In cache-stable mode a turn is thinned once, so a reply that must stay whole has to wait.
-        let waits = whole_exchanges || (keeps_reply && view.stable);
-        let end = if waits { scene.prompt } else { request };
-        if start >= end || (scene.broad && whole_exchanges) {
+        let (is_high, aggressiveness) = (aggressiveness >= HIGH, aggressiveness as f32);
+        let need = Need::of(view, request)?;
+        let may_need_any = need.question.reaches_back() && !need.is_look_up && !view.stable;
+        if (may_need_any && !is_high) || (need.question.is_broad && exchanges && !view.stable) {
             return None;
         }
-        let chatter = firm
-            && scene.look_up
-            && turns[request].origin >= VERY_MANY_TURNS
-            && cues_suffice(turns);
+        let whole = need.whole_replies(view, aggressiveness);
+        let is_whole = |at: usize| whole.binary_search(&at).is_ok();
+        // In cache-stable mode a turn is thinned once, so a last reply that must stay whole has to wait.
+        let waits = exchanges || (view.stable && is_whole(need.reply));
+        let aged = start..if waits { need.prompt.max(start) } else { request };
+
+        let remarks_go = is_high && need.spares_no_remarks(view);
+        let short = match view.stable || !(is_high || need.is_look_up) {
+            true if !exchanges => SHORT_REPLY * (1.0 - aggressiveness),
+            _ => 0.0,
+        };
+        let stays = |at: usize| match turns[at].role {
+            Role::User => !(remarks_go || exchanges),
+            Role::Assistant => is_whole(at) || turns[at].tokens() as f32 <= short,
+            _ => true,
+        };
+        let untouched: Vec<_> = aged.clone().map(stays).collect();
+        if !untouched.contains(&false) {
+            return None;
+        }
+
+        let by_position = view.stable || need.question.names_a_position;
         let hold = [
-            (Standing::Instruction, true),
-            (Standing::Wish, true),
-            (Standing::LastReply, true),
-            (Standing::Statement, !chatter),
-            (Standing::Link, !chatter),
-            (Standing::Request, !chatter && !whole_exchanges),
-            (Standing::Code, !firm && !scene.look_up),
-            (Standing::Numbered, scene.by_position || !whole_exchanges),
-            (Standing::Bullet, scene.by_position || (!whole_exchanges && !firm)),
+            (Priority::Instruction, true),
+            (Priority::Wish, true),
+            (Priority::WholeReply, true),
+            (Priority::Statement, !remarks_go),
+            (Priority::BuiltOn, !remarks_go),
+            (Priority::Request, !remarks_go && !exchanges),
+            (Priority::Code, !is_high),
+            (Priority::Numbered, by_position || !exchanges),
+            (Priority::Bullet, by_position || !(exchanges || is_high)),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
-        // Square roots, unlike other powers, are exact on every platform.
-        let growth = (scene.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
-        let focus = match scene {
-            Scene { look_up: true, .. } => 1.0 + aggressiveness,
-            Scene { broad: true, .. } => 0.8,
-            _ => 1.0,
-        };
-        let bar = BAR * aggressiveness * aggressiveness * aggressiveness.sqrt() * growth * focus;
-        let answered: Vec<_> =
-            keeps_reply.then_some(scene.reply).into_iter().chain(scene.draft).collect();
         let policy = Policy {
             // In cache-stable mode the first copy of a text is the one to keep: it is already cached,
             // and later copies can point to it.
-            turns: start..if view.stable { end } else { request + 1 },
+            turns: start..if view.stable { aged.end } else { request + 1 },
             tools: false,
             hold: &hold,
-            bar,
-            answered: &answered,
+            threshold: need.threshold(view, aggressiveness),
+            whole: &whole,
             repeats_first: false,
             specifics: 1.0,
-            known: Some(&settled.said),
+            earlier: Some(&settled.said),
         };
-        Some(Self {
-            valuation: Valuation::for_question(view, &policy, Some(&scene.question)),
-            aged: start..end,
-        })
+        let valuation = value_for(view, &policy, Some(&need.question));
+        Some(Self { valuation, aged, is_look_up: need.is_look_up, untouched })
     }
 
-    /// For each item, whether it reaches the bar or is too new to go.
+    /// For each item, whether it reaches the threshold or is in a part that must stay as it is.
     pub fn needed(&self) -> Vec<bool> {
         let Valuation { parts, items, ranking } = &self.valuation;
-        let is_aged = |part: usize| self.aged.contains(&parts[part].id.turn);
-        let mut needed: Vec<_> = items.iter().map(|item| !is_aged(item.part)).collect();
+        let mut needed = vec![false; items.len()];
         ranking.iter().for_each(|&item| needed[item] = true);
+        for part in parts {
+            let own = &mut needed[part.items.clone()];
+            let is_untouched = self.untouched.get(part.id.turn - self.aged.start) != Some(&false);
+            if is_untouched || (own.contains(&false) && !has_lists(part.text)) {
+                own.fill(true);
+            }
+        }
         needed
     }
 
@@ -167,12 +207,6 @@ impl<'a> Thinning<'a> {
             settled.said.learn(self.valuation.features(item));
         }
     }
-}
-
-/// Whether instructions can be told from remarks. The cues are thorough enough only in English.
-fn cues_suffice(turns: &[Turn]) -> bool {
-    let said = turns.iter().filter(|turn| turn.is_human()).flat_map(|turn| &turn.parts);
-    said.take(12).filter(|part| is_foreign(&part.text)).count() < 3
 }
 
 /// The tokens of dialogue that the history had, taking dropped turns to be like the others.

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use ctx_output::json::{Node, Shape, keys, parse};
 
-use super::output::{gap, push_pieces};
-use super::{Unit, UnitKind};
+use super::output::push_pieces;
+use super::unit::{Unit, UnitKind};
 
 /// A member is split further only if it is this large and an eighth of the whole.
 const SMALLEST_SPLIT: usize = 400;
@@ -48,7 +48,6 @@ impl Splitter<'_> {
                 continue;
             }
             let kind = if key.is_some() { UnitKind::Field } else { UnitKind::Element };
-            let kind = gap(value.raw.trim_matches('"')).unwrap_or(kind);
             let is_legend = is_header || self.text[range.clone()].contains(keys::LABEL);
             self.units.push(Unit { container, object, ..Unit::new(range, kind, self.legend) });
             if is_legend {

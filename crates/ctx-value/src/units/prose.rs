@@ -2,8 +2,7 @@
 
 use std::ops::Range;
 
-use ctx_core::Text;
-use ctx_text::layout::{BlockKind, blocks, each_sentence, indent, list_marker};
+use ctx_text::layout::{Block, BlockKind, each_sentence, indent, list_marker};
 use smallvec::SmallVec;
 
 use super::ties::Tie;
@@ -11,19 +10,18 @@ use super::titles::{
     LONGEST_LABEL, announces, is_bare_title, is_bold_title, is_enumerated, is_numbered_title,
     is_stamp, title_end,
 };
-use super::{Unit, UnitKind, trimmed};
-use crate::GAP;
+use super::unit::{Unit, UnitKind, trimmed};
 
 const LONGEST_NAME: usize = 24;
 const LONGEST_JOINED: usize = 2000;
 /// In bytes, for sizing the list.
 const TYPICAL_UNIT: usize = 48;
 
-pub(super) fn split(text: &Text) -> Vec<Unit> {
+pub(super) fn split(text: &str, blocks: &[Block]) -> Vec<Unit> {
     let units = Vec::with_capacity(2 + text.len() / TYPICAL_UNIT);
     let mut splitter = Splitter { text, units, ..Splitter::default() };
     let mut previous = BlockKind::Rule;
-    for block in blocks(text) {
+    for block in blocks {
         splitter.block(block.range.clone(), block.kind, previous);
         previous = block.kind;
     }
@@ -72,10 +70,6 @@ impl Splitter<'_> {
     fn block(&mut self, whole: Range<usize>, kind: BlockKind, previous: BlockKind) {
         let range = trimmed(self.text, whole.clone());
         let (body, depth) = (&self.text[range.clone()], indent(&self.text[whole.clone()]));
-        if body == GAP {
-            self.push(range, UnitKind::Gap { omitted: 0 }, None);
-            return;
-        }
         let inside_item = self.items.last().filter(|_| depth > 0).map(|&(_, lead)| lead);
         let lead_in = self.introduction().or_else(|| self.frame(body));
         let parent = lead_in.or(inside_item).or(self.heading());
@@ -138,8 +132,7 @@ impl Splitter<'_> {
         let mut rest = whole_sentences(body);
         let Some(first) = rest.first_mut() else { return };
         let title = title_end(&body[marker.min(first.end)..first.end]).map(|end| marker + end);
-        let before_gap = body[..first.end].strip_suffix(GAP).map(str::len);
-        first.start = title.or(before_gap).unwrap_or(first.end);
+        first.start = title.unwrap_or(first.end);
         let lead = trimmed(self.text, range.start..range.start + first.start);
         let lead = self.push(lead, UnitKind::Lead { numbered, nested: outer.is_some() }, parent);
         self.items.push((depth, lead));
@@ -203,6 +196,9 @@ impl Splitter<'_> {
             (Some(Tie::Overturns | Tie::Leans), Some(unit)) if unit.kind != UnitKind::Code => {
                 self.push(range, UnitKind::Sentence, last);
             }
+            (Some(Tie::GoesOn), _) if last > *parent => {
+                self.push(range, UnitKind::Sentence, last);
+            }
             (Some(Tie::Supposes), _) => {
                 *parent = Some(self.push(range, UnitKind::Sentence, *parent))
             }
@@ -219,7 +215,6 @@ impl Splitter<'_> {
         mut parent: Option<usize>,
         outer: Option<usize>,
     ) {
-        let gap = UnitKind::Gap { omitted: 0 };
         let has_lines = sentences.len() > 1;
         for sentence in sentences {
             let mut range = offset + sentence.start..offset + sentence.end;
@@ -231,20 +226,11 @@ impl Splitter<'_> {
             if is_labelled && sentence.start > 0 {
                 parent = outer;
             }
-            if self.text[range.clone()].starts_with(GAP) {
-                self.push(range.start..range.start + GAP.len(), gap, None);
-                range = trimmed(self.text, range.start + GAP.len()..range.end);
-            }
-            let body = self.text[range.clone()].strip_suffix(GAP);
-            let end = body.map_or(range.end, |body| range.start + body.trim_end().len());
-            if range.start < end {
-                self.sentence(range.start..end, &mut parent);
+            if !range.is_empty() {
+                self.sentence(range, &mut parent);
                 if is_labelled {
                     parent = Some(self.units.len() - 1);
                 }
-            }
-            if body.is_some() {
-                self.push(range.end - GAP.len()..range.end, gap, None);
             }
         }
     }

@@ -1,7 +1,9 @@
 //! The lines and openings that name or announce what follows them.
 
 use ctx_text::layout::list_marker;
-use ctx_text::layout::marks::{Lanes, any_of, between, marks};
+use ctx_text::lists::List;
+
+static ANNOUNCEMENT: List = List::new("announcement");
 
 pub(super) const LONGEST_LABEL: usize = 64;
 const LONGEST_BARE_TITLE: usize = 48;
@@ -10,15 +12,6 @@ const LONGEST_TITLE: usize = 100;
 /// Whether the text opens like `2.`, `Option B:` or `Step 3 -`, under any heading or bold marks.
 pub(crate) fn is_enumerated(text: &str) -> bool {
     let text = text.trim_start_matches(['#', '*', ' ']);
-    // Most sentences have a small letter after their first space, where the number would be.
-    if let Some(&head) = text.as_bytes().first_chunk() {
-        let places = |low, high| between(Lanes::from_array(head), low, high).to_bitmask();
-        let spaces = places(b' ', b' ');
-        let second_word = (spaces & spaces.wrapping_neg()) << 1;
-        if head[0].is_ascii_uppercase() && second_word & places(b'a', b'z') != 0 {
-            return false;
-        }
-    }
     let after_word = text.trim_start_matches(char::is_alphabetic);
     let Some(number) =
         after_word.strip_prefix(' ').filter(|_| text.starts_with(char::is_uppercase))
@@ -48,12 +41,9 @@ pub(super) fn is_stamp(line: &str) -> bool {
 }
 
 pub(super) fn announces(sentence: &str) -> bool {
-    match sentence.as_bytes() {
-        [.., b'g' | b's', b'.'] => {
-            sentence.ends_with("following.") || sentence.ends_with("follows.")
-        }
-        [.., b'.' | b'!' | b'?'] => false,
-        _ => sentence.trim_end_matches('*').ends_with([':', '：']),
+    match sentence.strip_suffix(['.', '。']) {
+        Some(words) => ANNOUNCEMENT.strip_end(words).is_some(),
+        None => sentence.trim_end_matches('*').ends_with([':', '：']),
     }
 }
 
@@ -74,12 +64,8 @@ pub(super) fn is_bold_title(body: &str) -> bool {
 pub(super) fn title_end(sentence: &str) -> Option<usize> {
     let head = &sentence[..sentence.floor_char_boundary(LONGEST_TITLE)];
     let is_dash = |at: usize, c: char| matches!(c, '-' | '–' | '—') && head[..at].ends_with(' ');
-    let mut starts = marks(head.as_bytes(), |[byte]| any_of(byte, b":-\xe2\xef"));
-    let mark_at = |at: usize| {
-        let c = head[at..].chars().next()?;
-        (matches!(c, ':' | '：') || is_dash(at, c)).then_some((at, c))
-    };
-    let (at, mark) = starts.find_map(mark_at)?;
+    let (at, mark) =
+        head.char_indices().find(|&(at, c)| matches!(c, ':' | '：') || is_dash(at, c))?;
     let rest = sentence[at + mark.len_utf8()..].trim_start_matches('*');
     let (title, statement) = (&sentence[..sentence.len() - rest.len()], rest.trim_start());
     let separate = mark == '：' || statement.len() < rest.len();
@@ -91,8 +77,7 @@ pub(super) fn title_end(sentence: &str) -> Option<usize> {
 
 /// Whether it closes each bracket, quotation and emphasis that it opens.
 fn is_balanced(title: &str) -> bool {
-    let has_marks =
-        marks(title.as_bytes(), |[byte]| any_of(byte, b"()[]\"`*\xe2")).next().is_some();
+    let has_marks = title.bytes().any(|byte| b"()[]\"`*\xe2".contains(&byte));
     let is_closed =
         |&(opener, closer): &(char, char)| title.contains(opener) == title.contains(closer);
     let is_paired = |mark: &&str| title.matches(mark).count().is_multiple_of(2);

@@ -2,8 +2,9 @@
 
 use std::ops::Range;
 
-use ctx_core::{Edits, View, total_tokens};
-use ctx_value::{Form, Group, Standing, Valuation, ValuedPart};
+use ctx_core::{Edits, Gap, Role, View, marker, total_tokens};
+use ctx_text::layout::has_fixed_form;
+use ctx_value::{Group, Priority, Valuation};
 
 /// What to keep, with a running estimate of its size.
 pub(crate) struct Plan<'p, 'a> {
@@ -12,17 +13,15 @@ pub(crate) struct Plan<'p, 'a> {
     groups: &'p [Group],
     /// For each turn, the innermost group that holds it.
     group_of: Vec<usize>,
-    /// For each group, the tokens of its own turns when all their units are gone.
+    /// For each group, the tokens of its own turns when no more is left of them than must be.
     shells: Vec<f32>,
     open: Vec<bool>,
+    /// For each item, whether it stays if its turn does.
     keep: Vec<bool>,
     size: f32,
-}
-
-const DROP_MARKER: f32 = 8.0;
-
-fn marker_tokens(part: &ValuedPart<'_>) -> f32 {
-    if part.form == Form::Prose { 1.5 } else { 8.0 }
+    /// The tokens of a marker within a text, and of one for dropped turns.
+    marker: f32,
+    drop_marker: f32,
 }
 
 impl<'p, 'a> Plan<'p, 'a> {
@@ -38,13 +37,13 @@ impl<'p, 'a> Plan<'p, 'a> {
             plan.open(group);
         }
         // A fixed unit is kept even without its parent, so that the smallest plan is the smallest.
-        for item in (0..plan.keep.len()).filter(|&i| valuation.items[i].standing == Standing::Fixed)
+        for item in (0..plan.keep.len()).filter(|&i| valuation.items[i].priority == Priority::Fixed)
         {
             plan.take(item);
         }
         for &item in &valuation.ranking {
-            let supported = valuation.items[item].parent.is_none_or(|parent| plan.keep[parent]);
-            if !plan.keep[item] && supported && plan.size + plan.cost(item) <= allowance {
+            let supported = valuation.items[item].parent.is_none_or(|parent| plan.has(parent));
+            if !plan.has(item) && supported && plan.size + plan.cost(item) <= allowance {
                 plan.take(item);
             }
         }
@@ -68,11 +67,34 @@ impl<'p, 'a> Plan<'p, 'a> {
         for (turn, &group) in view.turns.iter().zip(&group_of) {
             shells[group] += (turn.tokens() - turn.gap.tokens()) as f32;
         }
+        let marker = marker::tokens(view.recall) as f32;
+        let keep = least_left(view, valuation);
         for part in &valuation.parts {
-            shells[group_of[part.id.turn]] += marker_tokens(part) - part.text.tokens() as f32;
+            let kept = part.items.clone().filter(|&item| keep[item]);
+            let runs = keep[part.items.clone()].chunk_by(|a, b| a == b);
+            shells[group_of[part.id.turn]] +=
+                kept.map(|item| valuation.items[item].tokens).sum::<f32>()
+                    + runs.filter(|run| !run[0]).count() as f32 * marker
+                    - part.text.tokens() as f32;
         }
-        let (open, keep) = (vec![false; groups.len()], vec![false; valuation.items.len()]);
-        Self { view, valuation, groups, group_of, shells, open, keep, size: DROP_MARKER }
+        let drop_marker = Gap { turns: 1, dialogue: true, recall: view.recall }.tokens() as f32;
+        let open = vec![false; groups.len()];
+        Self {
+            view,
+            valuation,
+            groups,
+            group_of,
+            shells,
+            open,
+            keep,
+            size: drop_marker,
+            marker,
+            drop_marker,
+        }
+    }
+
+    fn has(&self, item: usize) -> bool {
+        self.keep[item] && self.open[self.group_of_item(item)]
     }
 
     fn is_dropped(&self, turn: usize) -> bool {
@@ -88,7 +110,7 @@ impl<'p, 'a> Plan<'p, 'a> {
         let beside = [turns.start.wrapping_sub(1), turns.end].map(|turn| self.is_dropped(turn));
         let has_steps = self.groups.get(index + 1).is_some_and(|next| next.parent == Some(index));
         let gaps = f32::from(u8::from(beside[0]) + u8::from(beside[1]) + u8::from(has_steps)) - 1.0;
-        self.shells[index] + gaps * DROP_MARKER + parent.map_or(0.0, |p| self.opening_cost(p))
+        self.shells[index] + gaps * self.drop_marker + parent.map_or(0.0, |p| self.opening_cost(p))
     }
 
     fn open(&mut self, group: usize) {
@@ -108,7 +130,7 @@ impl<'p, 'a> Plan<'p, 'a> {
         let part = &self.valuation.parts[item.part];
         let is_gap = |at: usize| u8::from(part.items.contains(&at) && !self.keep[at]);
         let gaps = f32::from(is_gap(index.wrapping_sub(1)) + is_gap(index + 1)) - 1.0;
-        item.tokens + gaps * marker_tokens(part)
+        if self.keep[index] { 0.0 } else { item.tokens + gaps * self.marker }
     }
 
     fn cost(&self, item: usize) -> f32 {
@@ -121,10 +143,10 @@ impl<'p, 'a> Plan<'p, 'a> {
         self.keep[item] = true;
     }
 
-    /// Whether every unit of this standing is kept.
-    pub fn keeps_all(&self, standing: Standing) -> bool {
+    /// Whether every unit of this priority is kept.
+    pub fn keeps_all(&self, priority: Priority) -> bool {
         let mut ranked = self.valuation.ranking.iter();
-        ranked.all(|&item| self.keep[item] || self.valuation.items[item].standing != standing)
+        ranked.all(|&item| self.has(item) || self.valuation.items[item].priority != priority)
     }
 
     /// The edits, and the exact size that they leave.
@@ -139,11 +161,12 @@ impl<'p, 'a> Plan<'p, 'a> {
             edits.drop.push(run);
         }
         for part in self.valuation.parts.iter().filter(|part| !self.is_dropped(part.id.turn)) {
-            let Some(text) = self.valuation.render(part, &self.keep) else { continue };
-            let saved = part.text.tokens().saturating_sub((view.count)(&text));
+            let splices = part.cut(&self.keep);
+            let text = (!splices.is_empty()).then(|| view.spliced(part.id, &splices)).flatten();
+            let saved = text.map_or(0, |text| part.text.tokens().saturating_sub(text.tokens()));
             if saved > 0 {
                 size -= saved;
-                edits.replace.push((part.id, text));
+                edits.splice.push((part.id, splices));
             }
         }
         (edits, size)
@@ -159,4 +182,30 @@ impl<'p, 'a> Plan<'p, 'a> {
         }
         runs
     }
+}
+
+/// The items that stay as long as their turn does, so that no turn is left as a bare marker and no
+/// reply teaches the model a broken form.
+fn least_left(view: &View<'_>, valuation: &Valuation<'_>) -> Vec<bool> {
+    let mut keep = vec![false; valuation.items.len()];
+    let mut best = vec![None; valuation.parts.len()];
+    // An item ranks after its parent, so each part's first is one that can stand alone.
+    for &item in valuation.ranking.iter().rev() {
+        let own = &valuation.items[item];
+        if !own.kind.is_frame() {
+            best[own.part] = Some(item);
+        }
+    }
+    for (part, best) in valuation.parts.iter().zip(best) {
+        let is_reply = view.turns[part.id.turn].role == Role::Assistant;
+        match best.filter(|_| !is_reply) {
+            Some(best) => {
+                let own = valuation.lineage(best).take_while(|item| part.items.contains(item));
+                own.for_each(|item| keep[item] = true);
+            }
+            None if is_reply && has_fixed_form(part.text) => keep[part.items.clone()].fill(true),
+            None => keep[part.opening()].fill(true),
+        }
+    }
+    keep
 }

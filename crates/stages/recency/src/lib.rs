@@ -1,27 +1,26 @@
 //! Thins older turns to the units that still add something.
 
-use ctx_core::{Descriptor, Edits, Kind, Phase, Stage, StageError, View, inventory};
+use ctx_core::{
+    Descriptor, Edits, HIGH, Kind, PartId, Phase, Role, Stage, StageError, View, inventory, marker,
+};
 use ctx_text::layout::has_fixed_form;
-use ctx_value::{Thinning, UnitKind, Valuation};
+use ctx_value::{Thinning, UnitKind, Valuation, ValuedPart, inseparable, needed_again};
 
 inventory::submit!(Descriptor {
     name: "recency",
-    summary: "Removes the sentences, rows and code blocks of older turns that add least, and marks the gaps.",
+    summary: "Removes the sentences of older replies that add least, and marks the gaps.",
     example: (
-        "The ferry leaves from pier 14 at 09:30. I hope this helps, and let me know if there is anything else.",
-        "The ferry leaves from pier 14 at 09:30. […]",
+        "The ferry leaves from pier 14 at 09:30. I hope this helps with the ferry, and let me know if there is anything else about the ferry that I can help with.",
+        "The ferry leaves from pier 14 at 09:30. [24 words omitted]",
     ),
-    keeps: "The latest request and the reply that it responds to, the task, standing instructions, the lead of each list item, replies in a fixed form, tool calls and their results.",
-    loses: "Explanation and repetition in older replies, and drafts that a later one replaces. From 0.7, when a narrow question follows a very long history, also the user's remarks on other subjects.",
+    keeps: "The latest request and the reply that it responds to, the task, standing instructions, each reply's opening, replies in a fixed form, languages without word lists, tool calls and their results. Below 0.7, also pieces of work, code, tables, the lead of each list item, and everything if the request points back.",
+    loses: "Explanation and repetition in older replies. From 0.7, also drafts that a later one replaces and, when a narrow question follows a very long history, the user's remarks on other subjects.",
     options: &[],
     build: |options| Ok(Box::new(Recency { aggressiveness: options.aggressiveness })),
 });
 
-/// A gap must save more tokens than this, or its marker is not worth reading.
-const SMALLEST_GAP: f32 = 5.0;
-
-/// In tokens. The share of it that counts as short falls as aggressiveness rises.
-const SHORT_REPLY: f64 = 200.0;
+/// A gap must remove this many times the tokens of its marker, or it is not worth reading past.
+const SMALLEST_GAP: f32 = 2.0;
 
 struct Recency {
     aggressiveness: f64,
@@ -38,22 +37,24 @@ impl Stage for Recency {
         let Some(thinning) = Thinning::of_units(view, self.aggressiveness) else {
             return Ok(Edits::default());
         };
-        let valuation = &thinning.valuation;
-        let mut keep = thinning.needed();
-        if view.stable {
-            // A short reply has little padding, and nothing says which of its details will be asked for.
-            let limit = SHORT_REPLY * (1.0 - self.aggressiveness);
-            for part in valuation.parts.iter().filter(|part| part.text.tokens() as f64 <= limit) {
-                keep[part.items.clone()].fill(true);
+        let (valuation, mut keep) = (&thinning.valuation, thinning.needed());
+        let smallest = SMALLEST_GAP * marker::tokens(view.recall) as f32;
+        for part in &valuation.parts {
+            if keep[part.items.clone()].contains(&false) {
+                self.keep_form(view, &thinning, part, &mut keep);
+                close_small_gaps(valuation, part, smallest, &mut keep);
             }
         }
-        for part in valuation.parts.iter().filter(|part| has_fixed_form(part.text)) {
-            keep[part.items.clone()].fill(true);
-        }
-        leave_no_part_empty(valuation, &mut keep);
-        close_small_gaps(valuation, &mut keep);
         thinning.settle(view, &keep);
-        Ok(valuation.edits(&keep))
+        Ok(Edits::of_splices(valuation.parts.iter().map(|part| (part.id, part.cut(&keep)))))
+    }
+
+    fn needed(&self, view: &View<'_>) -> Vec<PartId> {
+        needed_again(view)
+    }
+
+    fn cuts_passages(&self) -> bool {
+        true
     }
 
     fn phase(&self, kind: Kind, stable: bool) -> Phase {
@@ -62,43 +63,60 @@ impl Stage for Recency {
     }
 }
 
-/// A reply that is only a marker would teach the model to answer with one.
-fn leave_no_part_empty(valuation: &Valuation<'_>, keep: &mut [bool]) {
-    let items = &valuation.items;
-    let says_something = |&item: &usize| {
-        let kind = items[item].kind;
-        !matches!(kind, UnitKind::Gap { .. } | UnitKind::Label | UnitKind::Stamp | UnitKind::Rule)
-    };
-    for part in &valuation.parts {
-        let mut candidates = part.items.clone().filter(says_something);
-        if candidates.clone().any(|item| keep[item]) {
-            continue;
+impl Recency {
+    /// Keeps what a part needs in order to read as the kind of text that it is.
+    fn keep_form(
+        &self,
+        view: &View<'_>,
+        thinning: &Thinning<'_>,
+        part: &ValuedPart<'_>,
+        keep: &mut [bool],
+    ) {
+        let valuation = &thinning.valuation;
+        if has_fixed_form(part.text) {
+            return keep[part.items.clone()].fill(true);
         }
-        // The opening sentence is where a reply says yes or no, and what it is about.
-        let mut next = candidates.next();
-        while let Some(item) = next.filter(|&item| !keep[item]) {
-            keep[item] = true;
-            next = items[item].parent;
+        let is_work =
+            |&item: &usize| matches!(valuation.items[item].kind, UnitKind::Code | UnitKind::Row);
+        for item in part.items.clone().filter(|_| self.aggressiveness < HIGH).filter(is_work) {
+            valuation.keep(item, keep);
+        }
+        let is_reply = view.turns[part.id.turn].role == Role::Assistant;
+        let says_something = |item: usize| keep[item] && !valuation.items[item].kind.is_frame();
+        if is_reply || !part.items.clone().any(says_something) {
+            part.opening().for_each(|item| valuation.keep(item, keep));
+        }
+        let mut runs = inseparable(part.text, part.units);
+        // What a run keeps may lie in an earlier run, or in one that overlaps it.
+        runs.sort_by_key(|run| std::cmp::Reverse(run.end));
+        for run in runs.iter().chain(runs.iter().rev()) {
+            let items = part.items.start + run.start..part.items.start + run.end;
+            if keep[items.clone()].contains(&true) {
+                items.for_each(|item| valuation.keep(item, keep));
+            }
         }
     }
 }
 
-fn close_small_gaps(valuation: &Valuation<'_>, keep: &mut [bool]) {
-    for part in &valuation.parts {
-        let mut items = &valuation.items[part.items.clone()];
-        for run in keep[part.items.clone()].chunk_by_mut(|a, b| a == b) {
-            let (own, rest) = items.split_at(run.len());
-            if own.iter().map(|item| item.tokens).sum::<f32>() <= SMALLEST_GAP {
-                run.fill(true);
-            }
-            items = rest;
+fn close_small_gaps(
+    valuation: &Valuation<'_>,
+    part: &ValuedPart<'_>,
+    smallest: f32,
+    keep: &mut [bool],
+) {
+    let mut items = &valuation.items[part.items.clone()];
+    for run in keep[part.items.clone()].chunk_by_mut(|a, b| a == b) {
+        let (own, rest) = items.split_at(run.len());
+        if own.iter().map(|item| item.tokens).sum::<f32>() <= smallest {
+            run.fill(true);
         }
+        items = rest;
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use ctx_core::{Role, Turn, registered};
+    use ctx_core::{Turn, registered};
     use ctx_tokens::Encoding;
 
     use super::*;
@@ -114,9 +132,10 @@ mod tests {
         let roles = [Role::User, Role::Assistant];
         let turns: Vec<_> =
             (0..5).map(|at| Turn::text(at, roles[at % 2], texts[at], &count)).collect();
-        let run =
-            |aggressiveness| Recency { aggressiveness }.run(&View::new(&turns, &count)).unwrap();
-        assert_eq!(run(0.5).replace[0].1, after);
+        let view = View::new(&turns, &count);
+        let run = |aggressiveness| Recency { aggressiveness }.run(&view).unwrap();
+        let (id, splices) = &run(0.8).splice[0];
+        assert_eq!(&*view.spliced(*id, splices).unwrap(), after);
         assert_eq!(run(0.0), Edits::default());
     }
 }
