@@ -4,6 +4,7 @@
 //! request passes through it with the whole original history.
 
 use anyhow::Result;
+use ctxpress::recall;
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation,
     JsonObject, ListToolsResult, PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool,
@@ -15,15 +16,6 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 /// Clients join the two names, and the pipeline knows the tool by both.
 pub const SERVER: &str = "ctxpress";
 pub const TOOL: &str = "recall";
-
-mod recall {
-    pub const DESCRIPTION: &str = "Gets back text that a marker `recall ID` stands for.";
-    pub const PLACEHOLDER: &str = "This request did not pass through ctxpress.";
-
-    pub fn input_schema() -> serde_json::Value {
-        serde_json::json!({"type": "object", "properties": {"id": {"type": "string"}}})
-    }
-}
 
 struct Server(Tool);
 

@@ -111,7 +111,7 @@ pub fn bind(address: &str) -> Result<TcpListener> {
 impl Flags {
     /// The pipeline file's `[proxy]` table, whose paths start from that file's folder.
     pub fn of_table(manager: &ContextManager) -> Result<Self> {
-        let (Some(file), Some(table)) = (&manager.settings().config, None::<&toml::Table>) else {
+        let (Some(file), Some(table)) = (&manager.settings().config, manager.proxy_table()) else {
             return Ok(Self::default());
         };
         let place = || format!("{}: [proxy]", file.display());

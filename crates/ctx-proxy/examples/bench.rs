@@ -29,6 +29,7 @@ type Client = legacy::Client<HttpConnector, Body>;
 
 const TIME_LIMIT: Duration = Duration::from_secs(300);
 const LATENCY_SAMPLES: usize = 200;
+const CROWD: usize = 16;
 const STREAMS: usize = 200;
 const EVENTS: usize = 20;
 const EVENT: &str = "data: {\"choices\":[{\"delta\":{\"content\":\"word\"}}]}\n\n";
@@ -60,7 +61,9 @@ async fn measure(preset: &str) -> Result<bool> {
     let client = legacy::Client::builder(TokioExecutor::new()).build(connector);
     println!("preset {preset}");
     let results = [
-        latency(&client, &upstream, &first.url).await?,
+        latency(&client, &upstream, &first.url, steps_to_reach(100_000), 3.0).await?,
+        latency(&client, &upstream, &first.url, 200, 5.0).await?,
+        crowding(&client, &first.url).await?,
         streams(&client, &first.url).await?,
         memory(&client, &second).await?,
         agreement(&client, [&first.url, &second.url]).await?,
@@ -73,8 +76,17 @@ fn report(met: bool, line: &str) -> bool {
     met
 }
 
-async fn latency(client: &Client, upstream: &str, proxy: &str) -> Result<bool> {
-    let steps = (1..).find(|&steps| conversation(0, steps).len() >= 100_000).unwrap_or(1);
+fn steps_to_reach(bytes: usize) -> usize {
+    bytes.div_ceil(conversation(0, 100).len() / 100)
+}
+
+async fn latency(
+    client: &Client,
+    upstream: &str,
+    proxy: &str,
+    steps: usize,
+    target_ms: f64,
+) -> Result<bool> {
     let (mut direct, mut proxied) = (Vec::new(), Vec::new());
     for seed in 0..LATENCY_SAMPLES {
         let body = conversation(seed, steps);
@@ -91,7 +103,27 @@ async fn latency(client: &Client, upstream: &str, proxy: &str) -> Result<bool> {
         proxied[rank] - direct[rank]
     };
     let (size, median, tail) = (conversation(0, steps).len() / 1000, added(50), added(95));
-    Ok(report(median < 10.0, &format!("{size} KB request: {median:.2} ms added, p95 {tail:.2} ms")))
+    let line = format!("{steps} steps, {size} KB: {median:.2} ms added, p95 {tail:.2} ms");
+    Ok(report(median < target_ms, &line))
+}
+
+/// Sends small requests for as long as some large ones take.
+async fn crowding(client: &Client, proxy: &str) -> Result<bool> {
+    let (large, small) = (conversation(0, steps_to_reach(5_000_000)), conversation(1, 1));
+    let mut crowd = JoinSet::new();
+    for _ in 0..CROWD {
+        let (client, proxy, body) = (client.clone(), proxy.to_owned(), large.clone());
+        crowd.spawn(async move { call(&client, &proxy, "sink", body).await });
+    }
+    let mut slowest = 0.0_f64;
+    while !crowd.is_empty() {
+        let started = Instant::now();
+        call(client, proxy, "sink", small.clone()).await?;
+        slowest = slowest.max(started.elapsed().as_secs_f64() * 1000.0);
+        crowd.try_join_next().transpose()?.transpose()?;
+    }
+    let line = format!("small requests beside {CROWD} of 5 MB: the slowest took {slowest:.1} ms");
+    Ok(report(slowest < 50.0, &line))
 }
 
 async fn streams(client: &Client, proxy: &str) -> Result<bool> {

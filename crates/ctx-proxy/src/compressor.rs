@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::http::HeaderMap;
-use ctxpress::{CacheMode, Compressed, ContextManager, Stats};
+use ctxpress::{Bill, CacheMode, Cancel, Compressed, ContextManager, Stats};
 
 use crate::coding::Coding;
 use crate::config::{Config, Policy};
@@ -36,6 +36,7 @@ pub(crate) struct Order {
 pub(crate) struct Output {
     pub request: String,
     pub stats: Stats,
+    pub bill: Bill,
     pub changed: bool,
 }
 
@@ -45,10 +46,13 @@ impl Compressor {
         config: &Config,
         journal: Arc<Journal>,
     ) -> Result<Self, Error> {
-        let default = match manager.cache_mode() {
-            CacheMode::Auto => manager.with(|settings| settings.cache = Some(CacheMode::Stable))?,
-            _ => manager.clone(),
-        };
+        let default = manager.with(|settings| {
+            if manager.cache_mode() == CacheMode::Auto {
+                settings.cache = Some(CacheMode::Stable);
+            }
+            // Sending the original instead would rewrite the history that earlier requests sent.
+            settings.best_effort = config.policy != Policy::Strict;
+        })?;
         // Options that suit the default preset may not suit another, which is then not on offer.
         let variant = |name: &String| {
             let variant = default.with(|settings| settings.preset = Some(name.clone())).ok()?;
@@ -94,6 +98,8 @@ impl Compressor {
         }
         let (body, journal) = (held.bytes.clone(), self.journal.clone());
         let Order { manager, model, record_as } = order;
+        let on_drop = CancelOnDrop(Cancel::default());
+        let manager = manager.with_cancel(on_drop.0.clone());
         let recording = self.recorder.clone().zip(record_as);
         let record = move |bodies: &[(&str, &str)]| {
             if let Some(Err(error)) = recording.map(|(recorder, id)| recorder.save(&id, bodies)) {
@@ -106,10 +112,12 @@ impl Compressor {
             let compressed = manager.compress_for(original, model.as_deref());
             match &compressed {
                 Ok(done) => record(&[("original", original), ("compressed", &done.request)]),
+                Err(ctxpress::Error::Cancelled) => {}
                 Err(_) => record(&[("failed", original)]),
             }
             let Compressed { request, stats, .. } = compressed?;
-            Ok(Output { changed: request != original, request, stats })
+            let bill = stats.bill(manager.prices());
+            Ok(Output { changed: request != original, request, stats, bill })
         };
         self.lanes.of(size).run(job).await
     }
@@ -126,6 +134,14 @@ impl Compressor {
                 size => return size,
             }
         }
+    }
+}
+
+struct CancelOnDrop(Cancel);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.cancel();
     }
 }
 

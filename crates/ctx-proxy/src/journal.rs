@@ -60,6 +60,8 @@ impl Journal {
             outcome: "abandoned",
             reason: None,
             stats: None,
+            bill: None,
+            usd: None,
             status: None,
             is_relayed: false,
             usage: Arc::default(),
@@ -78,6 +80,9 @@ pub(crate) struct Entry {
     outcome: &'static str,
     reason: Option<&'static str>,
     stats: Option<Stats>,
+    /// In tokens at the input price.
+    bill: Option<Bill>,
+    usd: Option<Bill>,
     status: Option<StatusCode>,
     is_relayed: bool,
     usage: Arc<OnceLock<Usage>>,
@@ -96,7 +101,7 @@ impl Entry {
         self.api.filter(|api| *api != Api::Count)
     }
 
-    pub fn compressed(&mut self, stats: Stats, took: Duration) {
+    pub fn compressed(&mut self, stats: Stats, bill: &ctxpress::Bill, took: Duration) {
         let Journal { metrics, is_shadow, .. } = &*self.journal;
         self.api.inspect(|api| metrics.compression(*api, &stats, !is_shadow, took));
         if let Some(budget) = stats.token_budget.filter(|budget| stats.tokens_after > *budget) {
@@ -107,6 +112,9 @@ impl Entry {
             self.tell("over_budget", &what);
         }
         self.stats = Some(stats);
+        self.bill = Some(Bill { without: bill.before, with: bill.after });
+        self.usd =
+            bill.before_usd.zip(bill.after_usd).map(|(without, with)| Bill { without, with });
     }
 
     /// Notes what becomes of the request, once that is known.
@@ -151,7 +159,7 @@ impl Entry {
         metrics.response(status, took);
         metrics.open_responses.inc();
         let (Some(api), Some(stats)) = (self.accepted_api(), &self.stats) else { return };
-        let (bill, usd) = bills(stats);
+        let (bill, usd) = (self.bill.unwrap_or_default(), self.usd);
         metrics.bill(api, bill, usd);
         ledger.update(|totals| {
             totals.tokens_before += stats.tokens_before as u64;
@@ -192,7 +200,6 @@ impl Entry {
     fn log_line(&self) -> String {
         let stats = self.stats.as_ref();
         let model = stats.and_then(|stats| stats.model.as_ref());
-        let bills = stats.map(bills);
         let line = json!({
             "id": self.id(),
             "time": humantime::format_rfc3339_millis(self.time).to_string(),
@@ -205,8 +212,8 @@ impl Entry {
             "tokens_before": stats.map(|stats| stats.tokens_before),
             "tokens_after": stats.map(|stats| stats.tokens_after),
             "compactions": stats.map(|stats| stats.compactions),
-            "bill_tokens": bills.map(|(tokens, _)| tokens),
-            "bill_usd": bills.and_then(|(_, usd)| usd),
+            "bill_tokens": self.bill,
+            "bill_usd": self.usd,
             "usage": self.usage.get().filter(|usage| usage.input > 0),
             "compress_ms": stats.map(|stats| stats.elapsed_ms),
             "total_ms": self.started.elapsed().as_secs_f64() * 1e3,
@@ -235,9 +242,4 @@ impl Drop for Entry {
             metrics.open_responses.dec();
         }
     }
-}
-
-/// A request's bill in tokens at the input price, and in dollars if its model has a price.
-fn bills(stats: &Stats) -> (Bill, Option<Bill>) {
-    (Bill { without: stats.tokens_before as f64, with: stats.tokens_after as f64 }, None)
 }

@@ -4,8 +4,8 @@
 //! so a request waits only for others of about its size.
 
 use std::num::NonZero;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use prometheus_client::metrics::gauge::Gauge;
@@ -122,8 +122,11 @@ impl Lane {
         job: impl FnOnce() -> Result<T, Failure> + Send + 'static,
     ) -> Result<T, Failure> {
         let (sender, receiver) = oneshot::channel();
+        // The queue does not own the job, so one that is abandoned frees its body at once.
+        let job = Arc::new(Mutex::new(Some(job)));
+        let queued = Arc::downgrade(&job);
         self.workers.spawn_fifo(move || {
-            if !sender.is_closed() {
+            if let Some(job) = queued.upgrade().and_then(|job| job.lock().ok()?.take()) {
                 sender.send(job()).ok();
             }
         });

@@ -72,6 +72,7 @@ pub(crate) async fn compress_only(
     let Intake::Held(mut held) = relay.take(body, max_body).await? else {
         return Err(Failure::TooLarge(max_body));
     };
+    let manager = manager.with(|settings| settings.best_effort = false)?;
     let order = Order { manager, model: None, record_as: None };
     let Output { request, stats, .. } =
         relay.compressor.compress(order, &headers, &mut held).await?;
@@ -135,12 +136,12 @@ impl Relay {
         let started = Instant::now();
         let record_as = self.config.record.as_ref().and(entry.billed_api()).map(|_| entry.id());
         let order = Order { manager, model: route.model, record_as };
-        let Output { request, stats, changed } =
+        let Output { request, stats, bill, changed } =
             match self.compressor.compress(order, &head.headers, &mut held).await {
                 Ok(output) => output,
                 Err(failure) => return self.fail(failure, held.into(), entry),
             };
-        entry.compressed(stats, started.elapsed());
+        entry.compressed(stats, &bill, started.elapsed());
         if policy == Policy::Shadow || !changed {
             return Ok((
                 held.into(),

@@ -5,20 +5,24 @@ import re
 import ssl
 import subprocess
 import sys
-import threading
-from contextlib import contextmanager
 from dataclasses import dataclass
 from urllib.request import urlopen
 
 import pytest
 import trustme
-from fake_provider import FakeProvider
+from fake_provider import FakeProvider, serving
 
 
 @dataclass
 class Proxy:
     process: subprocess.Popen
     url: str
+
+    def post(self, path, body):
+        """The response's headers, once all of it has come."""
+        with urlopen(self.url + path, body.encode()) as response:
+            response.read()
+            return response.headers
 
     def metric(self, series):
         with urlopen(f"{self.url}/metrics") as page:
@@ -32,19 +36,11 @@ def _stay_on_loopback(monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
 
 
-@contextmanager
-def serving(server):
-    with server:
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        yield server
-        server.resume.set()
-        server.shutdown()
-
-
 @pytest.fixture
 def provider():
     with serving(FakeProvider()) as server:
         yield server
+        server.resume.set()
 
 
 @pytest.fixture(params=[True, False], ids=["trusted", "untrusted"])
@@ -56,7 +52,7 @@ def tls_provider(request, monkeypatch, tmp_path):
     (issuer if request.param else trustme.CA()).cert_pem.write_to_path(tmp_path / "roots.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "roots.pem"))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    issuer.issue_cert("127.0.0.1").configure_cert(context)
+    issuer.issue_cert("127.0.0.1", "provider.test").configure_cert(context)
     server = FakeProvider()
     server.socket = context.wrap_socket(server.socket, server_side=True)
     server.url = server.url.replace("http:", "https:")
@@ -73,8 +69,10 @@ def binary():
 def start_proxy(binary, provider):
     processes = []
 
-    def start(*options, upstream=provider.url):
-        command = [binary, "proxy", "--upstream", upstream, "--listen", "127.0.0.1:0", *options]
+    def start(*options, upstream=provider.url, launcher=()):
+        command = [*launcher, binary, "proxy", *options]
+        if upstream:
+            command += ["--upstream", upstream, "--listen", "127.0.0.1:0"]
         process = subprocess.Popen(
             command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
         )

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPMessage
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -117,6 +118,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_error_json(400, str(error))
             return
         whole, events = answer(body)
+        if self.server.script:
+            whole["content"][-1] |= self.server.script(body)
         if fault == "rate_limit":
             self.send_error_json(429, "Slow down.")
         elif fault == "stall":
@@ -161,11 +164,23 @@ class Handler(BaseHTTPRequestHandler):
 
 class FakeProvider(ThreadingHTTPServer):
     """Each entry of `faults` spoils one request: rate_limit, stall, or, after a stream's first
-    word, die or pause (until `resume` is set)."""
+    word, die or pause (until `resume` is set). A `script` decides, from the request, the call that
+    Claude makes after thinking."""
 
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.received = []
         self.faults = []
+        self.script = None
         self.resume = threading.Event()
+
+
+@contextmanager
+def serving(server):
+    with server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()

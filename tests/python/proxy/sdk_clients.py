@@ -119,3 +119,13 @@ class Gemini:
 
     def count(self):
         return self.client.models.count_tokens(**self.request).total_tokens
+
+
+def chat_body(model="gpt-5.4"):
+    call = {"id": "c", "type": "function", "function": {"name": "list_orders", "arguments": "{}"}}
+    messages = [
+        {"role": "user", "content": QUESTION},
+        {"role": "assistant", "tool_calls": [call]},
+        {"role": "tool", "tool_call_id": "c", "content": result(0)},
+    ]
+    return json.dumps({"model": model, "messages": messages})

@@ -137,6 +137,14 @@ def test_signed_thinking_stays_valid_across_two_copies(preset, provider, start_p
         think(provider.url, messages)
 
 
+def test_a_missed_budget_keeps_signed_thinking_valid(provider, start_proxy):
+    proxy = start_proxy("--budget", "3000")
+    messages = [{"role": "user", "content": [{"type": "text", "text": QUESTION}]}]
+    for _ in range(14):
+        think(proxy.url, messages)
+    assert 0 < proxy.metric('failures_total{reason="over_budget"}') < 14
+
+
 def test_a_history_cut_to_a_budget_stays_sendable(provider, start_proxy):
     chat = Chat(start_proxy("--budget", "1500", "--strict").url)
     messages = chat.request["messages"]

@@ -89,6 +89,7 @@ async fn work_stops_when_its_client_has_left() {
     drop(shut);
     rig.forwarded(rig.post(CHAT), large(MB / 4)).await;
     assert_eq!(first.entered.load(SeqCst), cores() + 1, "those that waited must not start");
+    assert_eq!(second.entered.load(SeqCst), 1, "those that had started must not go on");
 }
 
 #[tokio::test]

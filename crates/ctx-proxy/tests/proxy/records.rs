@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Mutex;
 
 use axum::response::Response;
+use ctxpress::{ContextManager, Settings};
 use serde_json::{Value, json};
 
 use crate::harness::{CHAT, Rig, chat, compressed, eventually, gzip, number, text};
@@ -93,4 +94,19 @@ async fn each_kind_of_request_that_is_not_compressed_is_reported_once() {
             "a request (chat) was not compressed: messages[0] is no message that ctxpress can read",
         ]
     );
+}
+
+#[tokio::test]
+async fn the_bill_is_the_librarys_estimate_for_the_requests_that_were_accepted() {
+    let manager = ContextManager::new(Settings::default()).unwrap();
+    let bill = manager.compress(&chat()).unwrap().stats.bill(manager.prices());
+    let mut rig = Rig::of(&manager, |_| {}).await;
+    for status in [200, 429, 200] {
+        let reply = Response::builder().status(status).body(().into()).unwrap();
+        rig.exchange(rig.post(CHAT), chat(), reply).await;
+    }
+    for (side, tokens) in [("without", bill.before), ("with", bill.after)] {
+        let series = format!(r#"estimated_bill_tokens_total{{api="chat",ctxpress="{side}"}}"#);
+        assert_eq!(rig.metric(&series).await, (2.0 * tokens).round() as usize);
+    }
 }

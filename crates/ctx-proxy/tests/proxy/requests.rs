@@ -5,6 +5,7 @@ use std::io::Read;
 use axum::body::{Body, Bytes};
 use ctx_proxy::Policy;
 use ctxpress::stage::{Edits, Stage, StageError, View};
+use ctxpress::{ContextManager, Settings};
 use flate2::Compression;
 use futures_util::stream;
 use serde_json::{Value, json};
@@ -284,4 +285,19 @@ async fn a_name_in_the_path_picks_the_upstream() {
     let response = send(named_only.post(CHAT), chat()).await;
     assert_eq!(response.status(), 404);
     assert!(text(response).await.contains("/second/"));
+}
+
+#[tokio::test]
+async fn a_request_that_misses_its_budget_goes_as_small_as_it_gets_or_if_strict_is_refused() {
+    let manager = ContextManager::new(Settings { budget: Some(5), ..Settings::default() }).unwrap();
+    let mut open = Rig::of(&manager, |_| {}).await;
+    let (seen, response) = open.forwarded(open.post(CHAT), chat()).await;
+    assert!(seen.body().len() <= compressed(&chat(), None).len());
+    assert_eq!(response.headers()["x-ctxpress-outcome"], "compressed");
+    assert_eq!(response.headers()["x-ctxpress-reason"], "over_budget");
+
+    let strict = Rig::of(&manager, |config| config.policy = Policy::Strict).await;
+    for request in [strict.post(CHAT), open.post("/v1/compress")] {
+        assert!(text(send(request, chat()).await).await.contains("the smallest size possible"));
+    }
 }
