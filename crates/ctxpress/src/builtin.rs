@@ -5,6 +5,7 @@ use ctx_stage_alias as _;
 use ctx_stage_budget as _;
 use ctx_stage_contractions as _;
 use ctx_stage_dedup as _;
+use ctx_stage_dense as _;
 use ctx_stage_digest as _;
 use ctx_stage_filler as _;
 use ctx_stage_gutter as _;

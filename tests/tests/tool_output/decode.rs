@@ -114,11 +114,12 @@ fn expand(value: Value) -> Value {
     }
     let common = members.remove("$common").map(Value::members).unwrap_or_default();
     let columns = members.remove("$columns").map(Value::items).unwrap_or_default();
+    let defaults = members.remove("$defaults").map(Value::members).unwrap_or_default();
     let record = |mut record: Members| {
         merge(&mut record, common.clone());
         expand(Value::Object(record))
     };
-    let rows = |rows: Value| rows.map(|row| record(from_cells(&columns, row.items())));
+    let rows = |rows: Value| rows.map(|row| record(from_cells(&columns, &defaults, row.items())));
     if let Some(all) = members.remove("$rows") {
         rows(all)
     } else if let Some(groups) = members.remove("$row_groups") {
@@ -126,19 +127,26 @@ fn expand(value: Value) -> Value {
     } else if let Some(items) = members.remove("$items") {
         items.map(|item| record(item.members()))
     } else {
-        Value::Object(members).map(expand)
+        let member = |(key, value): (String, Value)| match key.strip_suffix("[0]") {
+            Some(list) => (list.to_owned(), Value::Array(vec![expand(value)])),
+            None => (key, expand(value)),
+        };
+        Value::Object(members.into_iter().map(member).collect())
     }
 }
 
-fn from_cells(columns: &[Value], cells: Vec<Value>) -> Members {
-    assert_eq!(columns.len(), cells.len());
+fn from_cells(columns: &[Value], defaults: &Members, mut cells: Vec<Value>) -> Members {
+    let unsaid = columns[cells.len()..].iter().map(|column| defaults[&column.clone().text()].clone());
+    cells.extend(unsaid.collect::<Vec<_>>());
     let mut record = Members::new();
     for (column, cell) in columns.iter().zip(cells) {
         let nest = |value: Value, key: &str| match key {
             "$other" => value,
             _ => Value::Object([(key.to_owned(), value)].into()),
         };
-        merge(&mut record, column.clone().text().rsplit('.').fold(cell, nest).members());
+        for path in column.clone().text().split('=') {
+ merge(&mut record, path.rsplit('.').fold(cell.clone(), nest).members());
+ }
     }
     record
 }

@@ -21,7 +21,7 @@ fn scalar() -> impl Strategy<Value = Value> {
 
 /// Arrays whose records mostly share their keys, and often their values.
 fn document() -> impl Strategy<Value = Value> {
-    let keys = ["identifier", "display_name", "a.b", "", "clé", "owner_details", "$ref"];
+    let keys = ["identifier", "display_name", "a.b", "", "clé", "owner_details", "$ref", "display_name_too"];
     let key = prop::sample::select(keys.to_vec()).prop_map(str::to_owned);
     scalar().prop_recursive(4, 60, 5, move |inner| {
         let members = |size| prop::collection::btree_map(key.clone(), inner.clone(), size);
@@ -30,6 +30,9 @@ fn document() -> impl Strategy<Value = Value> {
             let record = |(changed, absent): (_, Option<String>)| {
                 let mut record = base.clone();
                 Extend::<(String, Value)>::extend(&mut record, changed);
+                if let Some(name) = record.get("display_name").cloned() {
+ record.insert("display_name_too".into(), name);
+ }
                 record.retain(|key, _| Some(key) != absent.as_ref());
                 Value::Object(record)
             };
@@ -38,6 +41,7 @@ fn document() -> impl Strategy<Value = Value> {
         prop_oneof![
             3 => records.clone().prop_map(Value::Array),
             1 => records.prop_map(|all| Value::Array(all.chunks(2).map(|c| Value::Array(c.into())).collect())),
+            1 => members(1..4).prop_map(|members| Value::Array(vec![Value::Object(members)])),
             2 => members(1..5).prop_map(Value::Object),
             1 => members(1..4).prop_map(|members| Value::Nested(Box::new(Value::Object(members)))),
         ]
@@ -47,7 +51,7 @@ fn document() -> impl Strategy<Value = Value> {
 #[test]
 fn the_dense_forms_decode_to_the_same_value() {
     let forms =
-        ["$json", "$common", "$rows", "$items", "$row_groups", "$other", "$same_as", "$value"];
+        ["$json", "$common", "$rows", "$items", "$row_groups", "$other", "$same_as", "$value", "$defaults", "[0]", "="];
     let all_output = std::cell::RefCell::new(String::new());
     proptest!(seeded(600), |(value in document())| {
         let value = Value::Object([("data".to_owned(), value)].into());

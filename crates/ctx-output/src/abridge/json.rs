@@ -77,8 +77,9 @@ impl Cutter<'_> {
             Shape::Array(items) => self.list(node, items, share),
             Shape::Object(members) => {
                 for (key, value) in members {
-                    let stays = *key == keys::COLUMNS || items::holds_error(key, value);
-                    let is_short = value.raw.len() < 4 * LONG_STRING || *key == keys::COLUMNS;
+                    let is_legend = matches!(*key, keys::COLUMNS | keys::DEFAULTS);
+ let stays = is_legend || items::holds_error(key, value);
+                    let is_short = value.raw.len() < 4 * LONG_STRING || is_legend;
                     match *key {
                         keys::ROWS => self.rows(value, share),
                         _ => self.value(value, if stays && is_short { 1.0 } else { share }),

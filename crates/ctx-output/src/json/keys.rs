@@ -6,6 +6,8 @@ pub const NESTED: &str = r#""$json""#;
 pub const LINES: &str = r#""$lines""#;
 /// The members that every record of a table has.
 pub const COMMON: &str = r#""$common""#;
+/// The cells that a table's rows have where they end early, by column.
+pub const DEFAULTS: &str = r#""$defaults""#;
 /// A table's column names. Dots lead into nested objects.
 pub const COLUMNS: &str = r#""$columns""#;
 /// A table's records, as arrays of cells.
@@ -29,9 +31,9 @@ pub const REST: &str = r#""$rest""#;
 
 /// Whether a document that has this key of its own could be mistaken for a dense form.
 pub fn is_reserved(key: &str) -> bool {
-    key.starts_with("\"$")
+    key.ends_with("[0]\"") || key.starts_with("\"$")
         && [
-            NESTED, LINES, COMMON, COLUMNS, ROWS, ITEMS, GROUPS, OTHER, LABEL, VALUE, SAME_AS,
+            NESTED, LINES, COMMON, DEFAULTS, COLUMNS, ROWS, ITEMS, GROUPS, OTHER, LABEL, VALUE, SAME_AS,
             OMITTED, REST,
         ]
         .contains(&key)

@@ -81,26 +81,27 @@ impl Finder<'_> {
         if let [.., (keys::COLUMNS, columns), (keys::ROWS, rows)] = &members[..] {
             self.table(columns.items(), rows.items());
         }
-        let kept = members.iter().zip(goes).filter(|((key, _), goes)| !goes && *key != keys::ROWS);
+        let kept = members.iter().zip(goes).filter(|((key, _), goes)| !goes && !matches!(*key, keys::ROWS | keys::DEFAULTS));
         kept.for_each(|((_, value), _)| self.value(value));
     }
 
     fn table(&mut self, columns: &[Node<'_>], rows: &[Node<'_>]) {
         // The marker of an earlier cut is no row.
         let rows = || rows.iter().map(Node::items).filter(|row| !row.is_empty());
-        if rows().any(|row| row.len() != columns.len()) {
+        if rows().any(|row| row.len() > columns.len()) {
             return;
         }
         let is_spare = |(at, column): (usize, &Node<'_>)| {
             let key = column.raw.trim_matches('"').rsplit('.').next().unwrap_or_default();
-            rows().all(|row| (self.is_spare)(key, &row[at]))
+            !column.raw.contains('=') && rows().all(|row| row.get(at).is_some_and(|cell| (self.is_spare)(key, cell)))
         };
-        let goes = sparing_one(columns.iter().enumerate().map(is_spare).collect());
+        let mut goes: Vec<bool> = columns.iter().enumerate().map(is_spare).collect();
+        goes.iter_mut().take(1).for_each(|first| *first = false);
         let text = self.text;
         let spans = |row: &[Node<'_>]| row.iter().map(|cell| cell.span_in(text)).collect();
         self.delete(spans(columns), &goes, 0);
         for row in rows() {
-            self.delete(spans(row), &goes, 1);
+            self.delete(spans(row), &goes[..row.len()], 1);
             row.iter()
                 .zip(&goes)
                 .filter(|(_, goes)| !**goes)

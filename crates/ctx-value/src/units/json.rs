@@ -40,7 +40,7 @@ impl Splitter<'_> {
         let fields = node.members().iter().map(|(key, value)| (Some(*key), value));
         for (index, (key, value)) in elements.chain(fields).enumerate() {
             let range = self.range_of(key.unwrap_or(value.raw)).start..self.range_of(value.raw).end;
-            let is_header = matches!(key, Some(keys::COLUMNS | keys::COMMON));
+            let is_header = matches!(key, Some(keys::COLUMNS | keys::COMMON | keys::DEFAULTS));
             let limit = if index == 0 { large.min(LARGEST_FIRST) } else { large };
             if value.raw.len() >= limit && !is_header && self.split_member(value) {
                 // A new number keeps a gap from spanning the split member's brackets.

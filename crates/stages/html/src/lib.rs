@@ -1,6 +1,7 @@
 //! Turns fetched web pages into text.
 
 mod elements;
+mod indentation;
 mod list;
 mod page;
 mod table;
@@ -22,7 +23,7 @@ inventory::submit!(Descriptor {
     keeps: "File reads, fragments of markup, pages from a local server, and pasted pages unless \
             they are passages or the user asks about what they say.",
     loses: "Tags, attributes, scripts and styles. From aggressiveness 0.7, also the targets of \
-            links in navigation, sidebars and footers. At 0 it does nothing.",
+            links in navigation, sidebars and footers. At 0, only the markup's indentation.",
     options: &[],
     build: |options| Ok(Box::new(Html { aggressiveness: options.aggressiveness })),
 });
@@ -51,9 +52,6 @@ struct Html {
 
 impl Stage for Html {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        if self.aggressiveness == 0.0 {
-            return Ok(Edits::default());
-        }
         Ok(splice_payloads(view, |found| self.edit(found, view.kind).unwrap_or_default()))
     }
 }
@@ -62,6 +60,9 @@ impl Html {
     fn edit(&self, found: Found<'_>, kind: Kind) -> Option<Vec<Splice>> {
         let range = find_page(found).filter(|_| wants_text(found, kind))?;
         let page = &found.text[range.clone()];
+        if self.aggressiveness == 0.0 {
+ return Some(indentation::remove(page).map(|splice| splice.shifted(range.start)).collect());
+ }
         let text = page::to_text(page, self.aggressiveness >= HIGH)?;
         let markup = Amount::Characters(page.chars().count().saturating_sub(text.chars().count()));
         let note = Splice::gap_of(range.start..range.start, markup, "HTML markup");

@@ -1,5 +1,6 @@
 //! Writes JSON densely. The result is still JSON, and its `$` keys say how to read it.
 
+mod layout;
 mod python;
 mod table;
 

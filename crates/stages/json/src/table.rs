@@ -1,10 +1,16 @@
 //! Writes arrays of records as tables, with what all records share stated once.
 
-use ctx_output::json::{Member, Node, Shape, keys, name};
-use rustc_hash::{FxHashMap, FxHashSet};
+use std::cmp::Reverse;
+
+use ctx_output::json::{Member, Node, Shape, keys};
+
+use crate::layout::{Cell, Column, Field, Layout};
 
 /// About how many bytes' worth of tokens a table's own keys cost.
 const OVERHEAD: usize = 36;
+
+/// A column has a default if at most one row in this many has another value.
+const ROWS_PER_EXCEPTION: usize = 3;
 
 /// Writes a minified document with tables wherever they are smaller.
 pub fn write(root: &Node<'_>, max_columns: usize) -> String {
@@ -13,106 +19,18 @@ pub fn write(root: &Node<'_>, max_columns: usize) -> String {
     writer.out
 }
 
-/// The fields of some records.
-struct Layout<'a> {
-    /// The fields that every record has.
-    fields: Vec<(&'a str, Field<'a>)>,
-    /// Each record's other members, or nothing if no record has any.
-    others: Vec<Vec<&'a Member<'a>>>,
-}
-
-enum Field<'a> {
-    Constant(&'a Node<'a>),
-    Column(Vec<&'a Node<'a>>),
-    Nested(Layout<'a>),
-}
-
-impl<'a> Layout<'a> {
-    /// `None` unless all are objects, no key is doubled and they share a good part of their keys.
-    fn of(records: &[&'a Node<'a>]) -> Option<Self> {
-        let first = records.first()?.members();
-        let index: FxHashMap<&str, usize> =
-            first.iter().enumerate().map(|(at, (key, _))| (*key, at)).collect();
-        let mut cells = vec![Vec::new(); first.len()];
-        let mut last_row = vec![None; first.len()];
-        let mut members = 0;
-        for (row, record) in records.iter().enumerate() {
-            members += Some(record.members().len()).filter(|count| *count > 0)?;
-            for (key, value) in record.members() {
-                let Some(&at) = index.get(key) else { continue };
-                if last_row[at].replace(row) == Some(row) {
-                    return None;
-                }
-                cells[at].push(value);
-            }
-        }
-        // A dot in a column's name would read as a step into an object.
-        let is_shared = |at: usize| cells[at].len() == records.len() && !first[at].0.contains('.');
-        let shared = (0..first.len()).filter(|at| is_shared(*at)).count() * records.len();
-        if shared * 3 < members {
-            return None;
-        }
-        let others_of = |record: &&'a Node<'a>| {
-            let is_other =
-                |member: &&Member<'_>| !index.get(member.0).is_some_and(|at| is_shared(*at));
-            record.members().iter().filter(is_other).collect()
-        };
-        let others =
-            if shared < members { records.iter().map(others_of).collect() } else { vec![] };
-        let fields = (0..first.len()).filter(|at| is_shared(*at));
-        let fields = fields.map(|at| (first[at].0, Field::of(&cells[at]))).collect();
-        Some(Self { fields, others })
-    }
-
-    fn has_constants(&self) -> bool {
-        self.fields.iter().any(|(_, field)| match field {
-            Field::Constant(_) => true,
-            Field::Column(_) => false,
-            Field::Nested(layout) => layout.has_constants(),
-        })
-    }
-
-    /// The bytes of each record that are constant, and those that are the keys of its columns.
-    fn repeated_bytes(&self) -> (usize, usize) {
-        self.fields.iter().fold((0, 0), |(constant, keys), (key, field)| match field {
-            Field::Constant(node) => (constant + key.len() + node.raw.len() + 2, keys),
-            Field::Column(_) => (constant, keys + key.len() + 1),
-            Field::Nested(layout) => {
-                let inner = layout.repeated_bytes();
-                (constant + inner.0, keys + inner.1 + key.len() + 3)
-            }
-        })
-    }
-
-    fn column_names(&self, prefix: &str, names: &mut Vec<String>) {
-        for (key, field) in &self.fields {
-            match field {
-                Field::Constant(_) => {}
-                Field::Column(_) => names.push(format!("\"{prefix}{}\"", name(key))),
-                Field::Nested(inner) => {
-                    inner.column_names(&format!("{prefix}{}.", name(key)), names)
-                }
-            }
-        }
-        if !self.others.is_empty() {
-            names.push(format!("\"{prefix}{}\"", name(keys::OTHER)));
-        }
-    }
-}
-
-impl<'a> Field<'a> {
-    fn of(cells: &[&'a Node<'a>]) -> Self {
-        if cells.iter().all(|cell| cell.raw == cells[0].raw) {
-            return Self::Constant(cells[0]);
-        }
-        // A few large objects that recur stay whole, so that later copies can point to the first.
-        let recurs = || {
-            let distinct: FxHashSet<&str> = cells.iter().map(|cell| cell.raw).collect();
-            cells[0].raw.len() > 160 && distinct.len() * 4 <= cells.len() * 3
-        };
-        let nested = (!cells[0].members().is_empty() && !recurs()).then(|| Layout::of(cells));
-        nested.flatten().map_or_else(|| Self::Column(cells.to_vec()), Self::Nested)
-    }
+/// The value that most of a column has, if stating it once pays, and how many rows have another.
+fn default<'l, 'a>(column: &Column<'l, 'a>) -> Option<(Cell<'l, 'a>, usize)> {
+    // Whatever makes up more than half survives this vote.
+    let vote = |(leader, lead): (Cell<'l, 'a>, usize), cell: &Cell<'l, 'a>| match lead {
+        0 => (*cell, 1),
+        _ if *cell == leader => (leader, lead + 1),
+        _ => (leader, lead - 1),
+    };
+    let usual = column.cells.iter().fold((column.cells[0], 0), vote).0;
+    let (rows, others) = (column.cells.len(), column.cells.iter().filter(|cell| **cell != usual).count());
+    let pays = (rows - others).saturating_sub(1) * (usual.len() + 1) > column.name.len() + OVERHEAD;
+    (others * ROWS_PER_EXCEPTION <= rows && pays).then_some((usual, others))
 }
 
 struct Writer {
@@ -172,12 +90,11 @@ impl Writer {
             _ => return None,
         };
         let layout = Layout::of(&records)?;
-        let mut names = Vec::new();
-        layout.column_names("", &mut names);
+        let mut columns = layout.columns();
         let (constant, keys) = layout.repeated_bytes();
-        let header = names.iter().map(String::len).sum::<usize>();
+        let header = columns.iter().map(|column| column.name.len() + 2).sum::<usize>();
         let saved_by_rows = (keys * records.len()).saturating_sub(header + OVERHEAD / 3);
-        let as_rows = saved_by_rows > 0 && names.len() <= self.max_columns;
+        let as_rows = saved_by_rows > 0 && columns.len() <= self.max_columns;
         let saved = constant * (records.len() - 1) + if as_rows { saved_by_rows } else { 0 };
         if saved <= OVERHEAD || (grouped && !as_rows) {
             return None;
@@ -187,10 +104,7 @@ impl Writer {
             self.key(keys::COMMON);
             self.constants(&layout);
         }
-        if as_rows {
-            self.key(keys::COLUMNS);
-            self.out.extend(["[", &names.join(","), "]"]);
-        }
+        let defaults = if as_rows { self.header(&mut columns) } else { Vec::new() };
         self.key(if grouped {
             keys::GROUPS
         } else if as_rows {
@@ -208,7 +122,7 @@ impl Writer {
                     self.separate();
                 }
                 if as_rows {
-                    self.enclose("[", "]", |writer| writer.cells(&layout, row));
+                    self.enclose("[", "]", |writer| writer.row(&columns, &defaults, row));
                 } else {
                     self.record(&layout, row);
                 }
@@ -237,17 +151,42 @@ impl Writer {
         self.out.push('}');
     }
 
-    fn cells(&mut self, layout: &Layout<'_>, row: usize) {
-        for (_, field) in &layout.fields {
-            match field {
-                Field::Constant(_) => {}
-                Field::Column(cells) => self.item(cells[row]),
-                Field::Nested(inner) => self.cells(inner, row),
-            }
+    /// Writes the names of the columns. Those with a default go last, and the defaults are returned.
+    fn header<'l, 'a>(&mut self, columns: &mut [Column<'l, 'a>]) -> Vec<Cell<'l, 'a>> {
+        // The first column is most likely the record's name, and no row may be empty.
+        let rest = columns.get_mut(1..).unwrap_or_default();
+        rest.sort_by_cached_key(|column| default(column).map(|(_, others)| Reverse(others)));
+        let defaults: Vec<_> = rest.iter().filter_map(|column| Some((&column.name, default(column)?.0))).collect();
+        if !defaults.is_empty() {
+            self.key(keys::DEFAULTS);
+            self.enclose("{", "}", |writer| {
+                for (name, cell) in &defaults {
+                    writer.key(&format!("\"{name}\""));
+                    writer.cell(*cell);
+                }
+            });
         }
-        if let Some(others) = layout.others.get(row) {
+        let defaults = defaults.into_iter().map(|(_, cell)| cell).collect();
+        let names: Vec<_> = columns.iter().map(|column| format!("\"{}\"", column.name)).collect();
+        self.key(keys::COLUMNS);
+        self.out.extend(["[", &names.join(","), "]"]);
+        defaults
+    }
+
+    /// Writes a row as far as its last cell that is not a default.
+    fn row(&mut self, columns: &[Column<'_, '_>], defaults: &[Cell<'_, '_>], row: usize) {
+        let pairs = columns.iter().rev().zip(defaults.iter().rev());
+        let unsaid = pairs.take_while(|(column, default)| column.cells[row] == **default).count();
+        for column in &columns[..columns.len() - unsaid] {
             self.separate();
-            self.enclose("{", "}", |writer| writer.members(others.iter().copied()));
+            self.cell(column.cells[row]);
+        }
+    }
+
+    fn cell(&mut self, cell: Cell<'_, '_>) {
+        match cell {
+            Cell::Value(node) => self.value(node),
+            Cell::Others(members) => self.enclose("{", "}", |writer| writer.members(members.iter().copied())),
         }
     }
 

@@ -127,7 +127,7 @@ impl<'a> Walk<'a, '_> {
         let columns = columns.map_or(&[][..], |(_, columns)| columns.items());
         for (key, value) in members {
             match *key {
-                keys::COLUMNS | keys::OMITTED => {}
+                keys::COLUMNS | keys::DEFAULTS | keys::OMITTED => {}
                 keys::NESTED | keys::LINES | keys::REST => self.inside(value),
                 keys::COMMON => self.within(Step::Key(name(key)), |walk| walk.inside(value)),
                 keys::ITEMS => self.each(value, Self::inside),
