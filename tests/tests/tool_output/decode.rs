@@ -136,7 +136,8 @@ fn expand(value: Value) -> Value {
 }
 
 fn from_cells(columns: &[Value], defaults: &Members, mut cells: Vec<Value>) -> Members {
-    let unsaid = columns[cells.len()..].iter().map(|column| defaults[&column.clone().text()].clone());
+    let unsaid =
+        columns[cells.len()..].iter().map(|column| defaults[&column.clone().text()].clone());
     cells.extend(unsaid.collect::<Vec<_>>());
     let mut record = Members::new();
     for (column, cell) in columns.iter().zip(cells) {
@@ -145,8 +146,8 @@ fn from_cells(columns: &[Value], defaults: &Members, mut cells: Vec<Value>) -> M
             _ => Value::Object([(key.to_owned(), value)].into()),
         };
         for path in column.clone().text().split('=') {
- merge(&mut record, path.rsplit('.').fold(cell.clone(), nest).members());
- }
+            merge(&mut record, path.rsplit('.').fold(cell.clone(), nest).members());
+        }
     }
     record
 }

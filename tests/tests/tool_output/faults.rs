@@ -34,24 +34,57 @@ fn noise(count: usize) -> String {
 #[test]
 fn a_failing_run_does_not_read_as_green() {
     keeps(&samples::eslint(), &["mixer.js", "'gauge' is not defined", "49 problems (1 error"]);
-    keeps(&samples::jest(), &["● seals › shuts when dry", "Expected: 1740", "Received: 1900", "1 failed, 40 passed"]);
+    keeps(
+        &samples::jest(),
+        &["● seals › shuts when dry", "Expected: 1740", "Received: 1900", "1 failed, 40 passed"],
+    );
     keeps(&samples::go_test(), &["level is 3, want 0", "--- FAIL: TestDrain"]);
     keeps(&samples::cargo_build(), &["mismatched types", "src/main.rs:4:18", "expected `u32`"]);
-    keeps(&format!("{}pump.go:9:2: undefined: seal\n{}", noise(40), noise(40)), &["undefined: seal"]);
+    keeps(
+        &format!("{}pump.go:9:2: undefined: seal\n{}", noise(40), noise(40)),
+        &["undefined: seal"],
+    );
 }
 
 #[test]
 fn a_kept_line_stays_under_its_own_heading() {
-    for heading in ["===== #", "==> #.log <==", "host #", "#:", "[#]", "## #", "\n#", "$ ssh # check", "#\n-----", "---\nname: #"] {
-        let record = |name: &str, last: &str| format!("{}\n{}{last}\n{}", heading.replace("##", "%%").replace('#', name).replace("%%", "##"), noise(20), noise(9));
-        let text = ["north", "south", "east", "west"].map(|name| record(name, if name == "east" { "disk failed" } else { "" }).replace("\n\nc", "\nc"));
+    for heading in [
+        "===== #",
+        "==> #.log <==",
+        "host #",
+        "#:",
+        "[#]",
+        "## #",
+        "\n#",
+        "$ ssh # check",
+        "#\n-----",
+        "---\nname: #",
+    ] {
+        let record = |name: &str, last: &str| {
+            format!(
+                "{}\n{}{last}\n{}",
+                heading.replace("##", "%%").replace('#', name).replace("%%", "##"),
+                noise(20),
+                noise(9)
+            )
+        };
+        let text = ["north", "south", "east", "west"].map(|name| {
+            record(name, if name == "east" { "disk failed" } else { "" }).replace("\n\nc", "\nc")
+        });
         let cut = least(&text.concat());
         let (above, _) = cut.split_once("disk failed").unwrap();
         assert!(above.rfind("east") > above.rfind("north").max(above.rfind("south")), "{cut}");
     }
     let broken = samples::manifests().replace("args: [\"--debug_port=9229\"]", "state: failed");
     keeps(&broken.repeat(2), &["name: cooler", "state: failed"]);
-    keeps(&format!("{}NAME   STATE\n{}", noise(30), lines(40, |n| format!("p{n}   {}", if n == 20 { "failed" } else { "up" }))), &["NAME   STATE", "p20   failed"]);
+    keeps(
+        &format!(
+            "{}NAME   STATE\n{}",
+            noise(30),
+            lines(40, |n| format!("p{n}   {}", if n == 20 { "failed" } else { "up" }))
+        ),
+        &["NAME   STATE", "p20   failed"],
+    );
 }
 
 #[test]
@@ -60,19 +93,30 @@ fn the_odd_row_stays() {
     keeps(&samples::checks(), &["\"down\""]);
     keeps(&samples::java_trace(), &["works.pump.Seal.load"]);
     keeps(&samples::page_snapshot(), &["textbox \"Postcode\""]);
-    keeps(&lines(90, |n| format!("GET /pay took {}ms", if n == 44 { 9000 } else { 100 + n })), &["9000ms"]);
+    keeps(
+        &lines(90, |n| format!("GET /pay took {}ms", if n == 44 { 9000 } else { 100 + n })),
+        &["9000ms"],
+    );
     let change = |n: usize| {
-        let (sign, fate) = if n == 9 { ("-/+", "must be replaced") } else { ("  ~", "will be updated in-place") };
-        format!("  # pump.p{n} {fate}\n{sign} resource \"pump\" \"p{n}\" {{\n      ~ size = 1 -> 2\n    }}\n")
+        let (sign, fate) =
+            if n == 9 { ("-/+", "must be replaced") } else { ("  ~", "will be updated in-place") };
+        format!(
+            "  # pump.p{n} {fate}\n{sign} resource \"pump\" \"p{n}\" {{\n      ~ size = 1 -> 2\n    }}\n"
+        )
     };
     keeps(&lines(20, change), &["pump.p9 must be replaced"]);
 }
 
 #[test]
 fn a_harness_notice_stays_and_is_not_counted_as_ours() {
-    for notice in ["…9120 tokens truncated…", "Full output saved to: /tmp/run.txt", "[300 lines omitted]"] {
+    for notice in
+        ["…9120 tokens truncated…", "Full output saved to: /tmp/run.txt", "[300 lines omitted]"]
+    {
         let cut = least(&format!("{}{notice}\n{}", noise(50), noise(50)));
-        assert!(cut.contains(&format!("\n[48 lines omitted]\n{notice}\n[47 lines omitted]\n")), "{cut}");
+        assert!(
+            cut.contains(&format!("\n[48 lines omitted]\n{notice}\n[47 lines omitted]\n")),
+            "{cut}"
+        );
     }
 }
 
@@ -84,27 +128,53 @@ fn accounted(text: &str) -> usize {
 
 #[test]
 fn gaps_count_the_lines_that_arrived() {
-    let log = format!("start\n{}{}{}done", noise(90), "still waiting for the pump\n".repeat(300), noise(90));
+    let log = format!(
+        "start\n{}{}{}done",
+        noise(90),
+        "still waiting for the pump\n".repeat(300),
+        noise(90)
+    );
     assert_eq!(accounted(&aged("high", &[shell("make it", &log)])), 482);
-    let build = format!("\x1b[1mstart\x1b[0m\r\n{}done", lines(600, |n| format!("\x1b[32mCompiling\x1b[0m part{n}\r")));
+    let build = format!(
+        "\x1b[1mstart\x1b[0m\r\n{}done",
+        lines(600, |n| format!("\x1b[32mCompiling\x1b[0m part{n}\r"))
+    );
     assert_eq!(accounted(&fresh("high", &build)), 602);
     assert_eq!(accounted(&aged("high", &[shell("make it", &build)])), 602);
 }
 
 #[test]
 fn a_marker_is_never_folded_and_hides_no_difference() {
-    let step = |n| format!("{}  {n}.4/{n}.4 kB 100.5 MB/s", lines(4, |m| format!("Collecting the-library-{n}-{m}")));
+    let step = |n| {
+        format!(
+            "{}  {n}.4/{n}.4 kB 100.5 MB/s",
+            lines(4, |m| format!("Collecting the-library-{n}-{m}"))
+        )
+    };
     let thinned = fresh("high", &lines(12, step));
     assert!(thinned.contains("omitted: routine]") && !thinned.contains("{} lines"), "{thinned}");
-    let build = |v| format!("{}Finished\n", lines(60, |n| format!("Compiling part{n} v{}", if (9..50).contains(&n) { v * n } else { n })));
+    let build = |v| {
+        format!(
+            "{}Finished\n",
+            lines(60, |n| format!(
+                "Compiling part{n} v{}",
+                if (9..50).contains(&n) { v * n } else { n }
+            ))
+        )
+    };
     let both = results("high", &[shell("make a", build(2)), shell("make a", build(3))]);
     assert!(both[1].contains("omitted") && !both[1].starts_with("[same"), "{}", both[1]);
 }
 
 #[test]
 fn what_backspaces_drew_over_stays_unless_it_was_progress() {
-    let shown = |typed: &str| fresh("low", &format!("\x1b[1m\x1b[32mdisk\x1b[0m\x1b[0m sda: {typed}\ndone"));
-    for typed in ["FAILED\x08\x08\x08\x08\x08\x08ok".to_owned(), format!("FAILED{}ok", "\x08 \x08".repeat(6))] {
+    let shown = |typed: &str| {
+        fresh("low", &format!("\x1b[1m\x1b[32mdisk\x1b[0m\x1b[0m sda: {typed}\ndone"))
+    };
+    for typed in [
+        "FAILED\x08\x08\x08\x08\x08\x08ok".to_owned(),
+        format!("FAILED{}ok", "\x08 \x08".repeat(6)),
+    ] {
         assert_eq!(shown(&typed), "disk sda: FAILED\ndisk sda: ok\ndone");
     }
     assert_eq!(shown("|\x08/\x0810%\x08\x08\x0890%\x08\x08\x08ok"), "disk sda: ok\ndone");
@@ -113,14 +183,17 @@ fn what_backspaces_drew_over_stays_unless_it_was_progress() {
 #[test]
 fn a_failure_that_only_repeats_in_time_is_stated_once() {
     let log = lines(9, |n| format!("2026-02-02 10:00:0{n} ERROR the valve does not answer"));
-    assert!(fresh("low", &log).contains("\n2026-02-02 {} ERROR the valve does not answer\n 10:00:00\n"));
+    assert!(
+        fresh("low", &log).contains("\n2026-02-02 {} ERROR the valve does not answer\n 10:00:00\n")
+    );
     let distinct = lines(9, |n| format!("2026-02-02 10:00:00 ERROR valve {n} does not answer"));
     assert_eq!(fresh("low", &distinct), distinct);
 }
 
 #[test]
 fn a_json_field_stays_though_its_value_came_before() {
-    let user = |n| json!({ "id": n, "role": "admin", "site": format!("{n} {}", "north ".repeat(60)) });
+    let user =
+        |n| json!({ "id": n, "role": "admin", "site": format!("{n} {}", "north ".repeat(60)) });
     let pair = json!({ "first": user(1), "second": user(2) }).to_string();
     assert_eq!(least(&pair), pair);
 }
@@ -143,13 +216,19 @@ fn cut_json_is_json_and_counts_its_items() {
 #[test]
 fn instructions_are_known_by_what_they_are() {
     let instructs = |name: &str, arguments: Value, text: &str| {
-        let call = ctx_core::Call { name: name.into(), arguments: arguments.to_string(), ..Default::default() };
+        let call = ctx_core::Call {
+            name: name.into(),
+            arguments: arguments.to_string(),
+            ..Default::default()
+        };
         let mut turns = [ctx_core::Turn::text(0, ctx_core::Role::Tool, text, &str::len)];
-        turns[0].parts[0].output = Some(ToolOutput { call: Some(call.into()), ..Default::default() });
+        turns[0].parts[0].output =
+            Some(ToolOutput { call: Some(call.into()), ..Default::default() });
         ctx_output::annotate(&mut turns, false);
         carries_instructions(&turns[0].parts[0])
     };
-    let (plain, rules) = ("Les vannes restent fermées.", "# Seals\n- Never reuse a seal.\n- Always wear gloves.\n");
+    let (plain, rules) =
+        ("Les vannes restent fermées.", "# Seals\n- Never reuse a seal.\n- Always wear gloves.\n");
     assert!(instructs("useSkill", json!({ "name": "seals" }), plain));
     assert!(instructs("prompt", json!({ "question": "Ouvrir ?" }), plain));
     assert!(instructs("read", json!({ "path": ".agent\\rules\\seals.md" }), plain));
@@ -163,7 +242,9 @@ fn instructions_are_known_by_what_they_are() {
 #[test]
 fn an_action_written_as_text_is_never_reworded() {
     let words = "We cache it in order to spare the application programming interface.";
-    for action in [format!("Action: post\nAction Input: {words}"), format!("<post>\n{words}\n</post>")] {
+    for action in
+        [format!("Action: post\nAction Input: {words}"), format!("<post>\n{words}\n</post>")]
+    {
         let say = |role: &str, content: &str| json!({ "role": role, "content": content });
         let step = [say("assistant", &action), say("user", "Observation: posted")];
         let request = [&[say("user", "Post it.")], &step[..], &step[..], &step[..]].concat();

@@ -21,7 +21,16 @@ fn scalar() -> impl Strategy<Value = Value> {
 
 /// Arrays whose records mostly share their keys, and often their values.
 fn document() -> impl Strategy<Value = Value> {
-    let keys = ["identifier", "display_name", "a.b", "", "clé", "owner_details", "$ref", "display_name_too"];
+    let keys = [
+        "identifier",
+        "display_name",
+        "a.b",
+        "",
+        "clé",
+        "owner_details",
+        "$ref",
+        "display_name_too",
+    ];
     let key = prop::sample::select(keys.to_vec()).prop_map(str::to_owned);
     scalar().prop_recursive(4, 60, 5, move |inner| {
         let members = |size| prop::collection::btree_map(key.clone(), inner.clone(), size);
@@ -50,8 +59,19 @@ fn document() -> impl Strategy<Value = Value> {
 
 #[test]
 fn the_dense_forms_decode_to_the_same_value() {
-    let forms =
-        ["$json", "$common", "$rows", "$items", "$row_groups", "$other", "$same_as", "$value", "$defaults", "[0]", "="];
+    let forms = [
+        "$json",
+        "$common",
+        "$rows",
+        "$items",
+        "$row_groups",
+        "$other",
+        "$same_as",
+        "$value",
+        "$defaults",
+        "[0]",
+        "=",
+    ];
     let all_output = std::cell::RefCell::new(String::new());
     proptest!(seeded(600), |(value in document())| {
         let value = Value::Object([("data".to_owned(), value)].into());

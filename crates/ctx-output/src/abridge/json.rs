@@ -78,7 +78,7 @@ impl Cutter<'_> {
             Shape::Object(members) => {
                 for (key, value) in members {
                     let is_legend = matches!(*key, keys::COLUMNS | keys::DEFAULTS);
- let stays = is_legend || items::holds_error(key, value);
+                    let stays = is_legend || items::holds_error(key, value);
                     let is_short = value.raw.len() < 4 * LONG_STRING || is_legend;
                     match *key {
                         keys::ROWS => self.rows(value, share),

@@ -31,10 +31,11 @@ pub const REST: &str = r#""$rest""#;
 
 /// Whether a document that has this key of its own could be mistaken for a dense form.
 pub fn is_reserved(key: &str) -> bool {
-    key.ends_with("[0]\"") || key.starts_with("\"$")
-        && [
-            NESTED, LINES, COMMON, DEFAULTS, COLUMNS, ROWS, ITEMS, GROUPS, OTHER, LABEL, VALUE, SAME_AS,
-            OMITTED, REST,
-        ]
-        .contains(&key)
+    key.ends_with("[0]\"")
+        || key.starts_with("\"$")
+            && [
+                NESTED, LINES, COMMON, DEFAULTS, COLUMNS, ROWS, ITEMS, GROUPS, OTHER, LABEL, VALUE,
+                SAME_AS, OMITTED, REST,
+            ]
+            .contains(&key)
 }

@@ -81,7 +81,10 @@ impl Finder<'_> {
         if let [.., (keys::COLUMNS, columns), (keys::ROWS, rows)] = &members[..] {
             self.table(columns.items(), rows.items());
         }
-        let kept = members.iter().zip(goes).filter(|((key, _), goes)| !goes && !matches!(*key, keys::ROWS | keys::DEFAULTS));
+        let kept = members
+            .iter()
+            .zip(goes)
+            .filter(|((key, _), goes)| !goes && !matches!(*key, keys::ROWS | keys::DEFAULTS));
         kept.for_each(|((_, value), _)| self.value(value));
     }
 
@@ -93,7 +96,8 @@ impl Finder<'_> {
         }
         let is_spare = |(at, column): (usize, &Node<'_>)| {
             let key = column.raw.trim_matches('"').rsplit('.').next().unwrap_or_default();
-            !column.raw.contains('=') && rows().all(|row| row.get(at).is_some_and(|cell| (self.is_spare)(key, cell)))
+            !column.raw.contains('=')
+                && rows().all(|row| row.get(at).is_some_and(|cell| (self.is_spare)(key, cell)))
         };
         let mut goes: Vec<bool> = columns.iter().enumerate().map(is_spare).collect();
         goes.iter_mut().take(1).for_each(|first| *first = false);

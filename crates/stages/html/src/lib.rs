@@ -61,8 +61,10 @@ impl Html {
         let range = find_page(found).filter(|_| wants_text(found, kind))?;
         let page = &found.text[range.clone()];
         if self.aggressiveness == 0.0 {
- return Some(indentation::remove(page).map(|splice| splice.shifted(range.start)).collect());
- }
+            return Some(
+                indentation::remove(page).map(|splice| splice.shifted(range.start)).collect(),
+            );
+        }
         let text = page::to_text(page, self.aggressiveness >= HIGH)?;
         let markup = Amount::Characters(page.chars().count().saturating_sub(text.chars().count()));
         let note = Splice::gap_of(range.start..range.start, markup, "HTML markup");

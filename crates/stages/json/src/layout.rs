@@ -42,7 +42,8 @@ impl<'a> Layout<'a> {
             }
         }
         // In a column's name, these signs would read as a step into a value or as another name.
-        let is_shared = |at: usize| cells[at].len() == records.len() && !first[at].0.contains(['.', '[', '=']);
+        let is_shared =
+            |at: usize| cells[at].len() == records.len() && !first[at].0.contains(['.', '[', '=']);
         let shared = (0..first.len()).filter(|at| is_shared(*at)).count() * records.len();
         if shared * 3 < members {
             return None;
@@ -87,7 +88,12 @@ impl<'a> Layout<'a> {
         for column in all {
             let is_long = || column.cells.iter().map(Cell::len).sum::<usize>() >= MIN_TWIN_BYTES;
             let is_own = matches!(column.cells[0], Cell::Value(_));
-            match columns.iter_mut().rev().take(32).find(|twin| is_own && twin.cells == column.cells && is_long()) {
+            match columns
+                .iter_mut()
+                .rev()
+                .take(32)
+                .find(|twin| is_own && twin.cells == column.cells && is_long())
+            {
                 Some(twin) => twin.name.extend(["=", &column.name]),
                 None => columns.push(column),
             }
@@ -100,7 +106,10 @@ impl<'a> Layout<'a> {
             let name = format!("{prefix}{}", name(key));
             match field {
                 Field::Constant(_) => {}
-                Field::Column(cells) => all.push(Column { name, cells: cells.iter().map(|cell| Cell::Value(cell)).collect() }),
+                Field::Column(cells) => all.push(Column {
+                    name,
+                    cells: cells.iter().map(|cell| Cell::Value(cell)).collect(),
+                }),
                 Field::Nested(inner) => inner.each_column(&(name + "."), all),
             }
         }
@@ -161,4 +170,3 @@ impl<'a> Field<'a> {
         nested.flatten().map_or_else(|| Self::Column(cells.to_vec()), Self::Nested)
     }
 }
-

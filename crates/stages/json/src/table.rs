@@ -28,7 +28,8 @@ fn default<'l, 'a>(column: &Column<'l, 'a>) -> Option<(Cell<'l, 'a>, usize)> {
         _ => (leader, lead - 1),
     };
     let usual = column.cells.iter().fold((column.cells[0], 0), vote).0;
-    let (rows, others) = (column.cells.len(), column.cells.iter().filter(|cell| **cell != usual).count());
+    let (rows, others) =
+        (column.cells.len(), column.cells.iter().filter(|cell| **cell != usual).count());
     let pays = (rows - others).saturating_sub(1) * (usual.len() + 1) > column.name.len() + OVERHEAD;
     (others * ROWS_PER_EXCEPTION <= rows && pays).then_some((usual, others))
 }
@@ -156,7 +157,8 @@ impl Writer {
         // The first column is most likely the record's name, and no row may be empty.
         let rest = columns.get_mut(1..).unwrap_or_default();
         rest.sort_by_cached_key(|column| default(column).map(|(_, others)| Reverse(others)));
-        let defaults: Vec<_> = rest.iter().filter_map(|column| Some((&column.name, default(column)?.0))).collect();
+        let defaults: Vec<_> =
+            rest.iter().filter_map(|column| Some((&column.name, default(column)?.0))).collect();
         if !defaults.is_empty() {
             self.key(keys::DEFAULTS);
             self.enclose("{", "}", |writer| {
@@ -186,7 +188,9 @@ impl Writer {
     fn cell(&mut self, cell: Cell<'_, '_>) {
         match cell {
             Cell::Value(node) => self.value(node),
-            Cell::Others(members) => self.enclose("{", "}", |writer| writer.members(members.iter().copied())),
+            Cell::Others(members) => {
+                self.enclose("{", "}", |writer| writer.members(members.iter().copied()))
+            }
         }
     }
 
