@@ -38,7 +38,7 @@ pub use ctx_llm as llm;
 pub use ctx_wire::{MAX_BYTES, WireError};
 pub use error::Error;
 pub use manager::{Compressed, ContextManager};
-pub use passages::Pruned;
+pub use passages::{Hit, Pruned};
 pub use pipeline::Change;
 pub use protect::Protection;
 pub use settings::{CacheMode, Settings};

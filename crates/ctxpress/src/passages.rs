@@ -1,5 +1,6 @@
 //! Pruning retrieved passages before they are put into a request.
 
+pub use ctx_passages::Hit;
 use ctx_providers::Model;
 
 use crate::ContextManager;
@@ -14,19 +15,20 @@ pub struct Pruned {
 }
 
 impl ContextManager {
-    /// The passages that `query` needs, in their order and cut as hard as the preset says. With a
-    /// `budget`, their texts have at most that many tokens in all.
+    /// The passages that `query` needs, cut as hard as the preset says. Give them in the retriever's
+    /// order, whose top hit always stays. With a `budget`, their texts have at most that many tokens
+    /// in all.
     ///
     /// ```
     /// # use ctxpress::{ContextManager, Settings};
     /// let passages = [
-    ///     "The bakery opens at seven.",
     ///     "The ferry to Skye leaves from pier 4.",
+    ///     "The bakery opens at seven.",
     ///     "Parking is free on Sundays.",
     /// ];
     /// let manager = ContextManager::new(Settings::default())?;
-    /// let kept = manager.prune_passages(&passages, "Which pier does the ferry use?", Some(50));
-    /// assert_eq!(kept.iter().map(|passage| passage.index).collect::<Vec<_>>(), [1]);
+    /// let kept = manager.prune_passages(&passages, "Which pier does the ferry leave from?", Some(50));
+    /// assert_eq!(kept.iter().map(|passage| passage.index).collect::<Vec<_>>(), [0]);
     /// # Ok::<(), ctxpress::Error>(())
     /// ```
     pub fn prune_passages(
@@ -35,14 +37,17 @@ impl ContextManager {
         query: &str,
         budget: Option<usize>,
     ) -> Vec<Pruned> {
+        let hits = passages.iter().map(|text| Hit { text: text.as_ref(), ..Hit::default() });
+        self.prune_hits(&hits.collect::<Vec<_>>(), query, budget)
+    }
+
+    /// Like [`prune_passages`](Self::prune_passages), for passages that have titles or scores.
+    pub fn prune_hits(&self, hits: &[Hit<'_>], query: &str, budget: Option<usize>) -> Vec<Pruned> {
         let model = Model::named(self.model());
-        let recency = self.config.pipeline.stages.iter().find(|stage| stage.name == "recency");
-        let aggressiveness = recency.map_or(0.0, |stage| stage.options.aggressiveness);
-        let texts: Vec<&str> = passages.iter().map(AsRef::as_ref).collect();
+        let aggressiveness = self.config.pipeline.aggressiveness;
         let (encoding, budget) = (model.encoding(), budget.map(|budget| model.allowance(budget)));
-        let kept = ctx_passages::prune(&texts, query, aggressiveness, budget, &|text| {
-            encoding.count(text)
-        });
+        let count = |text: &str| encoding.count(text);
+        let kept = ctx_passages::prune(hits, query, aggressiveness, budget, &count);
         kept.into_iter().map(|(index, text)| Pruned { index, text }).collect()
     }
 }

@@ -1,0 +1,87 @@
+//! Text that may share no word with the question, and without which the answer would be wrong or
+//! missing. Each rule here only raises a need or a score.
+
+use ctx_value::UnitKind;
+
+use crate::cues::{EXCEPTION, REVISION, opening};
+use crate::passage::Passage;
+use crate::question::{Question, Reach};
+use crate::score::Scores;
+use crate::tuning::{ALIKE, LEAST_ANSWER, RUNNER_UP, TRUSTED};
+
+/// Raises the need of the retriever's best hits, of the candidates for a count, of passages that
+/// words cannot judge, and of corrections.
+pub fn raise_passages(scores: &mut Scores, passages: &[Passage], question: &Question) {
+    let doubt = 1.0 - scores.index.coverage(|word| scores.has(scores.best, word));
+    let candidates = match &question.reach {
+        Reach::Candidates(name) => candidates(scores, name),
+        _ => vec![false; passages.len()],
+    };
+    let script = is_mostly_ascii(&question.words);
+    for (at, passage) in passages.iter().enumerate() {
+        let is_unreadable = !scores.has_any(at) && is_mostly_ascii(&passage.body) != script;
+        let by_retriever = match passage.rank {
+            0 => TRUSTED,
+            rank => (RUNNER_UP * doubt / rank as f32).max(TRUSTED * passage.score.powi(3)),
+        };
+        // A paragraph that opens with "However" limits the one before it.
+        let limits = at > 0 && passage.span.labels.is_empty() && EXCEPTION.opens(&passage.body);
+        // What it corrects may be in any other passage.
+        let corrects = REVISION.is_in(&passage.title) || REVISION.is_in(opening(&passage.body));
+        let floors = [
+            by_retriever,
+            if candidates[at] || is_unreadable || corrects { TRUSTED } else { 0.0 },
+            if limits { scores.need[at - 1] } else { 0.0 },
+        ];
+        scores.need[at] = floors.into_iter().fold(scores.need[at], f32::max);
+    }
+}
+
+/// For each passage, whether it names what is counted, or is a record like the best match.
+fn candidates(scores: &Scores, name: &str) -> Vec<bool> {
+    let index = &scores.index;
+    let counted = index.first_term(name);
+    let mut in_best = vec![false; index.words.len()];
+    index.passages[scores.best].all().for_each(|word| in_best[word as usize] = true);
+    let is_candidate = |at: usize| {
+        let body = &index.passages[at].body;
+        let shared = body.iter().filter(|&&word| in_best[word as usize]).count();
+        counted.is_some_and(|word| scores.has(at, word))
+            || shared as f32 > ALIKE * body.len() as f32
+    };
+    (0..index.passages.len()).map(is_candidate).collect()
+}
+
+/// Text in the Latin script is, and text in others is not.
+fn is_mostly_ascii(text: &str) -> bool {
+    text.is_ascii() || text.bytes().filter(u8::is_ascii).count() * 2 > text.len()
+}
+
+/// Raises a passage's exceptions and footnotes to the score of its answer, and the steps of a
+/// procedure to that of the best step.
+pub fn raise_units(passage: &Passage, scores: &mut [f32]) {
+    let best = scores.iter().copied().fold(0.0, f32::max);
+    if best < LEAST_ANSWER {
+        return;
+    }
+    let units = passage.units();
+    let is_step = |unit: &usize| matches!(units[*unit].kind, UnitKind::Lead { numbered: true, .. });
+    let best_step = (0..units.len()).filter(is_step).map(|unit| scores[unit]).fold(0.0, f32::max);
+    let mut in_footnote = false;
+    for (at, score) in scores.iter_mut().enumerate() {
+        let text = passage.text(at);
+        if passage.body[..units[at].range.start].ends_with('\n') {
+            in_footnote = is_footnote(text);
+        }
+        if in_footnote || EXCEPTION.is_in(text) || REVISION.is_in(text) {
+            *score = best;
+        } else if is_step(&at) {
+            *score = best_step;
+        }
+    }
+}
+
+fn is_footnote(line: &str) -> bool {
+    let is_starred = line.strip_prefix('*').is_some_and(|on| on.starts_with(char::is_alphabetic));
+    is_starred || line.starts_with("[^") || line.starts_with(['†', '‡', '¹', '²', '³', '※'])
+}
