@@ -3,7 +3,9 @@
 #[cfg(unix)]
 mod bench;
 mod dict;
+mod dist;
 mod generated;
+mod prices;
 mod stage_reference;
 
 use std::path::Path;
@@ -18,6 +20,10 @@ enum Task {
     Bench(bench::Args),
     /// Generate the built-in dictionaries from their source lists
     Dict(dict::Args),
+    /// Build the archive of the command and the Python wheel
+    Dist(dist::Args),
+    /// Generate the built-in price list from a public table
+    Prices(prices::Args),
     /// Generate the stage reference from the registry
     Docs {
         /// Write nothing, and fail if it is out of date
@@ -36,6 +42,8 @@ fn main() -> anyhow::Result<()> {
         #[cfg(unix)]
         Task::Bench(args) => bench::run(&args),
         Task::Dict(args) => dict::run(&args),
+        Task::Dist(args) => dist::run(&args),
+        Task::Prices(args) => prices::run(&args),
         Task::Docs { check } => stage_reference::run(check),
     }
 }

@@ -1,7 +1,7 @@
 //! List prices, and what a request costs at them.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -128,7 +128,24 @@ pub struct CostEstimate {
 #[derive(Clone, Debug, Default)]
 pub struct Prices {
     date: String,
-    models: BTreeMap<String, Price>,
+    models: BTreeMap<String, Entry>,
+}
+
+/// A built-in price is parsed when it is first needed: a process seldom needs more than one, and
+/// all of them would take longer than a small request does.
+#[derive(Clone, Debug)]
+struct Entry {
+    toml: &'static str,
+    price: OnceLock<Price>,
+}
+
+impl Entry {
+    fn price(&self) -> &Price {
+        self.price.get_or_init(|| {
+            let parser = toml::de::ValueDeserializer::parse(self.toml);
+            parser.and_then(Price::deserialize).expect("the built-in prices are valid")
+        })
+    }
 }
 
 impl Prices {
@@ -138,8 +155,18 @@ impl Prices {
     /// The list that ships with the library.
     pub fn builtin() -> &'static Self {
         static BUILTIN: LazyLock<Prices> = LazyLock::new(|| {
-            let file = include_str!("../prices.toml");
-            Prices::default().overridden(file).expect("the built-in price file is valid")
+            let mut prices = Prices::default();
+            let lines =
+                include_str!("../prices.toml").lines().filter(|line| !line.starts_with('#'));
+            for (key, toml) in lines.filter_map(|line| line.split_once(" = ")) {
+                if key == "date" {
+                    prices.date = toml.into();
+                } else {
+                    let entry = Entry { toml, price: OnceLock::new() };
+                    prices.models.insert(model_id::bare(key.trim_matches('"')), entry);
+                }
+            }
+            prices
         });
         &BUILTIN
     }
@@ -162,7 +189,7 @@ impl Prices {
             if let Some(other) = spellings.insert(id.clone(), name.clone()) {
                 return Err(PriceError::SameModel(other, name));
             }
-            prices.models.insert(id, price);
+            prices.models.insert(id, Entry { toml: "", price: price.into() });
         }
         Ok(prices)
     }
@@ -223,7 +250,8 @@ impl Prices {
     }
 
     fn entry(&self, id: &str) -> Option<(&String, &Price)> {
-        self.models.get_key_value(id).or_else(|| self.models.get_key_value(model_id::undated(id)))
+        let find = |id| self.models.get_key_value(id);
+        find(id).or_else(|| find(model_id::undated(id))).map(|(name, entry)| (name, entry.price()))
     }
 }
 
