@@ -17,12 +17,16 @@ fn opaque_parts_survive_every_preset_and_the_tightest_budget() {
         fixtures.iter().flat_map(|path| ["low", "medium", "high"].map(|preset| (path, preset)))
     {
         let request: Value = serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap();
-        let within = |budget| manager(preset, |settings| settings.budget = budget);
+        // A model that is not named might bind its reasoning, and then nothing could be cut.
+        let model = || Some("gpt-5.4".into());
+        let within = |budget| manager(preset, |it| (it.budget, it.model) = (budget, model()));
         let Err(Error::Budget { smallest, .. }) = within(Some(1)).compress(&request.to_string())
         else {
             panic!("{path:?}")
         };
         let input = strings(&request);
+        // A result whose call is out of sight may be a file.
+        let is_tail = request.get("previous_response_id").is_some();
         for budget in [None, Some(smallest)] {
             let output = strings(&compress(&within(budget), &request));
             for kept in input.lines().filter(|line| line.contains("KEEP") || line.contains("iVBOR"))
@@ -30,11 +34,11 @@ fn opaque_parts_survive_every_preset_and_the_tightest_budget() {
                 assert!(output.contains(kept), "{path:?} lost {kept:?} at {preset}, {budget:?}");
             }
             assert!(
-                !output.contains("    \"state\"") && !output.contains("lock in order to"),
+                output.contains("    \"state\"") == is_tail && !output.contains("lock in order to"),
                 "{path:?}: {output}"
             );
             assert!(budget.is_some() || output.contains("EDIT"));
-            assert!(budget.is_none() || !output.contains("tannery"), "{path:?}: {output}");
+            assert!(budget.is_none() || !output.contains("side gate"), "{path:?}: {output}");
         }
     }
 }
@@ -143,4 +147,76 @@ fn a_server_tool_s_call_stays_with_a_result_in_a_later_reply() {
         panic!("one token is too few")
     };
     assert_eq!(strings(&compress(&within(smallest), &request)).matches("srv_1").count(), 2);
+}
+
+fn parcels() -> Value {
+    (0..30).map(|n| json!({"id": 4100 + n, "depot": "Ghent", "status": "in transit"})).collect()
+}
+
+#[test]
+fn a_json_result_that_becomes_text_is_declared_as_text() {
+    let request = |output: Value| {
+        json!([
+            {"role": "user", "content": "Which parcels are on their way?"},
+            {"role": "assistant", "content": [{"type": "tool-call", "toolCallId": "c", "toolName": "parcels", "input": {}}]},
+            {"role": "tool", "content": [{"type": "tool-result", "toolCallId": "c", "toolName": "parcels", "output": output}]},
+        ])
+    };
+    let output = |output| {
+        compress(&manager("low", |_| {}), &request(output))[2]["content"][0]["output"].take()
+    };
+    for declared in ["json", "error-json"] {
+        let sent = output(json!({"type": declared, "value": parcels()}));
+        assert_eq!(sent["type"] == declared, !sent["value"].is_string(), "{sent}");
+        assert!(sent["value"].to_string().len() < parcels().to_string().len());
+    }
+    let small = json!({"type": "json", "value": {"id": 1}});
+    assert_eq!(output(small.clone()), small);
+}
+
+#[test]
+fn a_gemini_response_given_as_a_string_is_minified_and_stays_one() {
+    let request = |response: &str| json!(["Go.", {"role": "model", "parts": [{"functionCall": {"name": "f"}}]}, {"parts": [{"functionResponse": {"name": "f", "response": response}}]}]);
+    let sent = compress(&manager("low", |_| {}), &request("{\n    \"a\": 1,\n    \"b\": 2\n}"));
+    assert_eq!(sent, request(r#"{"a":1,"b":2}"#));
+}
+
+#[test]
+fn a_file_that_a_built_in_shell_prints_arrives_whole() {
+    let file = serde_json::to_string_pretty(&parcels()).unwrap();
+    let request = |command: &str| {
+        json!({"input": [
+            "Which parcels are on their way?",
+            {"type": "shell_call", "call_id": "c", "action": {"commands": ["pwd", command]}},
+            {"type": "shell_call_output", "call_id": "c", "output": [{"stdout": "/srv"}, {"stdout": file}]},
+            {"type": "local_shell_call", "call_id": "d", "action": {"type": "exec", "command": ["sh", "-c", command]}},
+            {"type": "local_shell_call_output", "id": "d", "output": file.replace("Ghent", "Liege")},
+        ]})
+    };
+    let whole = |command| {
+        strings(&compress(&manager("low", |_| {}), &request(command)))
+            .matches("\n    \"depot")
+            .count()
+    };
+    assert_eq!((whole("cat parcels.json"), whole("parcelctl list")), (60, 0));
+}
+
+#[test]
+fn a_batch_keeps_its_envelopes_byte_for_byte() {
+    for entry in std::fs::read_dir(repository("tests/fixtures/batches")).unwrap() {
+        let path = entry.unwrap().path();
+        let file = std::fs::read_to_string(&path).unwrap();
+        let lines = path.extension().is_some_and(|it| it == "jsonl").then_some("--jsonl");
+        let run = |verb| ctx_tests::ctxpress!([verb].into_iter().chain(lines), &file).stdout;
+        assert_eq!(run("compress"), file.replace("it in order to", "it to"), "{path:?}");
+        assert_eq!(run("count").lines().filter(|line| line.parse::<usize>().is_ok()).count(), 2);
+    }
+}
+
+#[test]
+fn a_batch_of_texts_to_embed_is_refused() {
+    let line =
+        r#"{"url":"/v1/embeddings","body":{"input":["We cache it in order to save time."]}}"#;
+    let refusal = manager("low", |_| {}).compress(line).unwrap_err().to_string();
+    assert!(refusal.contains("/v1/embeddings"), "{refusal}");
 }

@@ -10,20 +10,24 @@ type Size = (usize, usize);
 
 /// Reads the size from the header of an image in base64 or a data URL.
 pub(crate) fn size(source: &str) -> Option<Size> {
-    let encoded = if source.starts_with("data:") { source.split_once(',')?.1 } else { source };
     // Most headers come first, but a JPEG's follows its metadata and thumbnails.
     [1 << 10, 1 << 17, 1 << 22].into_iter().find_map(|limit| {
-        let symbols = encoded.bytes().filter(|byte| !byte.is_ascii_whitespace()).take(limit);
-        let standard = symbols.map(|byte| match byte {
-            b'-' => b'+',
-            b'_' => b'/',
-            other => other,
-        });
-        let head: Vec<u8> = standard.collect();
-        let size =
-            imagesize::blob_size(&STANDARD.decode(&head[..head.len() / 4 * 4]).ok()?).ok()?;
+        let size = imagesize::blob_size(&decoded(source, limit)?).ok()?;
         (size.width > 0 && size.height > 0).then_some((size.width, size.height))
     })
+}
+
+/// The bytes behind the first `limit` symbols of base64, in either alphabet, or of a data URL.
+pub(crate) fn decoded(source: &str, limit: usize) -> Option<Vec<u8>> {
+    let encoded = if source.starts_with("data:") { source.split_once(',')?.1 } else { source };
+    let symbols = encoded.bytes().filter(|byte| !byte.is_ascii_whitespace()).take(limit);
+    let standard = symbols.map(|byte| match byte {
+        b'-' => b'+',
+        b'_' => b'/',
+        other => other,
+    });
+    let head: Vec<u8> = standard.collect();
+    STANDARD.decode(&head[..head.len() / 4 * 4]).ok()
 }
 
 pub(crate) enum ImageRule {
@@ -57,7 +61,11 @@ impl ImageRule {
                 let older = version.is_some_and(|version| version < (4, 7));
                 Self::Patches { side: 28, most: if older { 1568 } else { 4784 }, percent: 100 }
             }
-            Family::Gemini(Some((..3, _))) => Self::Crops,
+            Family::Gemini(Some((..3, _))) => match detail {
+                "low" => Self::Flat(64),
+                "medium" => Self::Flat(256),
+                _ => Self::Crops,
+            },
             Family::Gemini(_) => Self::Flat(match detail {
                 "low" => 280,
                 "medium" => 560,

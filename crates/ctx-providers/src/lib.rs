@@ -13,6 +13,8 @@
 //! ```
 
 mod cache;
+mod file;
+mod framing;
 mod image;
 mod model;
 mod model_id;
@@ -21,6 +23,7 @@ mod rules;
 mod tradeoff;
 
 pub use cache::{Cache, Lifetime};
+pub use framing::Framing;
 pub use model::Model;
 pub use prices::{CostEstimate, PriceError, Prices};
 pub use rules::Binding;

@@ -12,8 +12,8 @@ use ctx_tokens::Encoding;
 /// [`Model::estimate`] turns it into a cautious figure in the model's own tokens.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Model {
-    id: String,
-    family: Family,
+    pub(crate) id: String,
+    pub(crate) family: Family,
 }
 
 impl Model {
@@ -57,15 +57,6 @@ impl Model {
         self.raw(ImageRule::of(self.family, &self.id, detail).tokens(size))
     }
 
-    /// The raw cost of the hidden prompt that a provider adds to a request that declares tools.
-    pub fn tool_overhead(&self) -> usize {
-        self.raw(match self.family {
-            Family::Claude(Some((4, 5))) if self.id.contains("haiku") => 496,
-            Family::Claude(_) => 804,
-            _ => 9,
-        })
-    }
-
     /// How it treats a history that changed ahead of its signed reasoning.
     pub fn binding(&self) -> Binding {
         self.rules().binding
@@ -95,18 +86,19 @@ impl Model {
         Prices::builtin().rates_of_bare(&self.id)
     }
 
-    /// The model's own tokens per hundred raw ones.
+    /// The model's own tokens per hundred raw ones. Each is the top of the range measured over
+    /// whole requests, not the middle, so that a budget holds.
     fn percent(&self) -> u128 {
         match self.family {
-            Family::Claude(Some(version)) if version <= (4, 6) => 120,
-            Family::Claude(_) => 160,
+            Family::Claude(Some(version)) if version <= (4, 6) => 130,
+            Family::Claude(_) => 170,
             Family::Gemini(_) | Family::Unknown => 125,
             _ => 100,
         }
     }
 
     /// The raw count that stands for so many of the model's own tokens.
-    fn raw(&self, own: usize) -> usize {
+    pub(crate) fn raw(&self, own: usize) -> usize {
         saturate((own as u128 * 100).div_ceil(self.percent()))
     }
 }

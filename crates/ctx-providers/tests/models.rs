@@ -22,11 +22,11 @@ fn names_choose_the_encoding_and_the_multiplier() {
         ("openai:gpt-4.1", O200k, 100),
         ("o4-mini", O200k, 100),
         ("gpt-oss:20b", O200k, 100),
-        ("claude-3-5-sonnet-20241022", O200k, 120),
-        ("claude-sonnet-4-20250514", O200k, 120),
-        ("anthropic/claude-sonnet-4.6", O200k, 120),
-        ("us.anthropic.claude-opus-4-7-20260101-v1:0", O200k, 160),
-        ("claude-next", O200k, 160),
+        ("claude-3-5-sonnet-20241022", O200k, 130),
+        ("claude-sonnet-4-20250514", O200k, 130),
+        ("anthropic/claude-sonnet-4.6", O200k, 130),
+        ("us.anthropic.claude-opus-4-7-20260101-v1:0", O200k, 170),
+        ("claude-next", O200k, 170),
         ("models/gemini-3.8-flash", O200k, 125),
         ("llama3:8b", O200k, 125),
         ("模型-0001", O200k, 125),
@@ -53,13 +53,10 @@ fn the_allowance_is_the_largest_count_that_fits() {
 
 #[test]
 fn cheap_caching_agrees_with_the_price_list() {
-    for name in Prices::builtin().models() {
-        assert_eq!(
-            model(name).caches_cheaply(),
-            model(name).cache_rates().unwrap().0 <= 0.25,
-            "{name}"
-        );
-    }
+    let is_cheap = |name: &&str| model(name).cache_rates().is_some_and(|(read, _)| read <= 0.25);
+    let cheap = Prices::builtin().models().filter(is_cheap);
+    assert_eq!(cheap.filter(|name| !model(name).caches_cheaply()).collect::<Vec<_>>(), [""; 0]);
+    assert!(!model("gpt-4o").caches_cheaply());
     assert_eq!(model("claude-sonnet-4-6").cache_rates(), Some((0.1, 1.25)));
     assert!(model("gpt-7").caches_cheaply() && model("gpt-7").cache_rates().is_none());
     assert!(Model::named(None).caches_cheaply() && model("deepseek-chat").caches_cheaply());
@@ -89,8 +86,8 @@ fn images_cost_by_their_size() {
     assert_eq!(tokens("gpt-4o", Some(&square), Some("low")), 85);
     assert_eq!(tokens("gpt-4o-mini", Some(&png(1, 1)), None), 2833 + 5667);
     assert_eq!(tokens("gpt-5.4", Some(&square), None), 1229);
-    assert_eq!(tokens("claude-sonnet-4-6", Some(&png(280, 336)), None), 120);
-    assert_eq!(tokens("claude-opus-5", None, None), 4784);
+    assert_eq!(tokens("claude-sonnet-4-6", Some(&png(280, 364)), None), 130);
+    assert_eq!(tokens("claude-opus-5", None, None), 4786);
     assert_eq!(tokens("gemini-3.8-flash", None, Some("MEDIA_RESOLUTION_LOW")), 280);
 
     for name in ["gpt-4o", "gpt-5.5", "claude-haiku-4-5", "gemini-2.5-pro"] {
@@ -132,8 +129,7 @@ fn a_model_is_never_priced_as_another() {
         priced_as("eu.anthropic.claude-haiku-4-5-20251001-v1:0").unwrap(),
         "claude-haiku-4-5"
     );
-    for name in ["gpt-4o-audio-preview", "gpt-5.5-pro", "claude-opus-5-1", "ft:gpt-4o:acme::1", ""]
-    {
+    for name in ["gpt-4o-house", "gpt-5.5-max", "claude-opus-5-1", "ft:gpt-4o:acme::1", ""] {
         assert_eq!(priced_as(name), Err(PriceError::UnknownModel(name.into())));
     }
 }
@@ -164,4 +160,31 @@ fn compressing_wins_below_the_break_even_rate() {
             .to_string()
             .contains("cache_hit_rate")
     );
+}
+
+#[test]
+fn files_cost_by_the_page_and_the_second() {
+    let tokens = |name, format, bytes: Option<&[u8]>, detail| {
+        let data = bytes.map(|bytes| STANDARD.encode(bytes));
+        model(name).estimate(model(name).file_tokens(format, data.as_deref(), detail))
+    };
+    let pages = [&b"%PDF /Type /Pages "[..], &b"/Type/Page ".repeat(10), &[0; 900_000]].concat();
+    assert_eq!(tokens("gemini-2.5-pro", "application/pdf", Some(&pages), None), 2580);
+    assert_eq!(tokens("gemini-3.8-flash", "pdf", Some(&pages), None), 5600);
+    assert_eq!(tokens("gemini-3.8-flash", "pdf", Some(&pages), Some("MEDIA_RESOLUTION_LOW")), 2800);
+    assert_eq!(tokens("gpt-5.4", "", Some(&[0; 60_000]), None), 3000);
+    assert_eq!(tokens("gpt-5.4", "", None, None), 1000);
+    let head = [&b"RIFF0000WAVEfmt "[..], &[0; 12], &32_000u32.to_le_bytes()].concat();
+    let ten_seconds = [&head[..], &[0; 319_000]].concat();
+    assert_eq!(tokens("gemini-3.8-flash", "audio/wav", Some(&ten_seconds), None), 320);
+}
+
+#[test]
+fn the_built_in_list_is_a_valid_price_file() {
+    let parsed = Prices::default().overridden(include_str!("../prices.toml")).unwrap();
+    let builtin = Prices::builtin();
+    assert!(parsed.models().eq(builtin.models()) && parsed.date() == builtin.date());
+    for name in parsed.models() {
+        assert_eq!(parsed.estimate_cost(name, 1 << 20, 9), builtin.estimate_cost(name, 1 << 20, 9));
+    }
 }

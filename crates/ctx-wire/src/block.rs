@@ -3,43 +3,38 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use ctx_core::{Part, Role, Text, ToolOutput, Turn};
+use ctx_core::{Role, ToolOutput, Turn};
 
+use crate::call::{CALL_HOLDERS, RESULT_HOLDERS, is_result};
 use crate::json::{Json, Object};
-use crate::message::Reader;
-use crate::object::{WRAPPER_TOKENS, wrapped_text};
-use crate::reasoning::{Signed, is_signed, is_thinking};
-use crate::request::Layout;
-use crate::tools;
+use crate::reader::Reader;
+use crate::reasoning::{Signed, is_reasoning, is_thinking};
+
+/// A message's blocks may hold blocks, as a result does. Any below those are only counted.
+const DEEPEST: usize = 2;
+/// They hold offsets into the text.
+const CITATIONS: [&str; 2] = ["citations", "annotations"];
 
 impl<'a> Reader<'a, '_> {
     /// Reads a string or a list of blocks. `output` is set inside a tool's result.
-    pub fn content(
-        &mut self,
-        turn: &mut Turn,
-        layout: &mut Layout,
-        content: Json<'a>,
-        output: Option<&ToolOutput>,
-    ) {
-        if content.is_string() {
-            return self.text(turn, layout, content, output, false);
+    pub fn content(&mut self, content: Json<'a>, output: Option<&ToolOutput>) {
+        if content.is_string() || self.depth == DEEPEST {
+            return self.text(content, output, false);
         }
-        let blocks = content.items();
-        let mut thinking = Vec::new();
-        let mut thinking_tokens = 0;
+        let blocks = self.admit(Some(content));
+        let (mut thinking, mut thinking_tokens) = (Vec::new(), 0);
         let mut unpaired = BTreeSet::new();
+        self.depth += 1;
         for (index, block) in blocks.iter().enumerate() {
-            if !block.is_object() {
-                self.text(turn, layout, *block, output, false);
-                continue;
-            }
             let fields = block.object();
-            if is_thinking(&fields) {
+            if !block.is_object() {
+                self.text(*block, output, false);
+            } else if is_thinking(&fields) {
                 thinking.push(index);
-                thinking_tokens += self.opaque(&fields);
+                thinking_tokens += self.reasoning_in(&fields);
             } else {
-                self.block(turn, layout, &fields, output);
-                if turn.role == Role::Assistant
+                self.block(&fields, output);
+                if self.turn.role == Role::Assistant
                     && let Some(id) = server_call_id(&fields)
                     && !unpaired.remove(&id)
                 {
@@ -47,128 +42,135 @@ impl<'a> Reader<'a, '_> {
                 }
             }
         }
+        self.depth -= 1;
         // A server tool that waits for a client's gives its result in a later reply.
-        turn.pinned |= !unpaired.is_empty();
+        self.turn.pinned |= !unpaired.is_empty();
         if !thinking.is_empty() {
-            turn.fixed_tokens += thinking_tokens;
             let spans: Vec<_> = blocks.iter().map(|block| block.span_in(self.source)).collect();
-            layout.add_thinking(&spans, &thinking, thinking_tokens);
+            self.layout.add_thinking(&spans, &thinking, thinking_tokens);
         }
     }
 
-    fn block(
-        &mut self,
-        turn: &mut Turn,
-        layout: &mut Layout,
-        fields: &Object<'a>,
-        output: Option<&ToolOutput>,
-    ) {
+    fn block(&mut self, fields: &Object<'a>, output: Option<&ToolOutput>) {
         self.note_cache_marker(fields);
-        layout.sign(is_signed(fields).then_some(Signed::Loose));
-        let kind = fields.string(&["type"]).unwrap_or_default();
-        let is_text = matches!(&*kind, "" | "text" | "input_text" | "output_text");
-        if let Some(text) = fields.get("text").filter(|_| is_text) {
-            // Citations hold offsets into the text.
-            let cited =
-                ["citations", "annotations"].iter().any(|key| !fields.list(&[key]).is_empty());
-            self.text(turn, layout, text, output, cited || fields.is_true("thought"));
-        } else if matches!(&*kind, "tool_use" | "tool_call" | "function_call") {
-            self.call(turn, fields);
-        } else if let Some(call) = fields.child(&["toolUse", "functionCall", "function_call"]) {
-            self.call(turn, &call);
-        } else if kind == "tool_result" {
-            self.result_block(turn, layout, fields);
-        } else if let Some(result) =
-            fields.child(&["toolResult", "functionResponse", "function_response"])
-        {
-            self.result_block(turn, layout, &result);
-        } else if let (Some(json), Some(output), "") = (fields.get("json"), output, &*kind) {
-            self.object(turn, layout, json, output);
-        } else if let Some(tokens) = self.media(&kind, fields) {
-            turn.fixed_tokens += tokens;
-            turn.has_media = true;
-            // Citations number the documents across all messages.
-            turn.pinned |= kind == "document" || fields.get("document").is_some();
-        } else if fields.get("cachePoint").is_none() {
-            turn.fixed_tokens += self.opaque(fields);
-            layout.compacts |= kind == "compaction";
-            let found = fields.child(&["content"]).unwrap_or_default().list(&["tool_references"]);
-            let found = found
-                .iter()
-                .map(|it| tools::loaded_by("tool_reference", &it.object(), turn.origin));
-            self.tools
-                .extend(found.chain([tools::loaded_by(&kind, fields, turn.origin)]).flatten());
-            turn.pinned |= !is_self_contained(&kind, fields);
+        let kind = fields.kind();
+        if is_reasoning(&kind) {
+            self.layout.sign(Some(Signed::Loose));
+            self.reasoning_in(fields);
+            return;
+        }
+        self.signature(fields);
+        if !self.written(&kind, fields, output) && !self.tool_block(&kind, fields, output) {
+            match self.media(&kind, fields) {
+                Some(tokens) => {
+                    self.turn.fixed_tokens += tokens;
+                    self.turn.has_media = true;
+                    // Citations number the documents across all messages.
+                    self.turn.pinned |= kind == "document" || fields.get("document").is_some();
+                }
+                None => self.other_block(&kind, fields),
+            }
         }
     }
 
-    fn result_block(&mut self, turn: &mut Turn, layout: &mut Layout, fields: &Object<'a>) {
-        let output = self.result(turn, fields);
-        turn.fixed_tokens += Turn::FRAMING;
-        if let Some(response) = fields.get("response") {
-            self.object(turn, layout, response, &output);
-        }
-        if let Some(content) = fields.any(&["content", "parts"]) {
-            self.content(turn, layout, content, Some(&output));
-        }
-    }
-
-    /// A result that the format requires to be an object.
-    pub fn object(
-        &mut self,
-        turn: &mut Turn,
-        layout: &mut Layout,
-        json: Json<'a>,
-        output: &ToolOutput,
-    ) {
-        if let Some((key, value)) = wrapped_text(json) {
-            turn.fixed_tokens += WRAPPER_TOKENS + self.count(&key);
-            let output =
-                ToolOutput { is_error: output.is_error || key == "error", ..output.clone() };
-            self.text(turn, layout, value, Some(&output), false);
-        } else {
-            let output = ToolOutput { object: true, ..output.clone() };
-            self.part(turn, layout, json, json.minified(), Some(output), false);
-        }
-    }
-
-    fn text(
-        &mut self,
-        turn: &mut Turn,
-        layout: &mut Layout,
-        value: Json<'a>,
-        output: Option<&ToolOutput>,
-        locked: bool,
-    ) {
-        let (text, locked) = match value.string() {
-            Some(text) => (text.into_owned(), locked),
-            None => (value.minified(), true),
+    /// Reads the block if it is text, and says whether it was.
+    fn written(&mut self, kind: &str, fields: &Object<'a>, output: Option<&ToolOutput>) -> bool {
+        let keys: &[&str] = match kind {
+            "" => &["text"],
+            "text" | "input_text" | "output_text" | "text-content" => &["text", "content"],
+            "user-prompt" | "system-prompt" => &["content"],
+            _ => return false,
         };
-        self.part(turn, layout, value, text, output.cloned(), locked);
+        let Some((key, text)) = fields.entry(keys) else { return false };
+        let has_items = |key: &&str| fields.get(key).is_some_and(|it| it.each().next().is_some());
+        // Pydantic AI sends its system text in the user's first message.
+        let is_system = kind == "system-prompt";
+        self.turn.pinned |= is_system;
+        match kind {
+            "user-prompt" => self.content(text, output),
+            _ => {
+                let locked =
+                    is_system || CITATIONS.iter().any(has_items) || fields.is_true("thought");
+                self.text(text, output, locked);
+            }
+        }
+        self.turn.fixed_tokens += self.rest(fields, &[&[key], &CITATIONS], false);
+        true
     }
 
-    fn part(
-        &mut self,
-        turn: &mut Turn,
-        layout: &mut Layout,
-        value: Json<'a>,
-        text: String,
-        output: Option<ToolOutput>,
-        locked: bool,
-    ) {
-        // Providers join blocks with a separator.
-        turn.fixed_tokens += usize::from(!turn.parts.is_empty());
-        let tokens = self.count(&text);
-        turn.parts.push(Part { output, locked, ..Part::new(Text::new(text, tokens)) });
-        layout.parts.push(value.span_in(self.source));
+    /// Reads the block if it is a call, a result or a part of one, and says whether it was.
+    fn tool_block(&mut self, kind: &str, fields: &Object<'a>, output: Option<&ToolOutput>) -> bool {
+        // Cohere's results are documents.
+        let data = || fields.child(&["document"])?.get("data").filter(|data| data.is_string());
+        let is_ui_part =
+            kind.contains("tool") && fields.any(&["state", "toolInvocation"]).is_some();
+        if is_ui_part {
+            self.answered_call(fields);
+        } else if self.is_run_by_provider(kind, fields) {
+            self.turn.fixed_tokens += self.opaque(fields);
+        } else if matches!(kind, "tool_use" | "tool_call" | "tool-call" | "function_call") {
+            self.call(fields);
+        } else if let Some(call) = fields.child(&CALL_HOLDERS) {
+            self.call(&call);
+        } else if is_result(fields) {
+            self.turn.fixed_tokens += Turn::FRAMING;
+            self.result_with_content(fields.child(&RESULT_HOLDERS).as_ref().unwrap_or(fields));
+        } else if let (Some(output), "", Some(json)) = (output, kind, fields.get("json")) {
+            self.object(json, output);
+        } else if let (Some(output), "", Some(_)) = (output, kind, fields.get("stdout")) {
+            self.shell_output(fields, output);
+        } else if let (Some(_), "document", Some(data)) = (output, kind, data()) {
+            self.text(data, output, false);
+        } else {
+            return false;
+        }
+        true
+    }
+
+    /// Vercel marks the call, and puts the result in the same reply.
+    fn is_run_by_provider(&self, kind: &str, fields: &Object<'_>) -> bool {
+        fields.is_true("providerExecuted")
+            || (kind == "tool-result" && self.turn.role == Role::Assistant)
+    }
+
+    /// A block that passes through whole.
+    fn other_block(&mut self, kind: &str, fields: &Object<'a>) {
+        const MARKS: [&str; 5] =
+            ["cache", "cache-point", "step-start", "source-url", "source-document"];
+        const REFERRED_TO: [&str; 6] = [
+            "compaction",
+            "tool_reference",
+            "tool_addition",
+            "search_result",
+            "citable",
+            "citation",
+        ];
+        if MARKS.contains(&kind) || fields.get("cachePoint").is_some() {
+            return;
+        }
+        self.turn.fixed_tokens += self.opaque(fields);
+        if kind == "compaction" {
+            self.layout.compacts = true;
+            // One with no summary is a compaction that failed.
+            self.layout.ends_billing |= fields.get("type").and(fields.get("content")).is_some();
+        }
+        self.load_tools(kind, fields);
+        if !is_self_contained(kind, fields) {
+            self.turn.pinned = true;
+            if !REFERRED_TO.contains(&kind) && !kind.starts_with("tool") {
+                let first_key = fields.0.first().map_or("", |(key, _)| key);
+                self.note_unread(if kind.is_empty() { first_key } else { kind });
+            }
+        }
     }
 }
 
 /// The id that ties a server tool's call to its result, if this block is either.
 fn server_call_id<'a>(fields: &Object<'a>) -> Option<Cow<'a, str>> {
-    match fields.string(&["type"])? {
+    match fields.kind() {
         kind if kind.ends_with("_tool_use") => fields.string(&["id"]),
         kind if kind.ends_with("_tool_result") => fields.string(&["tool_use_id"]),
+        kind if kind.starts_with("builtin-tool") => fields.string(&["tool_call_id"]),
         _ => None,
     }
 }
@@ -177,8 +179,10 @@ fn server_call_id<'a>(fields: &Object<'a>) -> Option<Cow<'a, str>> {
 fn is_self_contained(kind: &str, fields: &Object<'_>) -> bool {
     let code =
         ["executableCode", "executable_code", "codeExecutionResult", "code_execution_result"];
-    let server_tool = kind.ends_with("_tool_use") || kind.ends_with("_tool_result");
-    (server_tool && !kind.starts_with("tool_search"))
-        || matches!(kind, "refusal" | "reasoning")
+    let server_tool = kind.ends_with("_tool_use")
+        || kind.ends_with("_tool_result")
+        || kind.starts_with("builtin-tool");
+    (server_tool && !kind.starts_with("tool_search") && fields.get("tool_kind").is_none())
+        || matches!(kind, "refusal" | "retry-prompt" | "retry-feedback")
         || fields.any(&code).is_some()
 }

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde_json::value::RawValue;
 
-use crate::WireError;
 use crate::scan::outside_strings;
+use crate::{MAX_MESSAGES, WireError};
 
 #[derive(Clone, Copy)]
 pub struct Json<'a>(pub &'a str);
@@ -56,8 +56,13 @@ impl<'a> Json<'a> {
     }
 
     /// An array's items. Formats let one value stand for a list of one, so anything else is that.
+    pub fn each(self) -> impl Iterator<Item = Json<'a>> {
+        let (array, other) = if self.is_array() { (self, None) } else { (Self("[]"), Some(self)) };
+        other.into_iter().chain(array.children())
+    }
+
     pub fn items(self) -> Vec<Json<'a>> {
-        if self.is_array() { self.children().collect() } else { vec![self] }
+        self.each().collect()
     }
 
     /// An object's members; none for other types.
@@ -112,6 +117,16 @@ impl<'a> Object<'a> {
         keys.iter().find_map(|key| self.get(key))
     }
 
+    /// The first of these keys that it has, and its value.
+    pub fn entry<'k>(&self, keys: &[&'k str]) -> Option<(&'k str, Json<'a>)> {
+        keys.iter().find_map(|key| Some((*key, self.get(key)?)))
+    }
+
+    /// Its type, as providers, LlamaIndex or Pydantic AI name that field, or nothing.
+    pub fn kind(&self) -> Cow<'a, str> {
+        self.string(&["type", "block_type", "part_kind", "kind"]).unwrap_or_default()
+    }
+
     pub fn string(&self, keys: &[&str]) -> Option<Cow<'a, str>> {
         self.any(keys)?.string()
     }
@@ -139,15 +154,16 @@ fn nested(depth: usize, byte: u8) -> usize {
 /// where splitting level by level would take three.
 pub struct Outline<'a> {
     source: &'a str,
-    /// For each level, where its values start and end: at brackets, commas and colons.
-    levels: [Vec<usize>; 2],
+    /// For each level, where its values start and end: at brackets, commas and colons. One with
+    /// more of them than a message list may have is given up.
+    levels: [Option<Vec<usize>>; 2],
 }
 
 impl<'a> Outline<'a> {
     /// # Errors
     /// The place where nesting first exceeds `limit`.
     pub fn new(source: &'a str, limit: usize) -> Result<Self, usize> {
-        let (mut levels, mut depth) = ([Vec::new(), Vec::new()], 0usize);
+        let (mut levels, mut depth) = ([Some(Vec::new()), Some(Vec::new())], 0usize);
         for (at, byte) in outside_strings(source, *b"[]{},:") {
             let before = depth;
             depth = nested(depth, byte);
@@ -155,7 +171,8 @@ impl<'a> Outline<'a> {
                 return Err(at);
             }
             if let Some(level) = levels.get_mut(depth.max(before).wrapping_sub(1)) {
-                level.push(at);
+                level.take_if(|places| places.len() > 2 * MAX_MESSAGES);
+                level.iter_mut().for_each(|places| places.push(at));
             }
         }
         Ok(Self { source, levels })
@@ -165,15 +182,18 @@ impl<'a> Outline<'a> {
     fn children(&self, value: Json<'a>) -> Option<impl Iterator<Item = Json<'a>>> {
         let span = value.span_in(self.source);
         let from_opener = |level: &'_ Vec<usize>| level.binary_search(&span.start).ok();
-        let places = self.levels.iter().find_map(|level| Some(&level[from_opener(level)?..]))?;
+        let places =
+            self.levels.iter().flatten().find_map(|level| Some(&level[from_opener(level)?..]))?;
         let pairs = places.array_windows().take_while(move |[_, end]| *end < span.end);
         Some(pairs.filter_map(|[before, end]| Json::between(&self.source[before + 1..*end])))
     }
 
-    /// The same as [`Json::items`].
-    pub fn items(&self, value: Json<'a>) -> Vec<Json<'a>> {
-        let known = self.children(value).filter(|_| value.is_array());
-        known.map_or_else(|| value.items(), Iterator::collect)
+    /// The first `most` of [`Json::each`].
+    pub fn items(&self, value: Json<'a>, most: usize) -> Vec<Json<'a>> {
+        match self.children(value).filter(|_| value.is_array()) {
+            Some(known) => known.take(most).collect(),
+            None => value.each().take(most).collect(),
+        }
     }
 
     /// The same as [`Json::object`].

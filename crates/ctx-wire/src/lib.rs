@@ -5,18 +5,26 @@
 //! One reader serves every format: their keys do not clash, and real requests mix them (LangChain
 //! messages hold Anthropic blocks, gateways put Gemini signatures in OpenAI calls).
 
+mod batch;
+mod billed;
 mod block;
 mod body;
 mod caching;
+mod call;
 mod json;
+mod media;
 mod message;
 mod object;
 mod opaque;
+mod overhead;
+mod reader;
 mod reasoning;
 mod request;
+mod role;
 mod scan;
 mod tools;
 
+pub use batch::batch;
 pub use body::Body;
 pub use object::object_form;
 pub use reasoning::Signed;
@@ -24,6 +32,10 @@ pub use request::Request;
 
 /// The largest request, in bytes. No provider accepts more.
 pub const MAX_BYTES: usize = 512 << 20;
+/// The most messages of a request: twice what Anthropic accepts.
+pub const MAX_MESSAGES: usize = 200_000;
+/// The most blocks, calls and tools of a request, together. Content that is one string is none.
+pub const MAX_PARTS: usize = 400_000;
 /// The deepest nesting of a request's own JSON. JSON inside strings does not count.
 pub const MAX_DEPTH: usize = 256;
 
@@ -36,6 +48,12 @@ pub enum WireError {
     /// It is over [`MAX_BYTES`].
     #[error("the request is larger than the limit of {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    /// It is over [`MAX_MESSAGES`].
+    #[error("the request has more than the limit of {MAX_MESSAGES} messages")]
+    TooManyMessages,
+    /// It is over [`MAX_PARTS`].
+    #[error("the request has more than the limit of {MAX_PARTS} blocks, calls and tools")]
+    TooManyParts,
     /// It is nested deeper than [`MAX_DEPTH`].
     #[error("the request nests deeper than the limit of {MAX_DEPTH} levels, at byte {0}")]
     TooDeep(usize),
@@ -45,6 +63,9 @@ pub enum WireError {
     /// It is JSON, but no request.
     #[error("expected a message list, or a body with `messages`, `input` or `contents`")]
     NoMessages,
+    /// It is a list of requests, which [`batch`] takes apart.
+    #[error("this is a list of requests, where one request is expected")]
+    Batch,
     /// It is a line of a batch file, for an endpoint that takes no conversation.
     #[error("the request is for {0:?}; only chat completions and responses can be compressed")]
     Endpoint(String),

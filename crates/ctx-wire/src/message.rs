@@ -1,293 +1,193 @@
 //! Reads messages into turns.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+use std::mem::{replace, take};
 
-use ctx_core::{Call, Role, Tool, ToolOutput, Turn};
-use ctx_providers::{Lifetime, Model};
+use ctx_core::{Role, Turn};
 
+use crate::call::{CALL_IDS, is_result};
 use crate::json::{Json, Object};
-use crate::reasoning::{Signed, is_signed};
+use crate::reader::Reader;
+use crate::reasoning::Signed;
 use crate::request::Layout;
-use crate::tools;
+use crate::role::{Message, identify};
 
-/// Tokens around a call's name and arguments.
-const CALL_FRAMING: usize = 6;
-const CALL_IDS: [&str; 5] = ["call_id", "tool_call_id", "tool_use_id", "toolUseId", "id"];
-/// Google's SDK takes a part in place of a message, as the user's.
-const BARE_PARTS: [&str; 5] = ["text", "inline_data", "inlineData", "file_data", "fileData"];
-/// So does its Interactions API, by these types.
-const BARE_BLOCKS: [&str; 5] = ["text", "image", "audio", "video", "document"];
+/// Where a message keeps what is said. Where there are parts, `content` only repeats them.
+const CONTENT: [&str; 5] = ["parts", "blocks", "content", "text", "value"];
+/// Text that is billed and never changes.
+const ASIDES: [&str; 3] = ["name", "refusal", "tool_plan"];
+const PLAIN_REASONING: [&str; 3] = ["thinking", "reasoning", "reasoning_content"];
+/// Gateways carry Claude's thinking in these, and rebuild the blocks from them.
+const THINKING_LISTS: [&str; 2] = ["thinking_blocks", "reasoning_details"];
+const CALLS: [&str; 2] = ["tool_calls", "function_call"];
+/// LangChain and LlamaIndex keep a provider's own fields here.
+const EXTRA: &str = "additional_kwargs";
 
-pub struct Reader<'a, 'm> {
-    pub source: &'a str,
-    pub model: &'m Model,
-    pub turns: Vec<Turn>,
-    pub layouts: Vec<Layout>,
-    pub tools: Vec<Tool<'a>>,
-    pub cache_lifetime: Option<Lifetime>,
-    /// Calls by id, with the turn that made each.
-    calls: BTreeMap<String, (usize, Arc<Call>)>,
-    /// The last turn that made calls, and how many of them have been answered.
-    waiting: Option<(usize, usize)>,
-    /// The last turn that was not a tool's result.
-    last_speaker: usize,
-}
-
-impl<'a, 'm> Reader<'a, 'm> {
-    pub fn new(source: &'a str, model: &'m Model) -> Self {
-        Self {
-            source,
-            model,
-            turns: Vec::new(),
-            layouts: Vec::new(),
-            tools: Vec::new(),
-            cache_lifetime: None,
-            calls: BTreeMap::new(),
-            waiting: None,
-            last_speaker: 0,
-        }
-    }
-
-    pub fn count(&self, text: &str) -> usize {
-        self.model.encoding().count(text)
-    }
-
+impl<'a> Reader<'a, '_> {
     pub fn message(&mut self, index: usize, message: Json<'a>) -> Result<(), String> {
-        let (role, fields) = identify(message)?;
+        let Message { role, fields, is_item } = identify(message)?;
         // A reply can be several items (reasoning, text, calls), which stay or go together.
-        let continues = |last: &mut Turn| role == Role::Assistant && last.role == role;
-        let (mut turn, mut layout) = match self.turns.pop_if(continues) {
-            Some(mut turn) => {
-                turn.fixed_tokens += Turn::FRAMING;
-                (turn, self.layouts.pop().expect("each turn has a layout"))
-            }
-            None => (Turn::empty(self.turns.len(), role), Layout::starting_at(index)),
-        };
-        layout.messages.end = index + 1;
+        if role == Role::Assistant && self.turn.role == role {
+            self.turn.fixed_tokens += Turn::FRAMING;
+        } else {
+            self.end_turn();
+            (self.turn, self.layout) =
+                (Turn::empty(self.turns.len(), role), Layout::starting_at(index));
+        }
+        self.layout.messages.end = index + 1;
         self.note_cache_marker(&fields);
-        match fields.string(&["type"]).filter(|kind| is_item(&fields, kind)) {
-            Some(kind) => self.item(&mut turn, &mut layout, &kind, &fields),
-            None => self.spoken(&mut turn, &mut layout, &fields)?,
+        if is_item {
+            self.item(&fields)
+        } else {
+            self.spoken(fields)?
         }
-        if role == Role::System || layout.signed.is_some() {
-            turn.parts.iter_mut().for_each(|part| part.locked = true);
-        }
-        if !turn.answers_calls {
-            self.last_speaker = turn.origin;
-        }
-        self.turns.push(turn);
-        self.layouts.push(layout);
         Ok(())
     }
 
-    fn spoken(
-        &mut self,
-        turn: &mut Turn,
-        layout: &mut Layout,
-        fields: &Object<'a>,
-    ) -> Result<(), String> {
-        let output = (turn.role == Role::Tool).then(|| self.result(turn, fields));
-        if let Some(content) = fields.any(&["content", "parts"]) {
+    /// Files the turn in hand, if there is one.
+    pub fn end_turn(&mut self) {
+        if self.layout.messages.is_empty() {
+            return;
+        }
+        if self.turn.role == Role::System || self.layout.signed.is_some() {
+            self.lock_from(0);
+        }
+        self.calls.end_turn(&self.turn);
+        self.turns.push(replace(&mut self.turn, Turn::empty(0, Role::System)));
+        self.layouts.push(take(&mut self.layout));
+    }
+
+    fn spoken(&mut self, mut fields: Object<'a>) -> Result<(), String> {
+        let extra = fields.child(&[EXTRA]).unwrap_or_default();
+        if fields.any(&CALL_IDS[..2]).is_none() {
+            fields.0.extend(extra.get("tool_call_id").map(|id| ("tool_call_id".into(), id)));
+        }
+        let (key, content) = fields.entry(&CONTENT).unzip();
+        // A tool's message is one result, or else a list of them.
+        let lists_results = |content: Json<'_>| {
+            content.is_array() && content.each().next().is_some_and(|it| is_result(&it.object()))
+        };
+        let is_one_result = self.turn.role == Role::Tool && !content.is_some_and(lists_results);
+        let output = is_one_result.then(|| self.result(&fields));
+        let calls_before = self.turn.calls.len();
+        if let Some(content) = content {
             if !(content.is_string() || content.is_array() || content.is_object()) {
                 return Err("`content` must be a string, a list of blocks or null".into());
             }
-            self.content(turn, layout, content, output.as_ref());
+            self.content(content, output.as_ref());
         }
-        for call in fields.list(&["tool_calls", "function_call"]) {
-            let call = call.object();
-            layout.sign(is_signed(&call).then_some(Signed::Loose));
-            self.call(turn, &call);
+        // Most messages are a role and a text.
+        if fields.0.len() == 2 && content.is_some() && fields.get("role").is_some() {
+            return Ok(());
         }
-        for image in fields.list(&["images"]) {
-            turn.has_media = true;
-            turn.fixed_tokens += self.model.image_tokens(image.string().as_deref(), None);
+        self.listed_calls(&fields);
+        if self.turn.calls.len() == calls_before {
+            self.listed_calls(&extra);
         }
-        for key in ["name", "refusal", "thinking", "reasoning", "reasoning_content"] {
-            turn.fixed_tokens += fields.get(key).map_or(0, |value| 1 + self.count(&value.text()));
+        self.asides(&fields);
+        self.asides(&extra);
+        if self.turn.role == Role::Assistant {
+            self.signature(&fields);
         }
-        // Gateways carry Claude's thinking in these, and rebuild the blocks from them.
-        for list in
-            ["thinking_blocks", "reasoning_details"].iter().filter_map(|key| fields.get(key))
-        {
-            let tokens: usize = list.items().iter().map(|block| self.opaque(&block.object())).sum();
-            if tokens > 0 {
-                let span = list.span_in(self.source);
-                layout
-                    .add_removals(Some(Vec::from_iter(Some(span.start + 1..span.end - 1))), tokens);
-                turn.fixed_tokens += tokens;
+        match &*fields.kind() {
+            // The rest of Pydantic AI's message is its own bookkeeping.
+            "request" => self.instructions = fields.get("instructions").or(self.instructions),
+            "response" => {}
+            _ => {
+                let repeated =
+                    if matches!(key, Some("parts" | "blocks")) { "content" } else { EXTRA };
+                let single =
+                    [key.unwrap_or(EXTRA), repeated, EXTRA, "images", "tools", "added_tools"];
+                let read = [&single[..], &ASIDES, &PLAIN_REASONING, &THINKING_LISTS, &CALLS];
+                let is_blank = content.is_none() && self.turn.calls.is_empty();
+                let tokens = self.rest(&fields, &read, is_blank);
+                // What is not understood might be needed later.
+                self.turn.pinned |= is_blank && tokens > 0;
+                self.turn.fixed_tokens += tokens;
             }
         }
-        layout.sign((turn.role == Role::Assistant && is_signed(fields)).then_some(Signed::Loose));
         Ok(())
     }
 
-    /// A Responses item that is not a message.
-    fn item(&mut self, turn: &mut Turn, layout: &mut Layout, kind: &str, fields: &Object<'a>) {
-        match kind {
-            "function_call" | "custom_tool_call" => self.call(turn, fields),
-            "function_call_output" | "custom_tool_call_output" => {
-                let output = self.result(turn, fields);
-                if let Some(content) = fields.get("output") {
-                    self.content(turn, layout, content, Some(&output));
+    fn listed_calls(&mut self, fields: &Object<'a>) {
+        for call in self.admit(fields.any(&CALLS)) {
+            let call = call.object();
+            self.signature(&call);
+            self.call(&call);
+        }
+    }
+
+    /// What a message holds beside its content and its calls.
+    fn asides(&mut self, fields: &Object<'a>) {
+        for image in self.admit(fields.get("images")) {
+            self.turn.has_media = true;
+            self.turn.fixed_tokens += self.model.image_tokens(image.string().as_deref(), None);
+        }
+        for aside in ASIDES.iter().filter_map(|key| fields.get(key)) {
+            self.turn.fixed_tokens += 1 + self.count(&aside.text());
+        }
+        for thought in PLAIN_REASONING.iter().filter_map(|key| fields.get(key)) {
+            self.reasoning(thought);
+        }
+        for list in THINKING_LISTS.iter().filter_map(|key| fields.get(key)) {
+            let blocks = self.admit(Some(list));
+            if !blocks.is_empty() {
+                let tokens = blocks.into_iter().map(|block| self.reasoning(block)).sum();
+                let span = list.span_in(self.source);
+                let inside =
+                    list.is_array().then(|| Vec::from_iter([span.start + 1..span.end - 1]));
+                self.layout.add_removals(inside, tokens);
+            }
+        }
+        self.added_tools(fields.any(&["tools", "added_tools"]));
+    }
+
+    /// An item of OpenAI's Responses or a step of Gemini's Interactions that is not a message.
+    fn item(&mut self, fields: &Object<'a>) {
+        let kind = fields.kind();
+        let is_answered_by_client = fields.get("call_id").is_some() && kind != "tool_search_call";
+        match &*kind {
+            "function_call" | "custom_tool_call" => self.call(fields),
+            kind if kind.ends_with("_call") && is_answered_by_client => self.call(fields),
+            kind if kind.ends_with("_call_output") || kind == "function_result" => {
+                self.result_with_content(fields);
+            }
+            "reasoning" | "thought" => {
+                self.layout.sign(Some(Signed::Loose));
+                self.reasoning_in(fields);
+            }
+            "image_generation_call" => {
+                let image = fields.string(&["result"]);
+                self.turn.fixed_tokens += self.model.image_tokens(image.as_deref(), None);
+                self.turn.has_media = true;
+            }
+            "additional_tools" | "tool_search_output" | "tool_search_result" | "mcp_list_tools" => {
+                self.added_tools(fields.any(&["tools", "result"]));
+                self.turn.pinned = true;
+            }
+            "" if fields.0.len() > 1 => self.written_call(fields),
+            "" | "item_reference" => {
+                self.note_unread("item_reference");
+                self.turn.pinned = true;
+            }
+            kind => {
+                self.turn.fixed_tokens += self.opaque(fields);
+                self.layout.sign(fields.get("signature").map(|_| Signed::Loose));
+                self.layout.compacts |= kind == "compaction";
+                // Anything but a server tool's step may define something that later items use.
+                let is_server_tool = kind.ends_with("_call") || kind.ends_with("_result");
+                self.turn.pinned |= !is_server_tool;
+                if !is_server_tool && !kind.starts_with("compaction") && !kind.starts_with("mcp_") {
+                    self.note_unread(kind);
                 }
             }
-            "function_result" => {
-                let output = self.result(turn, fields);
-                match fields.get("result") {
-                    Some(result) if result.is_object() => {
-                        self.object(turn, layout, result, &output)
-                    }
-                    Some(result) => self.content(turn, layout, result, Some(&output)),
-                    None => {}
-                }
-            }
-            "computer_call_output" => {
-                self.result(turn, fields);
-                let screenshot = fields.child(&["output"]).unwrap_or_default();
-                turn.fixed_tokens += self.media("image", &screenshot).unwrap_or(0);
-            }
-            _ => {
-                turn.fixed_tokens += self.opaque(fields);
-                let reasons = matches!(kind, "reasoning" | "thought");
-                layout.sign(reasons.then_some(Signed::Loose));
-                // Tool lists, compactions and references define things that later items use.
-                let stands_alone =
-                    reasons || kind.ends_with("_call") || kind.ends_with("_call_output");
-                turn.pinned |= !stands_alone;
-                layout.compacts |= kind == "compaction";
-                if matches!(kind, "additional_tools" | "tool_search_output") {
-                    tools::offered(fields.list(&["tools"]), turn.origin, &mut self.tools);
-                }
-            }
         }
     }
 
-    pub fn call(&mut self, turn: &mut Turn, fields: &Object<'a>) {
-        let nested = fields.child(&["function", "custom"]);
-        let function = nested.as_ref().unwrap_or(fields);
-        let call = Arc::new(Call {
-            id: fields.string(&CALL_IDS).unwrap_or_default().into_owned(),
-            name: tools::qualified(
-                fields.string(&["namespace"]).as_deref(),
-                &function.string(&["name"]).unwrap_or_default(),
-            ),
-            arguments: function
-                .any(&["arguments", "input", "args"])
-                .map(Json::text)
-                .unwrap_or_default(),
-        });
-        // LangChain lists a call both as a content block and in `tool_calls`.
-        let known = self.calls.get(&call.id).is_some_and(|(origin, _)| *origin == turn.origin);
-        if known && fields.get("args").is_some() {
-            return;
+    fn added_tools(&mut self, list: Option<Json<'a>>) {
+        let entries = self.admit(list);
+        if !entries.is_empty() {
+            let prompt = if self.tools.is_empty() { self.framing.tools } else { 0 };
+            self.turn.fixed_tokens += prompt + self.declarations(entries, true);
         }
-        turn.fixed_tokens += CALL_FRAMING + self.count(&call.name) + self.count(&call.arguments);
-        if !call.id.is_empty() {
-            self.calls.insert(call.id.clone(), (turn.origin, call.clone()));
-        }
-        self.waiting = Some((turn.origin, 0));
-        turn.calls.push(call);
-    }
-
-    /// Ties a result to its call: by id, or by order in formats without ids.
-    pub fn result(&mut self, turn: &mut Turn, fields: &Object<'a>) -> ToolOutput {
-        turn.answers_calls = true;
-        let in_order = self.waiting.as_mut().and_then(|(origin, answered)| {
-            *answered += 1;
-            Some((*origin, self.turns.get(*origin)?.calls.get(*answered - 1)?.clone()))
-        });
-        let by_id = fields.string(&CALL_IDS).and_then(|id| self.calls.get(&*id).cloned());
-        let found = by_id.or(in_order);
-        let status = fields.string(&["status"]).unwrap_or_default();
-        match &found {
-            // Its call is in history that the server holds.
-            None => turn.pinned = true,
-            // The guard keeps a call with the results right after it. A later result needs pins.
-            // Those are set as soon as one is announced, or the call would go and then come back.
-            Some((origin, _))
-                if *origin < self.turns.len()
-                    && (*origin < self.last_speaker || status == "running") =>
-            {
-                (turn.pinned, self.turns[*origin].pinned) = (true, true);
-            }
-            Some(_) => {}
-        }
-        let failed = matches!(&*status, "error" | "failed");
-        ToolOutput {
-            call: found.map(|(_, call)| call),
-            is_error: failed || fields.is_true("is_error"),
-            ..ToolOutput::default()
-        }
-    }
-}
-
-fn is_item(fields: &Object<'_>, kind: &str) -> bool {
-    fields.get("role").is_none() && role_named(kind).is_none()
-}
-
-/// A message's role, and its fields with LangChain's wrappers taken off.
-fn identify(message: Json<'_>) -> Result<(Role, Object<'_>), String> {
-    let text_only = |text| Object(vec![("content".into(), text)]);
-    let known = |name: &str| {
-        role_named(name).ok_or_else(|| {
-            let name: String = name.chars().take(40).collect();
-            format!("unknown role {name:?}: expected system, developer, user, assistant or tool")
-        })
-    };
-    if message.is_string() {
-        return Ok((Role::User, text_only(message)));
-    }
-    if message.is_array()
-        && let [role, text] = message.items()[..]
-    {
-        return Ok((known(&role.text())?, text_only(text)));
-    }
-    if !message.is_object() {
-        return Err("expected an object, a string or a [role, text] pair".into());
-    }
-    let outer = message.object();
-    let kind = outer.string(&["type"]);
-    let is_langchain = outer.get("role").is_none()
-        && kind.as_deref().is_some_and(|kind| {
-            matches!(kind, "constructor" | "chat") || role_named(kind).is_some()
-        });
-    let class = outer.get("lc").and_then(|_| outer.list(&["id"]).pop()?.string());
-    let fields = outer.child(&["data", "kwargs"]).filter(|_| is_langchain).unwrap_or(outer);
-    let role = match (fields.get("role"), class, kind) {
-        (Some(role), ..) => known(&role.text())?,
-        (_, Some(class), _) => known(&class)?,
-        (.., Some(kind)) => match role_named(&kind) {
-            Some(role) => role,
-            None if kind == "message" => return Err("the message has no `role`".into()),
-            None if kind == "function_result" => Role::Tool,
-            None if kind.ends_with("_output") || kind.ends_with("_response") => Role::Tool,
-            None if BARE_BLOCKS.contains(&&*kind) => return Ok((Role::User, text_only(message))),
-            None => Role::Assistant,
-        },
-        _ if fields.get("parts").is_some() => Role::User,
-        // Any other field might name a speaker.
-        _ if fields.0.len() == 1 && fields.any(&BARE_PARTS).is_some() => {
-            return Ok((Role::User, text_only(message)));
-        }
-        _ => return Err("the message has no `role`".into()),
-    };
-    Ok((role, fields))
-}
-
-fn role_named(name: &str) -> Option<Role> {
-    plain_role(name).or_else(|| {
-        let name = name.trim().to_ascii_lowercase();
-        plain_role(name.trim_end_matches("chunk").trim_end_matches("message"))
-    })
-}
-
-fn plain_role(name: &str) -> Option<Role> {
-    match name {
-        "system" | "developer" | "system_input" => Some(Role::System),
-        "user" | "human" | "user_input" => Some(Role::User),
-        "assistant" | "ai" | "model" | "model_output" => Some(Role::Assistant),
-        "tool" | "function" | "ipython" => Some(Role::Tool),
-        _ => None,
     }
 }

@@ -30,3 +30,8 @@ pub fn object_form(text: &str, encoding: Encoding) -> Text {
     };
     Text::new(object, tokens)
 }
+
+/// Whether this is a JSON object or array as a reader would give it: with no layout.
+pub fn is_structure(text: &str) -> bool {
+    text.starts_with(['{', '[']) && Json::parse(text).is_ok_and(|json| json.minified() == text)
+}

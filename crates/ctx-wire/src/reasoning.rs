@@ -31,22 +31,42 @@ impl Signed {
 
 /// Whether a content block is Claude's thinking, as Anthropic, Bedrock or a framework spells it.
 pub(crate) fn is_thinking(block: &Object<'_>) -> bool {
-    match &*block.string(&["type"]).unwrap_or_default() {
-        "thinking" | "redacted_thinking" | "reasoning_content" => true,
+    const OTHERS: [&str; 5] =
+        ["itemId", "encrypted_content", "thought_signature", "thoughtSignature", "google"];
+    match &*block.kind() {
+        "redacted_thinking" | "reasoning_content" => true,
         // OpenAI's reasoning has an id, and cannot be parted from what follows it.
-        "reasoning" => block.get("id").is_none() && !holds(block, &["itemId", "encrypted_content"]),
-        "non_standard" => block.child(&["value"]).is_some_and(|value| is_thinking(&value)),
+        "thinking" | "reasoning" => match block.string(&["provider_name"]) {
+            Some(provider) => matches!(&*provider, "anthropic" | "bedrock"),
+            None if holds(block, &["anthropic"]) => true,
+            None => block.get("id").is_none() && !holds(block, &OTHERS),
+        },
+        "non_standard" => block
+            .child(&["value"])
+            .is_some_and(|value| value.kind() != "non_standard" && is_thinking(&value)),
         _ => block.get("reasoningContent").is_some(),
     }
+}
+
+/// Whether a block of this type is reasoning, of any provider.
+pub(crate) fn is_reasoning(kind: &str) -> bool {
+    matches!(kind, "reasoning" | "thinking" | "thought" | "redacted-reasoning")
 }
 
 /// Whether a block, a call or a message holds reasoning that stays with it.
 pub(crate) fn is_signed(fields: &Object<'_>) -> bool {
     const KEYS: [&str; 3] = ["thoughtSignature", "thought_signature", "extra_content"];
+    const IN_FRAMEWORKS: [&str; 5] = [
+        "providerOptions",
+        "providerMetadata",
+        "callProviderMetadata",
+        "provider_details",
+        "provider_specific_fields",
+    ];
     const IN_LANGCHAIN: [&str; 3] =
         ["signature", "reasoning", "__gemini_function_call_thought_signatures__"];
     fields.any(&KEYS).is_some()
-        || fields.string(&["type"]).is_some_and(|kind| kind == "reasoning")
+        || fields.child(&IN_FRAMEWORKS).is_some_and(|options| holds(&options, &KEYS))
         || fields
             .child(&["extras", "additional_kwargs"])
             .is_some_and(|it| it.any(&IN_LANGCHAIN).is_some())

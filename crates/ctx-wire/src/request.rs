@@ -6,7 +6,8 @@ use ctx_core::{Role, Tool, Turn};
 use ctx_providers::Lifetime;
 use smallvec::SmallVec;
 
-use crate::json::quoted;
+use crate::json::{Json, quoted};
+use crate::object::is_structure;
 use crate::reasoning::{self, Signed};
 
 /// Where a turn stands in the source.
@@ -16,6 +17,12 @@ pub(crate) struct Layout {
     pub parts: SmallVec<[Range<usize>; 1]>,
     pub signed: Option<Signed>,
     pub compacts: bool,
+    /// Whether the provider ignores, and does not bill, the turns ahead of it.
+    pub ends_billing: bool,
+    /// The share of its tokens that is reasoning.
+    pub reasoning_tokens: usize,
+    /// The parts that are declared to be JSON, each with the word `json` that says so.
+    pub json_types: Vec<(usize, Range<usize>)>,
     /// What to cut to remove its thinking blocks.
     thinking: Vec<Range<usize>>,
 }
@@ -55,6 +62,9 @@ pub struct Request<'a> {
     pub cache_lifetime: Option<Lifetime>,
     /// Whether it tells Claude to drop thinking that a changed history has made stale.
     pub drops_stale_thinking: bool,
+    /// The fields and types that were counted without being understood, or cannot be measured.
+    pub unread: Vec<String>,
+    pub(crate) bills_earlier_reasoning: bool,
     pub(crate) may_be_cleared: bool,
     pub(crate) source: &'a str,
     pub(crate) message_starts: Vec<usize>,
@@ -85,26 +95,41 @@ impl Request<'_> {
         self.layouts[origin].messages.clone()
     }
 
-    /// The request with these turns in place of its own. The last turn must be among them.
-    pub fn write(&self, turns: &[Turn]) -> String {
-        let mut splices: Vec<(Range<usize>, String)> = Vec::new();
-        let mut next_message = 0;
+    /// The bytes of the source that go with the messages and the thinking that these turns lack, in
+    /// order. Each range holds whole items of a list.
+    pub fn removed(&self, turns: &[Turn]) -> Vec<Range<usize>> {
+        let (mut removed, mut next_message) = (Vec::new(), 0);
         for turn in turns {
             let layout = &self.layouts[turn.origin];
             let dropped =
                 self.message_starts[next_message]..self.message_starts[layout.messages.start];
-            splices.extend((!dropped.is_empty()).then(|| (dropped, String::new())));
+            removed.extend((!dropped.is_empty()).then_some(dropped));
+            removed.extend(layout.thinking.iter().filter(|_| turn.reasoning_removed).cloned());
             next_message = layout.messages.end;
+        }
+        removed.sort_by_key(|span| span.start);
+        removed
+    }
+
+    /// The request with these turns in place of its own. The last turn must be among them.
+    pub fn write(&self, turns: &[Turn]) -> String {
+        let removed = self.removed(turns).into_iter().map(|span| (span, String::new()));
+        let mut splices: Vec<(Range<usize>, String)> = removed.collect();
+        for turn in turns {
+            let layout = &self.layouts[turn.origin];
             let originals = &self.turns[turn.origin].parts;
-            for ((part, original), span) in turn.parts.iter().zip(originals).zip(&layout.parts) {
-                if !part.text.same(&original.text) {
-                    let is_object = part.output.as_ref().is_some_and(|output| output.object);
-                    let json = if is_object { part.text.to_string() } else { quoted(&part.text) };
-                    splices.push((span.clone(), json));
+            let parts = turn.parts.iter().zip(originals).zip(&layout.parts).enumerate();
+            for (index, ((part, _), span)) in parts.filter(|(_, ((a, b), _))| !a.text.same(&b.text))
+            {
+                // A result that came as JSON stays JSON if it can.
+                let is_json = part.output.as_ref().is_some_and(|output| output.object)
+                    || (!Json(&self.source[span.clone()]).is_string() && is_structure(&part.text));
+                let json = if is_json { part.text.to_string() } else { quoted(&part.text) };
+                splices.push((span.clone(), json));
+                let declared = layout.json_types.binary_search_by_key(&index, |(part, _)| *part);
+                if let (Ok(at), false) = (declared, is_json) {
+                    splices.push((layout.json_types[at].1.clone(), "text".into()));
                 }
-            }
-            if turn.reasoning_removed {
-                splices.extend(layout.thinking.iter().map(|span| (span.clone(), String::new())));
             }
         }
         splices.sort_by_key(|(span, _)| span.start);
