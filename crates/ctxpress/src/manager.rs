@@ -18,6 +18,8 @@ pub struct Compressed {
     pub stats: Stats,
     /// For each message of the output, its position in the input.
     pub kept_messages: Vec<usize>,
+    /// The bytes of the input, less any byte-order mark, whose messages and blocks were removed.
+    pub removed: Vec<std::ops::Range<usize>>,
     /// The turns that came in.
     pub before: Vec<Turn>,
     /// The turns that go out. [`Turn::origin`] is a position in `before`.
@@ -169,6 +171,11 @@ impl ContextManager {
     /// The settings.
     pub fn settings(&self) -> &Settings {
         &self.settings
+    }
+
+    /// The files that the settings were read from, which a caller must not write over.
+    pub fn files(&self) -> impl Iterator<Item = std::path::PathBuf> {
+        self.config.files()
     }
 
     /// Every stage that can be named.

@@ -23,12 +23,20 @@ impl ContextManager {
         Ok(job.size(&job.request.turns))
     }
 
-    /// What Tier 1 would do. Tier 2 is not called, so a preview costs nothing.
+    /// What Tier 1 would do. Tier 2 is not called, so a preview costs nothing. A budget that
+    /// cannot be met is reported in [`Stats::smallest_budget`].
     ///
     /// # Errors
-    /// As for [`compress`](Self::compress).
+    /// When the request cannot be read, or a stage fails.
     pub fn preview(&self, request: &str) -> Result<Stats, Error> {
-        Ok(self.without_llm().compress(request)?.stats)
+        let manager = self.without_llm().with(|settings| settings.best_effort = false)?;
+        match manager.compress(request) {
+            Err(Error::Budget { budget, smallest, .. }) => {
+                let stats = manager.with(|it| it.budget = Some(smallest))?.compress(request)?.stats;
+                Ok(Stats { token_budget: Some(budget), smallest_budget: Some(smallest), ..stats })
+            }
+            outcome => Ok(outcome?.stats),
+        }
     }
 
     /// Whether compression can bring the request within `budget`.
@@ -36,7 +44,8 @@ impl ContextManager {
     /// # Errors
     /// When the request cannot be read, or a stage fails.
     pub fn fits_budget(&self, request: &str, budget: usize) -> Result<bool, Error> {
-        match self.with(|settings| settings.budget = Some(budget))?.preview(request) {
+        let strict = self.with(|it| (it.budget, it.best_effort) = (Some(budget), false))?;
+        match strict.without_llm().compress(request) {
             Err(Error::Budget { .. }) => Ok(false),
             other => other.map(|_| true),
         }
@@ -50,7 +59,7 @@ impl ContextManager {
     /// A preview under each of these presets.
     ///
     /// # Errors
-    /// As for [`compress`](Self::compress), and when there is no such preset.
+    /// As for [`preview`](Self::preview), and when there is no such preset.
     pub fn compare_presets(
         &self,
         request: &str,

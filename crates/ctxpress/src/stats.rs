@@ -58,6 +58,8 @@ pub struct Stats {
     pub tokens_are_estimates: bool,
     /// The budget.
     pub token_budget: Option<usize>,
+    /// In a preview that misses the budget, the lowest one that can be met. The figures are for it.
+    pub smallest_budget: Option<usize>,
     /// Messages in.
     pub turns_before: usize,
     /// Messages out.
@@ -82,6 +84,8 @@ pub struct Stats {
     pub llm_tier_applied: bool,
     /// Each stage of the pipeline, in the order listed.
     pub stages: Vec<StageStats>,
+    /// The fields and types that were counted without being understood, or cannot be measured.
+    pub unread: Vec<String>,
     /// What went wrong without failing the request.
     pub warnings_emitted: Vec<String>,
     /// Wall time from JSON to JSON.
@@ -170,6 +174,12 @@ impl Stats {
                 lines.push(format!("est. total: ${before:.6} -> ${after:.6}"));
             }
         }
+        if let Some(smallest) = self.smallest_budget {
+            lines.push(format!("does not fit the budget: the smallest possible is {smallest}"));
+        }
+        if !self.unread.is_empty() {
+            lines.push(format!("not understood, or not measurable: {:?}", self.unread));
+        }
         lines.extend(self.warnings_emitted.iter().map(|warning| format!("warning: {warning}")));
         lines.join("\n")
     }
@@ -183,6 +193,10 @@ impl Stats {
         };
         let mut all = json!(self);
         all["turns_removed"] = json!(self.turns_before - self.turns_after);
+        all["fits_budget"] = json!(
+            self.smallest_budget.is_none()
+                && self.token_budget.is_none_or(|most| self.tokens_after <= most)
+        );
         all["tokens_saved"] = json!(self.tokens_saved());
         all["token_savings_pct"] = json!(self.token_savings_pct());
         all["tokens_per_second"] = json!(self.tokens_before as f64 / self.elapsed_ms * 1e3);

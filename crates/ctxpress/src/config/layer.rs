@@ -94,6 +94,10 @@ impl Layer {
         Self { keys: keys.clone(), source: self.source.clone() }
     }
 
+    pub fn file(&self) -> PathBuf {
+        self.source.path.clone()
+    }
+
     /// A path as written here: relative to this file, not to the working directory.
     pub fn path(&self, written: impl AsRef<Path>) -> PathBuf {
         self.source.path.parent().unwrap_or(Path::new("")).join(written)

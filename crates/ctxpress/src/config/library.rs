@@ -116,6 +116,9 @@ impl Library {
                     names.push(name.to_owned());
                     return Err(asked_by.error(wanted.span(), cycle(names.into_iter())));
                 }
+                (None, None) if family == Family::Profile && name == "rag" => {
+                    wanted = Name::new(wanted.span(), "rag_doc".into());
+                }
                 (None, None) => {
                     let what = if family == Family::Preset { "preset" } else { "type" };
                     return Err(

@@ -54,6 +54,7 @@ pub(crate) struct Config {
     pub proxy: Option<toml::Table>,
     /// The price files, of which the last wins.
     price_files: Vec<PathBuf>,
+    pipeline_files: Vec<PathBuf>,
     prices: Option<Prices>,
 }
 
@@ -117,10 +118,28 @@ impl Config {
                     base
                 },
             ),
+            pipeline_files: library.0.iter().map(Layer::file).collect(),
             presets: library.names(Family::Preset).into_iter().map(String::from).collect(),
             plugins,
             catalog,
         })
+    }
+
+    /// The pipeline files, plugins, price files and dictionaries that were read.
+    pub fn files(&self) -> impl Iterator<Item = PathBuf> {
+        let stages =
+            [&self.pipeline].into_iter().chain(&self.inferred_agent).flat_map(|p| &p.stages);
+        let values = stages.flat_map(|stage| stage.options.values.values());
+        let dictionaries = values.filter_map(|value| match value {
+            ctx_core::Value::File { path, .. } => Some(path.into()),
+            _ => None,
+        });
+        self.pipeline_files
+            .iter()
+            .chain(&self.plugins)
+            .chain(&self.price_files)
+            .cloned()
+            .chain(dictionaries)
     }
 
     pub fn prices(&self) -> &Prices {

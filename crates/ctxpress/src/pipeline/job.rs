@@ -1,6 +1,6 @@
 //! A request that has been read, with all that the settings and its own content decide.
 
-use ctx_core::{Kind, Role, Turn, total_tokens};
+use ctx_core::{Kind, Role, Turn};
 use ctx_providers::{Binding, Model};
 use ctx_wire::{Body, Request, Signed};
 
@@ -62,7 +62,7 @@ impl<'a> Job<'a> {
 
     /// The size of the request with these turns, as the model is expected to count it.
     pub fn size(&self, turns: &[Turn]) -> usize {
-        self.model.estimate(self.request.overhead + total_tokens(turns))
+        self.model.estimate(self.request.billed(turns))
     }
 
     pub(super) fn budget(&self) -> Option<usize> {

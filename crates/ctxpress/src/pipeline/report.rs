@@ -82,6 +82,8 @@ impl Job<'_> {
             llm_tier_applied: runner.llm.is_some_and(|slot| stages[slot].tokens_saved > 0),
             stages,
             warnings_emitted: runner.warnings,
+            smallest_budget: None,
+            unread: self.request.unread.clone(),
             elapsed_ms: 0.0,
             cost: None,
         };
@@ -101,6 +103,7 @@ impl Job<'_> {
             request,
             stats,
             kept_messages,
+            removed: self.request.removed(output),
             changes: changes.collect(),
             before: input.clone(),
             after,
