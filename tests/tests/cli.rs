@@ -19,7 +19,7 @@ fn data_goes_to_stdout_and_one_line_to_stderr() {
     assert_eq!((done.code, done.stdout.trim_end()), (Some(0), TERSE));
     assert_eq!(
         done.stderr,
-        "ctxpress (chat, medium, cache off): 1 -> 1 turns, 16 -> 14 tokens (12.5% saved)\n"
+        "ctxpress (chat, medium, cache stable): 1 -> 1 turns, 16 -> 14 tokens (12.5% saved)\n"
     );
     assert_eq!(ctxpress!(["count"], WORDY).stdout, "16\n");
 }

@@ -7,13 +7,13 @@ use clap::ColorChoice;
 use ctx_report::diff::{Diff, TextStyle};
 
 use crate::compress::compress_input;
-use crate::io::{Input, note, print};
+use crate::io::{Request, note, print};
 use crate::options::Options;
 
 #[derive(clap::Args)]
 pub struct Args {
     #[command(flatten)]
-    input: Input,
+    input: Request,
     /// Print one self-contained web page
     #[arg(long, conflicts_with_all = ["full", "color"])]
     html: bool,

@@ -4,16 +4,20 @@ use std::fmt::Write;
 
 use anyhow::{Context, Result};
 use ctxpress::tokens::compare_cache_tradeoff;
-use ctxpress::{ContextManager, Settings, Stats};
+use ctxpress::{ContextManager, Error, Settings, Stats, WireError};
 
 use crate::compress::compress_input;
-use crate::io::{Input, print};
+use crate::io::{Request, bad_request, print, print_exactly};
+use crate::lines;
 use crate::options::Options;
 
 #[derive(clap::Args)]
 pub struct CountArgs {
     #[command(flatten)]
-    input: Input,
+    request: Request,
+    /// Read one request a line, and print a count for each
+    #[arg(long, conflicts_with = "text")]
+    jsonl: bool,
     /// The model to count for [default: the body's]
     #[arg(long)]
     model: Option<String>,
@@ -22,7 +26,26 @@ pub struct CountArgs {
 pub fn count(args: &CountArgs) -> Result<()> {
     let manager =
         ContextManager::new(Settings { model: args.model.clone(), ..Settings::default() })?;
-    print(&manager.estimate_tokens(&args.input.read()?).context(args.input.name())?.to_string())
+    let print_all = |counts: Vec<usize>| {
+        print_exactly(&counts.iter().map(|count| format!("{count}\n")).collect::<String>())
+    };
+    if args.jsonl {
+        let work = move |line: &str| {
+            manager.estimate_tokens(line).map_err(|error| bad_request(line, error))
+        };
+        return lines::map(&args.request.input, None, work, print_all);
+    }
+    let source = args.request.read()?;
+    print_all(match manager.estimate_tokens(&source) {
+        Err(Error::Request(WireError::Batch)) => {
+            let counts = ctxpress::batch(&source).enumerate().map(|(index, span)| {
+                let count = manager.estimate_tokens(&source[span]);
+                count.with_context(|| args.request.name_of_item(index))
+            });
+            counts.collect::<Result<_>>()?
+        }
+        count => vec![count.map_err(|error| args.request.explain(error))?],
+    })
 }
 
 #[derive(clap::Args)]
@@ -53,7 +76,7 @@ pub fn stages(args: &StagesArgs) -> Result<()> {
 #[derive(clap::Args)]
 pub struct CompareArgs {
     #[command(flatten)]
-    input: Input,
+    request: Request,
     /// Print each preset's stats as JSON
     #[arg(long)]
     json: bool,
@@ -62,8 +85,9 @@ pub struct CompareArgs {
 }
 
 pub fn compare(args: &CompareArgs) -> Result<()> {
-    let (manager, request) = (args.options.manager()?, args.input.read()?);
-    let rows = manager.compare_presets(&request, manager.presets()).context(args.input.name())?;
+    let (manager, request) = (args.options.manager()?, args.request.read()?);
+    let rows = manager.compare_presets(&request, manager.presets());
+    let rows = rows.map_err(|error| args.request.explain(error))?;
     if args.json {
         return print(&serde_json::to_string_pretty(
             &rows.iter().map(Stats::to_json).collect::<Vec<_>>(),
@@ -86,6 +110,8 @@ pub fn compare(args: &CompareArgs) -> Result<()> {
             .take(3)
             .map(|stage| format!("{} {}", stage.name, stage.tokens_saved))
             .collect();
+        let missed = row.smallest_budget.map(|smallest| format!("does not fit (needs {smallest})"));
+        let top: Vec<_> = missed.into_iter().chain(top).collect();
         let (name, saved) = (&row.compression_level, row.token_savings_pct());
         writeln!(
             text,
@@ -108,7 +134,7 @@ pub fn compare(args: &CompareArgs) -> Result<()> {
 #[derive(clap::Args)]
 pub struct CostArgs {
     #[command(flatten)]
-    input: Input,
+    request: Request,
     /// The assumed length of the reply
     #[arg(long, value_name = "N", default_value_t = 0)]
     output_tokens: usize,
@@ -124,21 +150,25 @@ pub struct CostArgs {
 
 pub fn cost(args: &CostArgs) -> Result<()> {
     let manager = args.options.manager()?;
-    let mut stats = compress_input(&manager, &args.input)?.stats;
+    let mut stats = compress_input(&manager, &args.request)?.stats;
     let model = stats.model.clone().context("the request names no model; pass --model")?;
     stats.attach_cost(manager.prices(), &model, args.output_tokens)?;
     let read = manager.prices().cache_rates(&model).map_or(1.0, |(read, _)| read);
     let tradeoff =
         compare_cache_tradeoff(stats.tokens_before, stats.tokens_after, args.cache_hit_rate, read)?;
+    let bill = stats.bill(manager.prices());
     if args.json {
         let mut all = stats.to_json();
+        all["bill"] = serde_json::to_value(bill)?;
         all["cache_tradeoff"] = serde_json::to_value(&tradeoff)?;
         return print(&serde_json::to_string_pretty(&all)?);
     }
     let verdict = if tradeoff.compress_is_cheaper { "pays" } else { "does not pay" };
     print(&format!(
-        "{}\nprices of {}\nif compressing loses the cache, it {verdict} at a hit rate of {:.0}%{}",
+        "{}\nest. input cost, with the previous request cached: ${:.6} -> ${:.6}\nprices of {}\nif compressing loses the cache, it {verdict} at a hit rate of {:.0}%{}",
         stats.summary(),
+        bill.before_usd.unwrap_or_default(),
+        bill.after_usd.unwrap_or_default(),
         manager.prices().date(),
         100.0 * args.cache_hit_rate,
         tradeoff

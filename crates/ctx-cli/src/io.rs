@@ -5,7 +5,8 @@ use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, ensure};
-use ctxpress::{MAX_BYTES, WireError};
+use ctxpress::{Error, MAX_BYTES, WireError};
+use same_file::Handle;
 
 pub type Reader = BufReader<Box<dyn Read + Send>>;
 
@@ -27,10 +28,19 @@ impl Input {
 
     /// Its size, if it is a file.
     pub fn len(&self) -> Option<u64> {
-        self.path()?.metadata().ok().filter(|about| about.is_file()).map(|about| about.len())
+        Some(self.handle()?.as_file().metadata().ok()?.len())
+    }
+
+    /// What tells it from other files, if it is one.
+    pub fn handle(&self) -> Option<Handle> {
+        let is_file = |stdin: &Handle| stdin.as_file().metadata().is_ok_and(|it| it.is_file());
+        self.path().map_or_else(|| Handle::stdin().ok().filter(is_file), regular_file)
     }
 
     pub fn open(&self) -> Result<Reader> {
+        // After `>>`, a stream would read its own answers until the disk is full.
+        let is_output = self.handle().is_some_and(|input| Handle::stdout().ok() == Some(input));
+        ensure!(!is_output, "{} is both the input and the output", self.name());
         let source: Box<dyn Read + Send> = match self.path() {
             Some(path) => {
                 Box::new(File::open(path).with_context(|| format!("cannot read {}", self.name()))?)
@@ -55,30 +65,56 @@ impl Input {
         ensure!(text.len() <= MAX_BYTES, "{}: {}", self.name(), WireError::TooLarge);
         Ok(text)
     }
-
-    /// Creates a file for output, unless that would wipe this input.
-    pub fn create_beside(&self, path: &Path) -> Result<SideFile> {
-        let input = self.path().map_or_else(same_file::Handle::stdin, same_file::Handle::from_path);
-        let is_input = path.is_file() && input.ok() == same_file::Handle::from_path(path).ok();
-        ensure!(!is_input, "{} is the input, and would be overwritten", path.display());
-        File::create(path).map(SideFile).with_context(|| format!("cannot write {}", path.display()))
-    }
 }
 
-/// An output other than standard output. If its reader leaves, the work is cut short, so its errors
-/// must not pass for a closed standard output.
-pub struct SideFile(File);
+/// Opening anything but a regular file may wait, as a pipe does for its other end.
+pub fn regular_file(path: &Path) -> Option<Handle> {
+    path.is_file().then(|| Handle::from_path(path).ok())?
+}
 
-impl Write for SideFile {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.write(bytes).map_err(|error| match error.kind() {
-            io::ErrorKind::BrokenPipe => io::Error::other(error),
-            _ => error,
-        })
+/// The FILE argument of the verbs that read one request.
+#[derive(clap::Args)]
+pub struct Request {
+    #[command(flatten)]
+    pub input: Input,
+    /// Read plain text or Markdown, as one user message
+    #[arg(long)]
+    pub text: bool,
+}
+
+impl Request {
+    pub fn name(&self) -> String {
+        self.input.name()
     }
 
-    fn flush(&mut self) -> io::Result<()> {
-        self.0.flush()
+    /// For an error in one request of a JSON list.
+    pub fn name_of_item(&self, index: usize) -> String {
+        format!("{}, request {}", self.name(), index + 1)
+    }
+
+    /// The request as JSON.
+    pub fn read(&self) -> Result<String> {
+        let source = self.input.read()?;
+        match self.text {
+            true => Ok(serde_json::to_string(&[source.trim_start_matches('\u{feff}')])?),
+            false => Ok(source),
+        }
+    }
+
+    /// The error, with the input's name and the option that would have read it.
+    pub fn explain(&self, error: Error) -> anyhow::Error {
+        let hint = match &error {
+            Error::Request(WireError::Json(json))
+                if json.to_string().starts_with("trailing ch") =>
+            {
+                "for one request a line, pass --jsonl, and for plain text or Markdown, --text"
+            }
+            Error::Request(WireError::Json(_) | WireError::TooDeep(_)) => {
+                "for plain text or Markdown, pass --text"
+            }
+            _ => return anyhow::Error::new(error).context(self.name()),
+        };
+        anyhow!("{}: {error}; {hint}", self.name())
     }
 }
 
@@ -95,19 +131,22 @@ pub fn bad_line(line: &str, error: &serde_json::Error) -> anyhow::Error {
 }
 
 /// The error for a line that should hold a request, with [`bad_line`]'s cause if it is not JSON.
-pub fn bad_request(line: &str, error: ctxpress::Error) -> anyhow::Error {
+pub fn bad_request(line: &str, error: Error) -> anyhow::Error {
     match error {
-        ctxpress::Error::Request(WireError::Json(json)) => bad_line(line, &json),
+        Error::Request(WireError::Json(json)) => bad_line(line, &json),
         error => error.into(),
     }
 }
 
 /// Writes data to standard output, ending in a newline.
 pub fn print(text: &str) -> Result<()> {
+    print_exactly(text)?;
+    if text.ends_with('\n') { Ok(()) } else { print_exactly("\n") }
+}
+
+pub fn print_exactly(text: &str) -> Result<()> {
     let mut out = io::stdout().lock();
-    let end = if text.ends_with('\n') { "" } else { "\n" };
-    let written = out.write_all(text.as_bytes()).and_then(|()| out.write_all(end.as_bytes()));
-    written.and_then(|()| out.flush()).context("cannot write the output")
+    out.write_all(text.as_bytes()).and_then(|()| out.flush()).context("cannot write the output")
 }
 
 /// Writes a message to standard error. It may quote input, so control characters are escaped.
