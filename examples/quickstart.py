@@ -7,7 +7,7 @@ from ctxpress import ContextManager
 parcels = [{"id": 4100 + n, "depot": "Ghent", "status": "in transit"} for n in range(30)]
 call = {"id": "c1", "type": "function", "function": {"name": "list_parcels", "arguments": "{}"}}
 request = {
-    "model": "gpt-4o-mini",
+    "model": "gpt-5.4-mini",
     "messages": [
         {"role": "user", "content": "Which parcels are still on their way?"},
         {"role": "assistant", "content": None, "tool_calls": [call]},

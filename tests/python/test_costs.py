@@ -59,3 +59,11 @@ def test_a_small_cut_loses_to_the_cache():
     assert tradeoff.to_dict()["effective_cached_raw_tokens"] == 1280
     with pytest.raises(ValueError, match="cache_hit_rate"):
         compare_cache_tradeoff(2000, 1820, cache_hit_rate=40)
+
+
+def test_a_provider_that_is_asked_for_outranks_the_model():
+    manager = ContextManager(model="gpt-4o", cost_provider="openai")
+    stats = manager.compress(chat(), return_stats=True, cost_provider="anthropic").stats
+    assert (stats.cost_provider, stats.cost_model) == ("anthropic", "claude-haiku-4-5")
+    assert manager.estimate_cost(chat(), provider="google").provider == "google"
+    assert manager.estimate_cost(chat(), model="claude-opus-5").provider == "anthropic"

@@ -1,4 +1,5 @@
 import asyncio
+import json
 
 import pytest
 from langchain.agents import create_agent
@@ -108,3 +109,36 @@ def test_the_litellm_proxy_hook_touches_only_chat_calls(hook):
     with pytest.warns(CompressionWarning, match="unknown role"):
         odd = [say("narrator", WORDY)]
         assert call("acompletion", messages=odd) == {"messages": odd}
+
+
+@pytest.mark.parametrize("name", ["completion", "acompletion"])
+def test_litellm_calls_of_any_kind_can_be_wrapped(name, model_server, monkeypatch):
+    import litellm
+
+    from ctxpress.litellm import CompressionHook
+
+    class Counting(ContextManager):
+        def compress(self, body, **options):
+            bodies.append(body)
+            return super().compress(body, **options)
+
+    bodies, hook = [], CompressionHook(Counting())
+    monkeypatch.setattr(litellm, "telemetry", False, raising=False)
+    monkeypatch.setattr(litellm, "callbacks", [hook])
+    call = hook.wrap(getattr(litellm, name))
+    reply = call("openai/gpt-4o", [say("user", WORDY)], api_base=model_server.url, api_key="k")
+    reply = asyncio.run(reply) if name == "acompletion" else reply
+    assert reply.choices[0].message.content == model_server.answer
+    assert model_server.received[0][1]["messages"] == [say("user", TIGHT)]
+    assert len(bodies) == 1
+
+
+def test_the_litellm_hook_makes_no_pointer_to_a_result_that_may_be_cleared(hook):
+    def repeat(**arguments):
+        again = json.loads(json.dumps(agent()[1:]).replace("c1", "c2"))
+        data = {"messages": [*agent(), *again], **arguments}
+        sent = asyncio.run(hook.async_pre_call_hook(None, None, data, "acompletion"))["messages"]
+        return sent[2]["content"] == sent[4]["content"]
+
+    assert not repeat()
+    assert repeat(context_management={"edits": [{"type": "clear_tool_uses_20250919"}]})

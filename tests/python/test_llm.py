@@ -1,6 +1,7 @@
 import json
 import pickle
 from types import SimpleNamespace
+from unittest.mock import MagicMock
 
 import pytest
 
@@ -135,3 +136,29 @@ def test_a_custom_failure_is_named_but_not_quoted():
         assert not summarized(Recording(OSError("made-up-key"))).stats.llm_tier_applied
     with pytest.raises(KeyboardInterrupt):
         summarized(Recording(KeyboardInterrupt()))
+
+
+class Plain:
+    def __init__(self, **attributes):
+        vars(self).update(attributes)
+
+
+@pytest.mark.parametrize("kind", [Plain, SimpleNamespace, MagicMock])
+def test_a_clients_reply_may_be_any_object_with_the_sdks_attributes(kind):
+    def answers(**reply):
+        return lambda *_args, **_kwargs: kind(**reply)
+
+    def openai(**choice):
+        create = answers(choices=[kind(message=kind(content="Leeks."), **choice)])
+        return OpenAIBackend(kind(chat=kind(completions=kind(create=create))))
+
+    for backend in [
+        openai(),
+        ClaudeBackend(client=kind(messages=kind(create=answers(content=[kind(text="Leeks.")])))),
+        GeminiBackend(kind(generate_content=answers(text="Leeks."))),
+        GeminiBackend(client=kind(models=kind(generate_content=answers(text="Leeks.")))),
+        OllamaBackend(client=kind(chat=answers(message=kind(content="Leeks.")))),
+    ]:
+        assert backend.summarize("text", 10) == "Leeks."
+    with pytest.raises(LLMError):
+        openai(finish_reason="length").summarize("text", 10)

@@ -47,7 +47,7 @@ def test_previews_change_nothing():
 
 
 def test_presets_are_compared_and_recommended():
-    manager = ContextManager()
+    manager = ContextManager(cache="off")
     rows = manager.compare_presets(chat())
     assert list(rows) == ["low", "medium", "high"]
     low, medium = rows["low"].tokens_after, rows["medium"].tokens_after
@@ -78,7 +78,7 @@ def test_without_the_budget_stage_a_missed_budget_is_still_an_error(opt_out):
 
 
 def test_stages_are_chosen_and_configured():
-    manager = ContextManager()
+    manager = ContextManager(cache="off")
     assert manager.preview(agent(), stages=["json"]).stats.stages_run == ["json"]
     assert "json" not in manager.preview(agent(), disable=["json"]).stats.stages_run
     manager.configure("json", enabled=False)
@@ -105,7 +105,7 @@ def test_a_refused_change_leaves_the_manager_as_it_was():
 
 
 def test_attributes_can_be_assigned():
-    manager = ContextManager()
+    manager = ContextManager(model="gpt-4o")
     assert manager.preview([WORDY]).stats.cache_mode == "off"
     manager.model = "claude-haiku-4-5"
     stats = manager.preview([WORDY]).stats
@@ -197,3 +197,40 @@ def test_a_wrong_value_is_a_config_error(mistake, message):
         mistake()
     assert isinstance(caught.value, ValueError)
     assert isinstance(caught.value, ctxpress.CtxpressError)
+
+
+def test_a_preview_reports_a_missed_budget():
+    manager = ContextManager()
+    with pytest.raises(BudgetError) as caught:
+        manager.compress(chat(), 5)
+    stats = manager.preview(chat(), 5).stats
+    assert (stats.fits_budget, stats.token_budget) == (False, 5)
+    assert 5 < stats.tokens_after <= stats.smallest_budget == caught.value.smallest
+    assert "does not fit" in stats.summary()
+    assert not any(each.fits_budget for each in manager.compare_presets(chat(), 5).values())
+    assert manager.preview(chat(), 5000).stats.fits_budget
+
+
+def test_a_batch_can_hold_its_errors_in_place():
+    batch = [[WORDY], chat(), [say("narrator", "Hi")], 7, [WORDY]]
+    done = ContextManager().compress_many(batch, 20, return_exceptions=True)
+    assert done[0] == done[4] == [TIGHT]
+    assert [type(error) for error in done[1:4]] == [BudgetError, RequestError, TypeError]
+
+
+def test_the_model_and_the_type_can_be_given_for_one_call():
+    manager = ContextManager("chat", "gpt-4o")
+    stats = manager.compress([WORDY], model="claude-opus-5", type="rag", return_stats=True).stats
+    assert (stats.model, stats.context_type) == ("claude-opus-5", "rag_doc")
+    assert manager.compare_presets([WORDY], type="agent")["low"].context_type == "agent"
+    stats = manager.preview([WORDY]).stats
+    assert (stats.model, stats.context_type) == ("gpt-4o", "chat")
+    assert "elapsed: " in stats.summary()
+
+
+def test_plain_text_comes_back_as_text():
+    manager = ContextManager()
+    assert manager.compress_text(WORDY) == TIGHT
+    assert manager.compress_text(WORDY, return_stats=True).messages == TIGHT
+    with pytest.raises(TypeError, match="compress_text"):
+        manager.compress(WORDY)

@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import sysconfig
+import textwrap
 import threading
 from pathlib import Path
 
@@ -132,3 +133,47 @@ def test_spark_writes_the_commands_bytes(command, tmp_path):
     assert len(parts) > 1
     expected = command("compress", "--jsonl", "--preset", "high", source)
     assert b"".join(part.read_bytes() for part in parts) == expected != source.read_bytes()
+
+
+def run_script(source):
+    subprocess.run([sys.executable, "-c", textwrap.dedent(source)], timeout=120, check=True)
+
+
+def test_the_deepest_legal_nesting_fits_a_small_stack():
+    run_script("""
+        import threading
+        from ctxpress import ContextManager
+
+        deep, sent = [], []
+        for _ in range(250):
+            deep = {"a": deep}
+        request = [{"role": "user", "content": "We cache it in order to save time.", "x": deep}]
+        threading.stack_size(256 << 10)
+        thread = threading.Thread(target=lambda: sent.extend(ContextManager().compress(request)))
+        thread.start()
+        thread.join()
+        assert sent == [{**request[0], "content": "We cache it to save time."}]
+    """)
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="it needs a signal")
+def test_ctrl_c_ends_a_call_that_would_wait():
+    run_script("""
+        import os, signal, socket, threading
+        from ctxpress.llm import OpenAICompatibleBackend
+
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        silent, held = socket.create_server(("127.0.0.1", 0)), []
+
+        def interrupt():
+            held.append(silent.accept())
+            os.kill(os.getpid(), signal.SIGINT)
+
+        threading.Thread(target=interrupt).start()
+        url = f"http://127.0.0.1:{silent.getsockname()[1]}"
+        try:
+            OpenAICompatibleBackend(url, "small", timeout=600).summarize("Leeks.", 10)
+        except KeyboardInterrupt:
+            raise SystemExit(0)
+        raise SystemExit(1)
+    """)

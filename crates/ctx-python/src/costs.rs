@@ -1,4 +1,4 @@
-//! Prices. A provider only decides which model is priced when none is named.
+//! Prices. A provider that is asked for outranks a model of another provider.
 
 use std::sync::LazyLock;
 
@@ -13,24 +13,35 @@ static FREE: LazyLock<Prices> = LazyLock::new(|| {
     Prices::default().overridden(list).expect("the list is valid")
 });
 
+/// Each provider's names, and the model that is priced when none of its own is named.
+const PROVIDERS: [([&str; 2], &str); 3] = [
+    (["openai", "oai"], "gpt-4o-mini"),
+    (["anthropic", "claude"], "claude-haiku-4-5"),
+    (["google", "gemini"], "gemini-3.5-flash-lite"),
+];
+
 /// The price list and the model to look up in it.
 pub fn tariff<'a>(
     prices: &'a Prices,
-    provider: &str,
+    provider: Option<&str>,
     model: Option<&'a str>,
 ) -> PyResult<(&'a Prices, &'a str)> {
-    let default = match provider.trim().to_lowercase().as_str() {
-        "openai" | "oai" => "gpt-4o-mini",
-        "anthropic" | "claude" => "claude-haiku-4-5",
-        "google" | "gemini" => "gemini-3.5-flash-lite",
-        "local" | "ollama" => return Ok((&FREE, "local")),
-        _ => {
-            return Err(config_error(format!(
-                "unknown provider {provider:?}; expected openai, anthropic, google or local"
-            )));
-        }
+    let Some(provider) = provider else { return Ok((prices, model.unwrap_or(PROVIDERS[0].1))) };
+    let name = provider.trim().to_lowercase();
+    if matches!(&*name, "local" | "ollama") {
+        return Ok((&FREE, "local"));
+    }
+    let Some(([chosen, _], default)) = PROVIDERS.iter().find(|(names, _)| names.contains(&&*name))
+    else {
+        return Err(config_error(format!(
+            "unknown provider {provider:?}; expected openai, anthropic, google or local"
+        )));
     };
-    Ok((prices, model.unwrap_or(default)))
+    let is_a_rivals = |model: &&str| {
+        let Ok(cost) = prices.estimate_cost(model, 0, 0) else { return false };
+        PROVIDERS.iter().any(|([seller, _], _)| *seller == cost.provider && seller != chosen)
+    };
+    Ok((prices, model.filter(|model| !is_a_rivals(model)).unwrap_or(default)))
 }
 
 pub fn price_error(error: PriceError) -> PyErr {
@@ -40,7 +51,7 @@ pub fn price_error(error: PriceError) -> PyErr {
 #[pyfunction]
 pub fn estimate_token_cost<'py>(
     py: Python<'py>,
-    provider: &str,
+    provider: Option<&str>,
     model: Option<&str>,
     input_tokens: usize,
     output_tokens: usize,

@@ -1,7 +1,5 @@
 //! Near-duplicate chunks.
 
-use std::borrow::Cow;
-
 use ctxpress::dedup::{self, Options};
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -12,14 +10,14 @@ use crate::workers::detached;
 
 type Text<'py> = Bound<'py, PyString>;
 
-fn compare<T: Send>(
+fn compare<T: Send + 'static>(
     texts: &[Text<'_>],
     options: &Bound<'_, PyAny>,
-    work: impl FnOnce(&[Cow<'_, str>], &Options) -> Result<T, dedup::Error> + Send,
+    work: fn(&[String], &Options) -> Result<T, dedup::Error>,
 ) -> PyResult<T> {
-    let texts: Vec<_> = texts.iter().map(|text| text.to_string_lossy()).collect();
+    let (texts, bytes) = convert::strings(texts);
     let (py, options) = (options.py(), convert::settings(options)?);
-    detached(py, || work(&texts, &options).map_err(config_error))
+    detached(py, bytes, move || work(&texts, &options).map_err(config_error))
 }
 
 #[pyfunction]
@@ -29,7 +27,7 @@ pub fn similarity(texts: [Text<'_>; 2], options: &Bound<'_, PyAny>) -> PyResult<
 
 #[pyfunction]
 pub fn kept_indices(texts: Vec<Text<'_>>, options: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
-    compare(&texts, options, |texts, options| dedup::kept_indices(texts, options))
+    compare(&texts, options, dedup::kept_indices)
 }
 
 #[pyfunction]
@@ -37,7 +35,7 @@ pub fn inspect_context<'py>(
     texts: Vec<Text<'py>>,
     options: &Bound<'py, PyAny>,
 ) -> PyResult<Bound<'py, PyAny>> {
-    let report = compare(&texts, options, |texts, options| dedup::inspect_context(texts, options))?;
+    let report = compare(&texts, options, dedup::inspect_context)?;
     // A report can list millions of pairs, which text holds in far less memory than a tree.
     convert::loads(options.py(), &serde_json::to_string(&report).expect("its keys are strings"))
 }

@@ -1,5 +1,6 @@
 //! Tier 2: the library's back ends for Python, and Python's for the library.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use ctx_llm::http::{Config, HttpBackend, Key, Provider};
@@ -9,10 +10,15 @@ use pyo3::prelude::*;
 
 use crate::convert::{self, Source};
 use crate::errors::{self, LLMError, config_error};
+use crate::workers;
 
 /// One of the library's back ends.
 #[pyclass(frozen, module = "ctxpress._native")]
-pub struct Backend(HttpBackend);
+pub struct Backend {
+    http: Arc<HttpBackend>,
+    /// Whether requests go through the user's client, which stays on the calling thread.
+    calls_python: bool,
+}
 
 #[pymethods]
 impl Backend {
@@ -30,7 +36,10 @@ impl Backend {
         config.key = api_key.map(Key::Api).or(config.key);
         config.timeout = Duration::try_from_secs_f64(timeout)
             .map_err(|_| config_error("timeout must be a number of seconds, 0 or more"))?;
-        HttpBackend::new(config).map(Self).map_err(config_error)
+        Ok(Self {
+            http: HttpBackend::new(config).map_err(config_error)?.into(),
+            calls_python: false,
+        })
     }
 
     /// Hands each request body to `post`, which returns the reply.
@@ -42,15 +51,16 @@ impl Backend {
             })?;
             serde_json::from_str(&reply).map_err(|_| LlmError::Malformed)
         };
-        Ok(Self(HttpBackend::with_transport(provider_named(provider)?, model, transport)))
+        let http = HttpBackend::with_transport(provider_named(provider)?, model, transport);
+        Ok(Self { http: http.into(), calls_python: true })
     }
 
-    fn summarize(&self, py: Python<'_>, text: &str, max_tokens: usize) -> PyResult<String> {
-        answer(py, || self.0.summarize(text, max_tokens))
+    fn summarize(&self, py: Python<'_>, text: String, max_tokens: usize) -> PyResult<String> {
+        self.answer(py, move |http| http.summarize(&text, max_tokens))
     }
 
     fn deduplicate(&self, py: Python<'_>, turns: Vec<String>) -> PyResult<Vec<usize>> {
-        answer(py, || self.0.deduplicate(&turns))
+        self.answer(py, move |http| http.deduplicate(&turns))
     }
 }
 
@@ -58,12 +68,18 @@ fn provider_named(name: &str) -> PyResult<Provider> {
     name.parse().map_err(config_error)
 }
 
-fn answer<T: Send>(
-    py: Python<'_>,
-    call: impl FnOnce() -> Result<T, LlmError> + Send,
-) -> PyResult<T> {
-    let answer = py.detach(|| errors::calling_back(|| Ok(call())))?;
-    answer.map_err(|error| LLMError::new_err(error.to_string()))
+impl Backend {
+    fn answer<T: Send + 'static>(
+        &self,
+        py: Python<'_>,
+        call: impl FnOnce(&HttpBackend) -> Result<T, LlmError> + Send + 'static,
+    ) -> PyResult<T> {
+        let http = self.http.clone();
+        let call = move || errors::calling_back(|| Ok(call(&http)));
+        let answer =
+            if self.calls_python { py.detach(call) } else { workers::interruptible(py, call) };
+        answer?.map_err(|error| LLMError::new_err(error.to_string()))
+    }
 }
 
 /// Tier 2 from (back end, mode, fewest characters, longest summary).

@@ -1,8 +1,10 @@
 //! A resolved pipeline, and the calls on it.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
-use ctxpress::{Compressed, ContextManager, Error, Pruned};
+use ctxpress::{Cancel, Compressed, ContextManager, Error, Pruned};
+use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 use rayon::prelude::*;
@@ -14,6 +16,15 @@ use crate::stats::Stats;
 use crate::{llm, stage, workers};
 
 type Outcome<'py> = (Bound<'py, PyAny>, Stats);
+
+/// What the library gives: a compressed request, or only the stats of a preview.
+enum Done {
+    Compressed(Compressed),
+    Previewed(ctxpress::Stats),
+}
+
+/// How many requests are held as JSON at once.
+const BATCH: usize = 256;
 
 /// It never changes: `ctxpress.ContextManager` keeps one for each set of arguments.
 #[pyclass(frozen, module = "ctxpress._native")]
@@ -55,59 +66,65 @@ impl Manager {
         dry_run: bool,
     ) -> PyResult<Outcome<'py>> {
         let source = Source::request(request)?;
-        let (manager, json) = (self.manager(budget, dry_run)?, &source.json);
-        let compressed = self.detached(request.py(), || calling_back(|| manager.compress(json)))?;
-        self.outcome(&source, compressed, dry_run)
+        let (manager, json) = (self.within(budget)?, source.json.clone());
+        let done = self.detached(request.py(), &manager, json.len(), move |manager| {
+            work(manager, &json, dry_run)
+        })?;
+        self.outcome(&source, done)
     }
 
+    /// An outcome for each request or, if `errors_in_place`, its exception.
     fn compress_many<'py>(
         &self,
         py: Python<'py>,
         requests: Vec<Bound<'py, PyAny>>,
         budget: Option<usize>,
         dry_run: bool,
-    ) -> PyResult<Vec<Outcome<'py>>> {
-        let manager = self.manager(budget, dry_run)?;
+        errors_in_place: bool,
+    ) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        let manager = self.within(budget)?;
         let mut outcomes = Vec::with_capacity(requests.len());
-        // Batches bound the memory, and let Ctrl-C through.
-        let size = if self.calls_python { 1 } else { 256 };
-        for batch in requests.chunks(size) {
+        for batch in requests.chunks(if self.calls_python { 1 } else { BATCH }) {
             py.check_signals()?;
-            let sources = batch.iter().zip(outcomes.len()..).map(|(request, index)| {
-                Source::request(request).map_err(|error| located(py, error, index))
-            });
-            let sources: Vec<_> = sources.collect::<PyResult<_>>()?;
-            let texts: Vec<&str> = sources.iter().map(|source| &*source.json).collect();
-            let results: Vec<_> = self.detached(py, || {
-                Ok(match texts[..] {
-                    [only] => vec![calling_back(|| manager.compress(only))],
-                    _ => texts
-                        .par_iter()
-                        .map(|json| calling_back(|| manager.compress(json)))
-                        .collect(),
-                })
-            })?;
-            for (source, result) in sources.iter().zip(results) {
-                let compressed = result.map_err(|error| located(py, error, outcomes.len()))?;
-                outcomes.push(self.outcome(source, compressed, dry_run)?);
+            let sources: Vec<_> = batch.iter().map(Source::request).collect();
+            let texts: Vec<Arc<String>> =
+                sources.iter().flatten().map(|it| it.json.clone()).collect();
+            let bytes = texts.iter().map(|json| json.len()).sum();
+            let done: Vec<_> =
+                self.detached(py, &manager, bytes, move |manager| match &texts[..] {
+                    [only] => Ok(vec![work(manager, only, dry_run)]),
+                    all => Ok(all.par_iter().map(|json| work(manager, json, dry_run)).collect()),
+                })?;
+            let mut done = done.into_iter();
+            for source in sources {
+                let outcome = source.and_then(|source| {
+                    self.outcome(&source, done.next().expect("each source was worked on")?)
+                });
+                outcomes.push(match outcome.map_err(|error| located(py, error, outcomes.len())) {
+                    Ok(outcome) => outcome.into_pyobject(py)?.into_any(),
+                    Err(error) if errors_in_place && error.is_instance_of::<PyException>(py) => {
+                        error.into_value(py).into_bound(py).into_any()
+                    }
+                    Err(error) => return Err(error),
+                });
             }
         }
         Ok(outcomes)
     }
 
     fn estimate_tokens(&self, request: &Bound<'_, PyAny>) -> PyResult<usize> {
-        self.ask(request, |json| self.tier1.estimate_tokens(json))
+        self.ask(request, ContextManager::estimate_tokens)
     }
 
     fn estimate_cost<'py>(
         &self,
         request: &Bound<'py, PyAny>,
-        provider: &str,
+        provider: Option<&str>,
         output_tokens: usize,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let (tokens, named) = self.ask(request, |json| {
+        let (tokens, named) = self.ask(request, |manager, json| {
             let named = ctx_wire::Body::open(json)?.model().map(Cow::into_owned);
-            Ok((self.tier1.estimate_tokens(json)?, named))
+            Ok((manager.estimate_tokens(json)?, named))
         })?;
         let model = self.tier1.model().or(named.as_deref());
         let (prices, model) = tariff(self.tier1.prices(), provider, model)?;
@@ -116,7 +133,7 @@ impl Manager {
     }
 
     fn fits_budget(&self, request: &Bound<'_, PyAny>, budget: usize) -> PyResult<bool> {
-        self.ask(request, |json| self.tier1.fits_budget(json, budget))
+        self.ask(request, move |manager, json| manager.fits_budget(json, budget))
     }
 
     fn recommend_preset(
@@ -125,7 +142,11 @@ impl Manager {
         budget: usize,
         presets: Vec<String>,
     ) -> PyResult<String> {
-        self.ask(request, |json| self.tier1.recommend_among(json, budget, &presets))
+        self.ask(request, move |manager, json| manager.recommend_among(json, budget, &presets))
+    }
+
+    fn answer_recall(&self, request: &Bound<'_, PyAny>, arguments: String) -> PyResult<String> {
+        self.ask(request, move |manager, json| manager.answer_recall(json, &arguments))
     }
 
     fn prune_passages<'py>(
@@ -134,9 +155,10 @@ impl Manager {
         query: &Bound<'py, PyString>,
         budget: Option<usize>,
     ) -> PyResult<Vec<(usize, Bound<'py, PyString>)>> {
-        let (py, query) = (query.py(), query.to_string_lossy());
-        let texts: Vec<_> = passages.iter().map(|passage| passage.to_string_lossy()).collect();
-        let kept = workers::detached(py, || Ok(self.tier1.prune_passages(&texts, &query, budget)))?;
+        let (py, query) = (query.py(), query.to_string_lossy().into_owned());
+        let (manager, (texts, bytes)) = (self.tier1.clone(), convert::strings(&passages));
+        let prune = move || Ok((manager.prune_passages(&texts, &query, budget), texts));
+        let (kept, texts) = workers::detached(py, bytes, prune)?;
         let own = |Pruned { index, text }| match text == texts[index] {
             true => (index, passages[index].clone()),
             false => (index, PyString::new(py, &text)),
@@ -160,39 +182,45 @@ impl Manager {
 }
 
 impl Manager {
-    fn manager(&self, budget: Option<usize>, dry_run: bool) -> PyResult<Cow<'_, ContextManager>> {
-        let manager = if dry_run { &self.tier1 } else { &self.whole };
+    fn within(&self, budget: Option<usize>) -> PyResult<Cow<'_, ContextManager>> {
         if budget.is_none() {
-            return Ok(Cow::Borrowed(manager));
+            return Ok(Cow::Borrowed(&self.whole));
         }
-        manager.with(|settings| settings.budget = budget).map(Cow::Owned).map_err(exception)
+        self.whole.with(|settings| settings.budget = budget).map(Cow::Owned).map_err(exception)
     }
 
-    fn detached<T: Send>(
+    /// Works on so many `bytes` without the interpreter lock. Ctrl-C stops the work.
+    fn detached<T: Send + 'static>(
         &self,
         py: Python<'_>,
-        work: impl FnOnce() -> PyResult<T> + Send,
+        manager: &ContextManager,
+        bytes: usize,
+        work: impl FnOnce(&ContextManager) -> PyResult<T> + Send + 'static,
     ) -> PyResult<T> {
-        if self.calls_python { py.detach(work) } else { workers::detached(py, work) }
+        let cancel = Cancel::default();
+        let manager = manager.with_cancel(cancel.clone());
+        let work = move || work(&manager);
+        let outcome =
+            if self.calls_python { py.detach(work) } else { workers::detached(py, bytes, work) };
+        outcome.inspect_err(|_| cancel.cancel())
     }
 
-    fn ask<T: Send>(
+    fn ask<T: Send + 'static>(
         &self,
         request: &Bound<'_, PyAny>,
-        question: impl FnOnce(&str) -> Result<T, Error> + Send,
+        question: impl FnOnce(&ContextManager, &str) -> Result<T, Error> + Send + 'static,
     ) -> PyResult<T> {
         let json = Source::request(request)?.json;
-        self.detached(request.py(), || calling_back(|| question(&json)))
+        self.detached(request.py(), &self.tier1, json.len(), move |manager| {
+            calling_back(|| question(manager, &json))
+        })
     }
 
-    fn outcome<'py>(
-        &self,
-        source: &Source<'py>,
-        compressed: Compressed,
-        dry_run: bool,
-    ) -> PyResult<Outcome<'py>> {
-        let request = if dry_run { source.unchanged()? } else { source.rebuild(&compressed)? };
-        let mut stats = compressed.stats;
+    fn outcome<'py>(&self, source: &Source<'py>, done: Done) -> PyResult<Outcome<'py>> {
+        let (request, mut stats) = match done {
+            Done::Compressed(compressed) => (source.rebuild(&compressed)?, compressed.stats),
+            Done::Previewed(stats) => (source.unchanged()?, stats),
+        };
         // Built-in stages expect refusals. The author of a stage must hear of them.
         for stage in stats.stages.iter().filter(|stage| self.python_stages.contains(&stage.name)) {
             stats.warnings_emitted.extend((stage.edits_refused > 0).then(|| {
@@ -205,6 +233,13 @@ impl Manager {
         }
         Ok((request, Stats::of(stats, &self.tier1)))
     }
+}
+
+fn work(manager: &ContextManager, json: &str, dry_run: bool) -> PyResult<Done> {
+    calling_back(|| match dry_run {
+        true => manager.preview(json).map(Done::Previewed),
+        false => manager.compress(json).map(Done::Compressed),
+    })
 }
 
 /// Says which request of a batch failed, in a note that tracebacks show.

@@ -5,7 +5,7 @@ use ctxpress::tokens::Prices;
 use pyo3::prelude::*;
 use pyo3::types::PyType;
 
-use crate::convert::from_json;
+use crate::convert::{from_json, plain};
 use crate::costs::{price_error, tariff};
 use crate::errors::{config_error, exception};
 
@@ -42,6 +42,10 @@ impl Stats {
         from_json(py, &fields)
     }
 
+    fn bill<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        plain(py, &self.stats.bill(prices(self.manager.as_ref())))
+    }
+
     fn summary(&self) -> String {
         self.stats.summary()
     }
@@ -56,15 +60,18 @@ impl Stats {
 
     fn attach_cost(
         &mut self,
-        provider: &str,
+        provider: Option<&str>,
         model: Option<String>,
         output_tokens: usize,
     ) -> PyResult<()> {
-        let prices =
-            self.manager.as_ref().map_or_else(|| Prices::builtin(), ContextManager::prices);
+        let prices = prices(self.manager.as_ref());
         let model = model.or_else(|| self.stats.model.clone());
         let (prices, model) = tariff(prices, provider, model.as_deref())?;
         self.provider = Some(prices.estimate_cost(model, 0, 0).map_err(price_error)?.provider);
         self.stats.attach_cost(prices, model, output_tokens).map_err(exception)
     }
+}
+
+fn prices(manager: Option<&ContextManager>) -> &Prices {
+    manager.map_or_else(|| Prices::builtin(), ContextManager::prices)
 }

@@ -26,7 +26,7 @@ else:
 
         if name in ("ContentBlock", "Conversation", "Turn"):
             return getattr(import_module("ctxpress.models"), name)
-        if name in ("compression", "costs", "llm", "models", "strategies"):
+        if name in ("compression", "costs", "llm", "models", "recall", "strategies"):
             return import_module(f"ctxpress.{name}")
         raise AttributeError(f"module 'ctxpress' has no attribute {name!r}")
 

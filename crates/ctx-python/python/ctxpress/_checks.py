@@ -35,6 +35,12 @@ def budget(value: int | None) -> int | None:
     return None if value is None else count("token_budget", value, 1)
 
 
+def flag(name: str, value: object) -> bool:
+    if not isinstance(value, bool):
+        raise wrong_type(name, "a bool", value)
+    return value
+
+
 def number(name: str, value: Any) -> float:
     if isinstance(value, bool) or not hasattr(value, "__float__"):
         raise wrong_type(name, "a number", value)

@@ -16,9 +16,10 @@ from collections.abc import Callable, Mapping, Sequence
 from types import MemberDescriptorType, SimpleNamespace
 from typing import Any
 
-_MESSAGE_FIELDS = ("role", "type", "content", "parts", "name", "tool_calls", "tool_call_id")
-# LangChain keeps these on a message without sending them. An artifact can be a whole data frame.
-_UNSENT = frozenset({"artifact", "response_metadata", "usage_metadata"})
+_CONTENT_FIELDS = ("content", "parts", "blocks", "text")
+_MESSAGE_FIELDS = ("role", "type", *_CONTENT_FIELDS, "name", "tool_calls", "tool_call_id")
+# Frameworks keep these on a message without sending them. An artifact can be a whole data frame.
+_UNSENT = frozenset({"artifact", "metadata", "response_metadata", "usage", "usage_metadata"})
 _TEXTUAL = (datetime.date, datetime.time, datetime.timedelta, uuid.UUID, os.PathLike, UserString)
 
 
@@ -34,7 +35,10 @@ def _reader(kind: type) -> Callable[[Any], Any]:
     if kind.__name__ in ("NotGiven", "Omit"):
         return lambda _: None
     if dataclasses.is_dataclass(kind):
-        return functools.partial(_attributes, [field.name for field in dataclasses.fields(kind)])
+        names = [field.name for field in dataclasses.fields(kind)]
+        if any(base.__module__.startswith("pydantic_ai.") for base in kind.__mro__):
+            return functools.partial(_pydantic_ai_fields, [n for n in names if n not in _UNSENT])
+        return functools.partial(_attributes, names)
     readers: list[tuple[Any, Callable[[Any], Any]]] = [
         (type, lambda value: value),
         (Mapping, dict),
@@ -57,12 +61,20 @@ def _langchain_fields(message: Any) -> dict[str, Any]:
     return {name: value for name, value in _model_fields(message).items() if name not in _UNSENT}
 
 
+def _pydantic_ai_fields(names: Sequence[str], part: Any) -> dict[str, Any]:
+    fields = _attributes(names, part)
+    # A tool may return any object. The model reads it as Pydantic writes it, which we cannot.
+    if hasattr(part, "model_response_str") and not part.files:
+        fields["content"] = part.model_response_str(wrap_if_error=False)
+    return fields
+
+
 def _attributes(names: Sequence[str], value: Any) -> dict[str, Any]:
     return {name: getattr(value, name) for name in names if hasattr(value, name)}
 
 
 def _message_fields(value: Any) -> Any:
-    if hasattr(value, "content") or hasattr(value, "parts"):
+    if any(hasattr(value, name) for name in _CONTENT_FIELDS):
         return _attributes(_MESSAGE_FIELDS, value)
     # An unknown object may be a tool call that a result answers.
     if hasattr(value, "function"):

@@ -36,6 +36,8 @@ class Setup:
         cost_provider: str | None = None,
         cost_output_tokens: int = 0,
         cache: str | None = None,
+        add_cache_markers: bool = False,
+        best_effort: bool = False,
         frozen_prefix: int | None = None,
         protect: Mapping[str, Iterable[Any]] | None = None,
         config: Path | None = None,
@@ -62,6 +64,8 @@ class Setup:
             "profile": _checks.text("type", type),
             "preset": _preset(compression),
             "cache": _checks.text("cache", cache),
+            "add_cache_markers": _checks.flag("add_cache_markers", add_cache_markers),
+            "best_effort": _checks.flag("best_effort", best_effort),
             "frozen_prefix": frozen_prefix,
             "protect": {key: _checks.items(f"protect[{key!r}]", each) for key, each in protected},
             "config": None if config is None else os.path.abspath(config),
@@ -82,9 +86,7 @@ class Setup:
         _checks.text("stage", stage)
         changes: dict[str, Any] = {}
         if "enabled" in options:
-            enabled = options.pop("enabled")
-            if not isinstance(enabled, bool):
-                raise _checks.wrong_type("enabled", "a bool", enabled)
+            enabled = _checks.flag("enabled", options.pop("enabled"))
             for key in ("enable", "disable"):
                 changes[key] = [name for name in self._settings[key] if name != stage]
             changes["enable" if enabled else "disable"].append(stage)
@@ -144,6 +146,7 @@ class Setup:
         stages: Iterable[str] | None = None,
         disable: Iterable[str] | None = None,
         model: str | None = None,
+        type: str | None = None,
     ) -> _native.Manager:
         """The pipeline for one call's arguments, resolved on first use."""
         key = (
@@ -151,6 +154,7 @@ class Setup:
             stages if stages is None else _checks.names("stages", stages),
             () if disable is None else _checks.names("disable", disable),
             model if model is None else _checks.text("model", model),
+            type if type is None else _checks.text("type", type),
         )
         pipelines: dict[object, _native.Manager] = vars(self)["_pipelines"]
         pipeline = pipelines.get(key)
@@ -166,10 +170,13 @@ class Setup:
         stages: tuple[str, ...] | None,
         disable: tuple[str, ...],
         model: str | None,
+        profile: str | None,
     ) -> _native.Manager:
         settings = {**self._settings, "model": model or _checks.text("model", self.model)}
         if preset is not None:
             settings["preset"] = preset
+        if profile is not None:
+            settings["profile"] = profile
         if stages is not None:
             if not stages:
                 raise ConfigError("stages must name at least one stage")

@@ -44,7 +44,11 @@ class CacheTradeoff(_Figures):
 
 
 def estimate_token_cost(
-    input_tokens: int, *, provider: str = "openai", model: str | None = None, output_tokens: int = 0
+    input_tokens: int,
+    *,
+    provider: str | None = None,
+    model: str | None = None,
+    output_tokens: int = 0,
 ) -> CostEstimate:
     """The price of this many tokens, for `model` or else the provider's default."""
     sent = _checks.count("input_tokens", input_tokens)

@@ -33,6 +33,8 @@ class CompressionStats:
     compression_level: str
     model: str | None
     token_budget: int | None
+    fits_budget: bool
+    smallest_budget: int | None
     dry_run: bool
     turns_before: int
     turns_after: int
@@ -53,10 +55,12 @@ class CompressionStats:
     prefix_messages_kept: int
     prefix_tokens_kept: int
     compactions: int
+    cache: dict[str, Any]
     llm_tier_applied: bool
     llm_dedup_turns_before: int
     llm_dedup_turns_after: int
     pinned_fact_count: int
+    unread: list[str]
     warnings_emitted: list[str]
     cost_provider: str | None
     cost_model: str | None
@@ -82,16 +86,20 @@ class CompressionStats:
             return vars(self)[name]
 
     def attach_cost(
-        self, *, provider: str = "openai", model: str | None = None, output_tokens: int = 0
+        self, *, provider: str | None = None, model: str | None = None, output_tokens: int = 0
     ) -> CompressionStats:
-        """Adds list prices, for `model`, the request's model, or else the provider's default."""
+        """Adds list prices, for `model` or the request's. See `cost_provider` for `provider`."""
         self._native.attach_cost(provider, model, _checks.count("output_tokens", output_tokens))
         self.__dict__ = {"_native": self._native, "dry_run": self.dry_run}
         return self
 
+    def bill(self) -> dict[str, Any]:
+        """The input's price after caching, `before` and `after`: in tokens, and with `_usd`."""
+        return self._native.bill()
+
     def summary(self) -> str:
         """A few lines for people."""
-        return self._native.summary()
+        return f"{self._native.summary()}\nelapsed: {self.elapsed_ms:.2f} ms"
 
     def to_dict(self) -> dict[str, Any]:
         """Every field, ready for `json.dumps`."""

@@ -1,4 +1,4 @@
-//! Writes Python values as JSON.
+//! Writes Python values as JSON. It does not recurse, since a thread's stack may be small.
 
 use std::io::Write;
 
@@ -12,29 +12,53 @@ use pyo3::types::{PyBool, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString, PyT
 use super::{Node, Shape, Source};
 use crate::errors::RequestError;
 
+/// How many values are written between two looks for Ctrl-C.
+const SIGNAL_CHECK: usize = 1 << 14;
+
+type Object<'py> = Bound<'py, PyAny>;
+/// A value, with its key if it is in a mapping.
+type Entry<'py> = (Option<Object<'py>>, Object<'py>);
+
 impl<'py> Source<'py> {
     /// Any value.
-    pub fn of(value: &Bound<'py, PyAny>) -> PyResult<Self> {
-        let mut encoder = Encoder { json: Vec::with_capacity(1 << 12), nodes: Vec::new() };
-        encoder.value(value.clone(), None, 0)?;
+    pub fn of(value: &Object<'py>) -> PyResult<Self> {
+        let json = Vec::with_capacity(1 << 12);
+        let mut encoder = Encoder { json, nodes: Vec::new(), open: Vec::new() };
+        encoder.value((None, value.clone()))?;
+        while let Some(open) = encoder.open.last_mut() {
+            let (at, closer) = (open.node, open.closer);
+            if let Some(entry) = open.rest.next() {
+                encoder.json.extend((encoder.nodes.len() > at + 1).then_some(b','));
+                encoder.value(entry)?;
+            } else {
+                encoder.open.pop();
+                encoder.json.push(closer);
+                encoder.end(at);
+            }
+        }
         let json = String::from_utf8(encoder.json).expect("only strings were written");
-        Ok(Self { json, nodes: encoder.nodes })
+        Ok(Self { json: json.into(), nodes: encoder.nodes })
     }
 }
 
 struct Encoder<'py> {
     json: Vec<u8>,
     nodes: Vec<Node<'py>>,
+    /// The lists and mappings that are being written, outermost first.
+    open: Vec<Open<'py>>,
+}
+
+struct Open<'py> {
+    node: usize,
+    /// A copy: describing an object runs Python code, during which another thread may resize it.
+    rest: std::vec::IntoIter<Entry<'py>>,
+    closer: u8,
 }
 
 impl<'py> Encoder<'py> {
-    fn value(
-        &mut self,
-        object: Bound<'py, PyAny>,
-        key: Option<Bound<'py, PyAny>>,
-        depth: usize,
-    ) -> PyResult<()> {
-        if depth > MAX_DEPTH {
+    /// Writes a scalar, or opens a list or a mapping.
+    fn value(&mut self, (key, object): Entry<'py>) -> PyResult<()> {
+        if self.open.len() > MAX_DEPTH {
             return Err(RequestError::new_err(format!(
                 "the request holds itself, or nests deeper than the limit of {MAX_DEPTH} levels"
             )));
@@ -42,31 +66,49 @@ impl<'py> Encoder<'py> {
         if self.json.len() > MAX_BYTES {
             return Err(RequestError::new_err(WireError::TooLarge.to_string()));
         }
+        if self.nodes.len() % SIGNAL_CHECK == SIGNAL_CHECK - 1 {
+            object.py().check_signals()?;
+        }
+        if let Some(key) = &key {
+            match key.cast::<PyString>() {
+                Ok(name) => self.serialize(&name.to_string_lossy()),
+                Err(_) => self.serialize(&key.str()?.to_string_lossy()),
+            }
+            self.json.push(b':');
+        }
         let (at, start) = (self.nodes.len(), self.json.len());
-        let shape = Shape::Scalar;
-        self.nodes.push(Node { object: object.clone(), key, span: 0..0, end: 0, shape });
-        let shape = match self.built_in(&object, depth)? {
+        let shape = match self.built_in(&object)? {
             Some(shape) => shape,
-            None => self.described(&object, depth)?,
+            None => self.described(&object)?,
         };
-        let end = self.nodes.len();
-        let node = &mut self.nodes[at];
-        (node.span, node.end, node.shape) = (start..self.json.len(), end, shape);
+        self.nodes.push(Node { object, key, span: start..start, end: 0, shape });
+        self.end(at);
         Ok(())
     }
 
-    /// Writes the object if its type is one of Python's own.
-    fn built_in(&mut self, object: &Bound<'py, PyAny>, depth: usize) -> PyResult<Option<Shape>> {
+    /// Ends the node after what has been written.
+    fn end(&mut self, at: usize) {
+        (self.nodes[at].span.end, self.nodes[at].end) = (self.json.len(), self.nodes.len());
+    }
+
+    fn open(&mut self, [opener, closer]: [u8; 2], entries: impl Iterator<Item = Entry<'py>>) {
+        self.json.push(opener);
+        let rest = entries.collect::<Vec<_>>().into_iter();
+        self.open.push(Open { node: self.nodes.len(), rest, closer });
+    }
+
+    /// Writes or opens the object if its type is one of Python's own.
+    fn built_in(&mut self, object: &Object<'py>) -> PyResult<Option<Shape>> {
         if let Ok(text) = object.cast::<PyString>() {
             self.string(text)?;
         } else if let Ok(dict) = object.cast_exact::<PyDict>() {
-            self.members(dict, depth)?;
+            self.open(*b"{}", dict.iter().map(|(key, value)| (Some(key), value)));
             return Ok(Some(Shape::Dict));
         } else if let Ok(list) = object.cast_exact::<PyList>() {
-            self.items(list.iter(), depth)?;
+            self.open(*b"[]", list.iter().map(|item| (None, item)));
             return Ok(Some(Shape::List));
         } else if let Ok(tuple) = object.cast::<PyTuple>() {
-            self.items(tuple.iter(), depth)?;
+            self.open(*b"[]", tuple.iter().map(|item| (None, item)));
             return Ok(Some(Shape::Items));
         } else if object.is_none() {
             self.json.extend(b"null");
@@ -94,11 +136,11 @@ impl<'py> Encoder<'py> {
     }
 
     /// Writes an object of another type, as `ctxpress._objects` describes it.
-    fn described(&mut self, object: &Bound<'py, PyAny>, depth: usize) -> PyResult<Shape> {
+    fn described(&mut self, object: &Object<'py>) -> PyResult<Shape> {
         static DESCRIBE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let describe = DESCRIBE.import(object.py(), "ctxpress._objects", "describe")?;
         let description = describe.call1((object,))?;
-        Ok(match self.built_in(&description, depth)? {
+        Ok(match self.built_in(&description)? {
             Some(Shape::Dict) => Shape::Fields,
             Some(Shape::List) => Shape::Items,
             Some(_) => Shape::Foreign,
@@ -109,36 +151,6 @@ impl<'py> Encoder<'py> {
                 Shape::Foreign
             }
         })
-    }
-
-    fn members(&mut self, dict: &Bound<'py, PyDict>, depth: usize) -> PyResult<()> {
-        self.json.push(b'{');
-        // Describing an object runs Python code, during which another thread may resize the dict.
-        for (index, (key, value)) in dict.iter().collect::<Vec<_>>().into_iter().enumerate() {
-            self.json.extend((index > 0).then_some(b','));
-            match key.cast::<PyString>() {
-                Ok(name) => self.serialize(&name.to_string_lossy()),
-                Err(_) => self.serialize(&key.str()?.to_string_lossy()),
-            }
-            self.json.push(b':');
-            self.value(value, Some(key), depth + 1)?;
-        }
-        self.json.push(b'}');
-        Ok(())
-    }
-
-    fn items(
-        &mut self,
-        items: impl Iterator<Item = Bound<'py, PyAny>>,
-        depth: usize,
-    ) -> PyResult<()> {
-        self.json.push(b'[');
-        for (index, item) in items.enumerate() {
-            self.json.extend((index > 0).then_some(b','));
-            self.value(item, None, depth + 1)?;
-        }
-        self.json.push(b']');
-        Ok(())
     }
 
     fn string(&mut self, text: &Bound<'py, PyString>) -> PyResult<()> {

@@ -8,6 +8,7 @@ mod encode;
 mod rebuild;
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
@@ -20,7 +21,8 @@ use crate::errors::{ConfigError, RequestError};
 
 /// A value as JSON, and the way back to its objects.
 pub struct Source<'py> {
-    pub json: String,
+    /// Shared with the thread that works on it.
+    pub json: Arc<String>,
     /// Each value ahead of those that it holds.
     nodes: Vec<Node<'py>>,
 }
@@ -63,7 +65,7 @@ impl<'py> Source<'py> {
         let json = text.ok_or_else(|| RequestError::new_err("JSON text must be valid UTF-8"))?;
         let (object, span) = (request.clone(), 0..json.len());
         let node = Node { object, key: None, span, end: 1, shape: Shape::Text };
-        Self { json: json.to_owned(), nodes: vec![node] }.checked()
+        Self { json: json.to_owned().into(), nodes: vec![node] }.checked()
     }
 
     fn checked(self) -> PyResult<Self> {
@@ -72,7 +74,11 @@ impl<'py> Source<'py> {
         if opens && root.shape != Shape::Foreign {
             return Ok(self);
         }
-        let hint = if root.shape == Shape::Text { "; put plain text in a list" } else { "" };
+        let hint = if root.shape == Shape::Text {
+            "; for plain text, call compress_text or put it in a list"
+        } else {
+            ""
+        };
         Err(PyTypeError::new_err(format!(
             "messages must be a list, a request body or the JSON of one, not this {}{hint}",
             root.object.get_type().name()?
@@ -88,6 +94,13 @@ impl<'py> Source<'py> {
     fn text(&self, at: usize) -> &str {
         &self.json[self.nodes[at].span.clone()]
     }
+}
+
+/// Copies of these strings, and how many bytes they have.
+pub fn strings(texts: &[Bound<'_, PyString>]) -> (Vec<String>, usize) {
+    let texts: Vec<String> = texts.iter().map(|text| text.to_string_lossy().into()).collect();
+    let bytes = texts.iter().map(String::len).sum();
+    (texts, bytes)
 }
 
 /// Reads a dict of settings. An error names the key.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fmt;
+use std::ops::Range;
 
 use ctxpress::Compressed;
 use pyo3::prelude::*;
@@ -17,7 +18,7 @@ type Object<'py> = Bound<'py, PyAny>;
 impl<'py> Source<'py> {
     /// The compressed request, in the types that came in.
     pub fn rebuild(&self, compressed: &Compressed) -> PyResult<Object<'py>> {
-        self.patched(0, &compressed.request, Some(compressed))
+        self.patched(0, &compressed.request, &compressed.removed)
     }
 
     /// The request as it came in.
@@ -26,22 +27,33 @@ impl<'py> Source<'py> {
     }
 
     /// Dicts and lists are new, so that a caller who edits the output does not edit the input.
-    fn copied(&self, at: usize) -> PyResult<Object<'py>> {
-        match self.nodes[at].shape {
-            Shape::Dict => self.assembled(at, self.children(at).map(|child| self.copied(child))),
-            Shape::List => self.listed(at, self.children(at).map(|child| self.copied(child))),
-            _ => Ok(self.nodes[at].object.clone()),
+    fn copied(&self, root: usize) -> PyResult<Object<'py>> {
+        // The copies that are being filled, each with the node at which it ends.
+        let mut open: Vec<(usize, Object<'py>)> = Vec::new();
+        let mut at = root;
+        loop {
+            let node = &self.nodes[at];
+            let (copy, next) = match node.shape {
+                Shape::Dict => (PyDict::new(node.object.py()).into_any(), at + 1),
+                Shape::List => (PyList::empty(node.object.py()).into_any(), at + 1),
+                _ => (node.object.clone(), node.end),
+            };
+            while open.pop_if(|(end, _)| *end <= at).is_some() {}
+            match (open.last(), &node.key) {
+                (Some((_, dict)), Some(key)) => dict.set_item(key, &copy)?,
+                (Some((_, list)), None) => list.cast::<PyList>()?.append(&copy)?,
+                (None, _) => {}
+            }
+            open.push((node.end, copy));
+            if next == self.nodes[root].end {
+                return Ok(open.swap_remove(0).1);
+            }
+            at = next;
         }
     }
 
-    /// The node's object, changed to match `json`. `outermost` is set down to the first list that
-    /// changed, which is the message list.
-    fn patched(
-        &self,
-        at: usize,
-        json: &str,
-        outermost: Option<&Compressed>,
-    ) -> PyResult<Object<'py>> {
+    /// The node's object, changed to match `json`, which lacks the `removed` bytes of the source.
+    fn patched(&self, at: usize, json: &str, removed: &[Range<usize>]) -> PyResult<Object<'py>> {
         let node = &self.nodes[at];
         let py = node.object.py();
         match node.shape {
@@ -54,13 +66,13 @@ impl<'py> Source<'py> {
             Shape::Dict | Shape::Fields => match self.same_members(at, json) {
                 Some(values) => {
                     let pairs = self.children(at).zip(values);
-                    self.assembled(at, pairs.map(|(at, json)| self.patched(at, json, outermost)))
+                    self.assembled(at, pairs.map(|(at, json)| self.patched(at, json, removed)))
                 }
                 None => self.parsed(at, json),
             },
-            Shape::List | Shape::Items => match self.matched_items(at, json, outermost) {
+            Shape::List | Shape::Items => match self.matched_items(at, json, removed) {
                 Some(pairs) => {
-                    self.listed(at, pairs.iter().map(|(at, json)| self.patched(*at, json, None)))
+                    self.listed(at, pairs.iter().map(|(at, json)| self.patched(*at, json, removed)))
                 }
                 None => self.parsed(at, json),
             },
@@ -84,21 +96,15 @@ impl<'py> Source<'py> {
         &self,
         at: usize,
         json: &'j str,
-        outermost: Option<&Compressed>,
+        removed: &[Range<usize>],
     ) -> Option<Vec<(usize, &'j str)>> {
-        let (items, children) = (items(json)?, self.children(at).collect::<Vec<_>>());
-        if items.len() == children.len() {
-            return Some(children.into_iter().zip(items).collect());
-        }
-        if let Some(Compressed { kept_messages, stats, .. }) = outermost
-            && (stats.turns_before, kept_messages.len()) == (children.len(), items.len())
-        {
-            return Some(kept_messages.iter().map(|&kept| children[kept]).zip(items).collect());
-        }
-        // Stale thinking blocks were removed, and those around them are as they were.
-        let mut rest = children.into_iter();
-        let origin = |item| Some((rest.find(|&child| self.text(child) == item)?, item));
-        items.into_iter().map(origin).collect()
+        let stays = |child: &usize| {
+            let start = self.nodes[*child].span.start;
+            let next = removed.partition_point(|span| span.end <= start);
+            removed.get(next).is_none_or(|span| start < span.start)
+        };
+        let (items, children) = (items(json)?, self.children(at).filter(stays).collect::<Vec<_>>());
+        (items.len() == children.len()).then(|| children.into_iter().zip(items).collect())
     }
 
     /// A mapping or object like the node's, with a value for each of its children.

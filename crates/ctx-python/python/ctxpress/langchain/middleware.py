@@ -5,18 +5,26 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from langchain.agents.middleware import AgentMiddleware, ModelRequest, ModelResponse
+from langchain_core.tools import StructuredTool
 from langchain_core.utils.function_calling import convert_to_openai_tool
 
 from ctxpress import ContextManager
+from ctxpress.recall import DESCRIPTION, NAME, PLACEHOLDER, input_schema
 
 Request = ModelRequest[Any]
 Response = ModelResponse[Any]
 
 
 class CompressionMiddleware(AgentMiddleware[Any, Any]):
-    """Compresses what each model call is sent. The agent's own state keeps the whole history."""
+    """Compresses what each model call is sent. The agent's own state keeps the whole history.
 
-    def __init__(self, manager: ContextManager | None = None, **options: Any) -> None:
+    `recall` gives the agent a tool that gets back what was removed.
+    """
+
+    def __init__(
+        self, manager: ContextManager | None = None, *, recall: bool = False, **options: Any
+    ) -> None:
+        self.tools = [_recall_tool()] if recall else []
         self.manager = manager or ContextManager(cache="stable")
         self.options = options
 
@@ -39,3 +47,9 @@ class CompressionMiddleware(AgentMiddleware[Any, Any]):
             "messages": request.messages,
         }
         return request.override(messages=self.manager.compress(body, **self.options)["messages"])
+
+
+def _recall_tool() -> StructuredTool:
+    return StructuredTool(
+        name=NAME, description=DESCRIPTION, args_schema=input_schema(), func=lambda **_: PLACEHOLDER
+    )

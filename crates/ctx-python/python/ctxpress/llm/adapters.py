@@ -1,6 +1,7 @@
 """The built-in back ends. They speak HTTP themselves, or go through a client that you pass."""
 
 from abc import abstractmethod
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -44,7 +45,25 @@ class _Provider(LLMBackend):
 
     @abstractmethod
     def _post(self, body: dict[str, Any]) -> Any:
-        """Sends the provider's request body through `client`, and returns its reply."""
+        """Sends the provider's request body through `client`, and returns its reply as JSON."""
+
+
+def _text(reply: Any, *path: str | int) -> str | None:
+    """The string at this path of attributes, keys and positions, if there is one.
+
+    A client's reply may be an SDK's model, a dict, or any object with the SDK's attributes.
+    """
+    value = _at(reply, *path)
+    return value if isinstance(value, str) else None
+
+
+def _at(value: Any, *path: str | int) -> Any:
+    for step in path:
+        if isinstance(step, int):
+            value = value[step] if isinstance(value, Sequence) and value else None
+        else:
+            value = value.get(step) if isinstance(value, Mapping) else getattr(value, step, None)
+    return value
 
 
 class OpenAIBackend(_Provider):
@@ -55,7 +74,7 @@ class OpenAIBackend(_Provider):
     def __init__(
         self,
         client: Any = None,
-        model: str = "gpt-4o-mini",
+        model: str = "gpt-5.4-mini",
         *,
         api_key: str | None = None,
         base_url: str | None = None,
@@ -64,7 +83,10 @@ class OpenAIBackend(_Provider):
         super().__init__(model, client, base_url, api_key, timeout)
 
     def _post(self, body: dict[str, Any]) -> Any:
-        return self.client.chat.completions.create(**body)
+        choice = _at(self.client.chat.completions.create(**body), "choices", 0)
+        message = {key: _text(choice, "message", key) for key in ("content", "refusal")}
+        finish = _text(choice, "finish_reason") or "stop"
+        return {"choices": [{"message": message, "finish_reason": finish}]}
 
 
 class OpenAICompatibleBackend(OpenAIBackend):
@@ -100,7 +122,9 @@ class AnthropicBackend(_Provider):
         super().__init__(model, client, base_url, api_key, timeout)
 
     def _post(self, body: dict[str, Any]) -> Any:
-        return self.client.messages.create(**body)
+        reply = self.client.messages.create(**body)
+        content = [{"text": _text(block, "text")} for block in _at(reply, "content") or ()]
+        return {"content": content, "stop_reason": _text(reply, "stop_reason") or "end_turn"}
 
 
 class ClaudeBackend(AnthropicBackend):
@@ -128,9 +152,10 @@ class GeminiBackend(_Provider):
         client: Any = None,
         timeout: float = _TIMEOUT,
     ) -> None:
+        self._is_model = model is not None and not isinstance(model, str)
         if isinstance(model, str):
             model_name = model
-        elif model is not None:
+        elif self._is_model:
             client = model
         super().__init__(model_name, client, base_url, api_key, timeout)
 
@@ -138,15 +163,18 @@ class GeminiBackend(_Provider):
         instruction = body["systemInstruction"]["parts"][0]["text"]
         prompt = body["contents"][0]["parts"][0]["text"]
         config = {"max_output_tokens": body["generationConfig"]["maxOutputTokens"]}
-        if hasattr(self.client, "models"):
+        if self._is_model or not hasattr(self.client, "models"):
+            # A `GenerativeModel` takes no instruction with a call.
+            reply = self.client.generate_content([instruction, prompt], generation_config=config)
+        else:
             config["system_instruction"] = instruction
             generate = self.client.models.generate_content
             reply = generate(model=self.model, contents=prompt, config=config)
-            return reply.model_dump(mode="json", by_alias=True, exclude_none=True)
-        # A `GenerativeModel` takes no instruction with a call.
-        reply = self.client.generate_content([instruction, prompt], generation_config=config)
-        content = {"parts": [{"text": reply.text}]}
-        finish = reply.candidates[0].finish_reason.name
+        reason = _at(reply, "candidates", 0, "finish_reason")
+        refusal = _text(reply, "prompt_feedback", "block_reason")
+        finish = _text(reason, "name") or _text(reason) or refusal or "STOP"
+        # Asking an unfinished reply for its text may raise.
+        content = {"parts": [{"text": _text(reply, "text")}] if finish == "STOP" else []}
         return {"candidates": [{"content": content, "finishReason": finish}]}
 
 
@@ -166,4 +194,6 @@ class OllamaBackend(_Provider):
         super().__init__(model, client, host, None, timeout)
 
     def _post(self, body: dict[str, Any]) -> Any:
-        return self.client.chat(**{key: body[key] for key in ("model", "messages", "options")})
+        reply = self.client.chat(**{key: body[key] for key in ("model", "messages", "options")})
+        message = {"content": _text(reply, "message", "content")}
+        return {"message": message, "done_reason": _text(reply, "done_reason") or "stop"}
