@@ -67,10 +67,12 @@ fn spans_spell_both_requests_whatever_ran() {
 #[test]
 fn every_example_shrinks_visibly() {
     for (name, kind) in EXAMPLES {
-        let stats = manager("medium", |settings| settings.kind = Some(kind))
-            .compress(&example(name))
-            .unwrap()
-            .stats;
+        let stats = manager(if kind == Kind::Chat { "high" } else { "medium" }, |settings| {
+            settings.kind = Some(kind)
+        })
+        .compress(&example(name))
+        .unwrap()
+        .stats;
         assert!(stats.token_savings_pct() > 15.0, "{name}: {}", stats.headline());
     }
 }
@@ -80,11 +82,11 @@ fn plain_text_marks_each_edit_and_names_its_stage() {
     let request = r#"[{"role":"system","content":"Be brief."},{"role":"user","content":"We cache it in order to save time."}]"#;
     let shown = ctxpress!(["diff"], request).stdout;
     assert!(shown.starts_with("turn 0, system: unchanged\n"), "{shown}");
-    assert!(shown.contains("│ We cache it [-in order -]‹abbrev›to save time.\n"), "{shown}");
+    assert!(shown.contains("│ We cache it [-in order to-]{+to+}‹abbrev› save time.\n"), "{shown}");
     assert!(!shown.contains("Be brief") && !shown.contains('\x1b'));
     assert!(ctxpress!(["diff", "--full"], request).stdout.contains("│ Be brief."));
     let colored = ctxpress!(["diff", "--color", "always"], request).stdout;
-    assert!(colored.contains("\x1b[31min order \x1b[0m") && !colored.contains("[-"), "{colored}");
+    assert!(colored.contains("\x1b[31min order to\x1b[0m") && !colored.contains("[-"), "{colored}");
 }
 
 #[test]

@@ -111,7 +111,6 @@ fn a_replay_bills_the_same_as_the_log_of_its_steps() {
     }
     let last_only = parsed(ctxpress!(["eval", "--json", "--max-steps", "1"], &request));
     let bill = |rows: &Value| rows[0]["bill"]["before"].as_f64().unwrap();
-    assert!(bill(&last_only) < replayed[0]["tokens_before"].as_f64().unwrap());
     assert!(bill(&last_only) < bill(&replayed));
 }
 

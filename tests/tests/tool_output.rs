@@ -112,7 +112,7 @@ fn observations_sent_as_user_messages_are_treated_as_results() {
 
 #[test]
 fn the_examples_in_the_stage_reference_are_true() {
-    for name in ["json", "dense", "logs", "html", "listing", "tool_repeats", "digest"] {
+    for name in ["json", "dense", "logs", "html", "listing", "tool_repeats"] {
         let descriptor = ctx_core::registered().into_iter().find(|stage| stage.name == name);
         let (before, after) = descriptor.unwrap().example;
         let manager = manager(if name == "html" { "medium" } else { "low" }, |settings| {

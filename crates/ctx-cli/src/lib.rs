@@ -16,6 +16,7 @@ mod mcp;
 mod options;
 #[cfg(feature = "proxy")]
 mod proxy;
+mod recall;
 #[cfg(all(feature = "mcp", feature = "proxy"))]
 mod run;
 #[cfg(any(feature = "llm", feature = "proxy"))]
@@ -62,6 +63,8 @@ enum Command {
     /// Offer the recall tool to an MCP client, over standard input and output
     #[cfg(feature = "mcp")]
     Mcp,
+    /// Print the text behind a marker, from the original request
+    Recall(recall::Args),
     /// List the stages, or print the resolved pipeline
     Stages(inspect::StagesArgs),
     /// Show what each preset would save
@@ -120,6 +123,7 @@ fn dispatch(command: Command) -> anyhow::Result<u8> {
         Command::Proxy(args) => proxy::run(&args),
         #[cfg(feature = "mcp")]
         Command::Mcp => mcp::run(),
+        Command::Recall(args) => recall::run(&args),
         Command::Stages(args) => inspect::stages(&args),
         Command::Compare(args) => inspect::compare(&args),
         Command::Cost(args) => inspect::cost(&args),

@@ -27,7 +27,9 @@ pub fn echoes_call(part: &Part, range: Range<usize>) -> bool {
     let Some(call) = part.output.as_ref().and_then(|output| output.call.as_ref()) else {
         return false;
     };
-    let lines = gutter::contents(part, range.clone()).collect::<Vec<_>>().join("\n");
+    let Some(lines) = gutter::contents_in(part, range.clone()).map(|it| it.join("\n")) else {
+        return false;
+    };
     !part.text.has_marker(range)
         && written_texts(call).iter().any(|(_, text)| text.contains(&lines))
 }

@@ -168,10 +168,15 @@ fn find_lines(text: &Text, mut gutters: &[Gutter]) -> Vec<Line> {
     lines
 }
 
-/// What the file has in the lines that this range touches.
-pub fn contents(part: &Part, range: Range<usize>) -> impl Iterator<Item = &str> {
+/// What the file has in each line of a result.
+pub fn contents(part: &Part) -> impl Iterator<Item = &str> {
+    lines(part).iter().map(|line| &part.text[line.content.clone()])
+}
+
+/// The same for a range from the start of a line to the end of one's content. `None` for any other.
+pub fn contents_in(part: &Part, range: Range<usize>) -> Option<Vec<&str>> {
     let lines = lines(part);
-    let from = lines.partition_point(|line| line.range.end <= range.start);
-    let touched = lines[from..].iter().take_while(move |line| line.range.start < range.end);
-    touched.map(|line| &part.text[line.content.clone()])
+    let first = lines.binary_search_by_key(&range.start, |line| line.range.start).ok()?;
+    let last = lines.binary_search_by_key(&range.end, |line| line.content.end).ok()?;
+    Some(lines.get(first..=last)?.iter().map(|line| &part.text[line.content.clone()]).collect())
 }

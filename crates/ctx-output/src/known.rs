@@ -1,6 +1,5 @@
 //! The names that the agent can still see, against which a line's worth is judged.
 
-use std::collections::hash_map::Entry;
 use std::hash::BuildHasher;
 
 use ctx_text::scan::{Lanes, any_of, between, marks};
@@ -23,14 +22,16 @@ impl Known {
         }
     }
 
-    /// The names in a text that nothing shows yet, in order and each once. They are known from now on.
-    pub fn take_new<'t>(&mut self, text: &'t str) -> Vec<&'t str> {
-        let mut is_new = |name: &[u8]| match self.names.entry(FxBuildHasher.hash_one(name)) {
-            Entry::Vacant(entry) => !*entry.insert(false),
-            Entry::Occupied(_) => false,
-        };
-        let new = names(text).filter(|(name, _)| is_new(name));
-        new.filter_map(|(name, _)| str::from_utf8(name).ok()).collect()
+    /// Each occurrence of a name in the text that nothing shows yet.
+    pub fn unseen<'t>(&self, text: &'t str) -> impl Iterator<Item = &'t str> {
+        let is_new = |name: &[u8]| !self.names.contains_key(&FxBuildHasher.hash_one(name));
+        let new = names(text).filter(move |(name, _)| is_new(name));
+        new.filter_map(|(name, _)| str::from_utf8(name).ok())
+    }
+
+    /// Records one name that [`unseen`](Self::unseen) gave.
+    pub fn learn_name(&mut self, name: &str) {
+        self.names.entry(FxBuildHasher.hash_one(name.as_bytes())).or_default();
     }
 
     /// Whether a text has a name that the user or a call used.

@@ -15,6 +15,7 @@ use ctx_stage_lexical as _;
 use ctx_stage_listing as _;
 use ctx_stage_logs as _;
 use ctx_stage_number_normalize as _;
+use ctx_stage_oversized as _;
 use ctx_stage_recency as _;
 use ctx_stage_repetition as _;
 use ctx_stage_resolution as _;

@@ -24,6 +24,9 @@ pub struct Compressed {
     pub before: Vec<Turn>,
     /// The turns that go out. [`Turn::origin`] is a position in `before`.
     pub after: Vec<Turn>,
+    /// In stable mode, each earlier request of the conversation that went past this turn of `before`
+    /// was sent as the start of `after`.
+    pub stable_since: Option<usize>,
     /// Each edit. Those to one part are in the order in which they were made.
     pub changes: Vec<Change>,
 }

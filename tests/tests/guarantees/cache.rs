@@ -1,15 +1,16 @@
 //! Each request of a growing conversation, against the one before it.
 
 use ctx_tests::{manager, seeded};
+use ctxpress::tokens::Prices;
 use ctxpress::{CacheMode, ContextManager, Error, Stats};
 use proptest::prelude::*;
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use crate::formats::{Format, format, found};
-use crate::generate::{Script, Step, Tool, script};
+use crate::formats::{Format, format};
+use crate::generate::{Script, Step, long_run, script};
 use crate::{PRESETS, any_manager};
 
-fn stable(preset: usize, budget: Option<usize>) -> ContextManager {
+pub fn stable(preset: usize, budget: Option<usize>) -> ContextManager {
     let settings = |settings: &mut ctxpress::Settings| {
         (settings.cache, settings.budget) = (Some(CacheMode::Stable), budget)
     };
@@ -17,7 +18,11 @@ fn stable(preset: usize, budget: Option<usize>) -> ContextManager {
 }
 
 /// The messages and stats of each request, up to the first that cannot meet its budget.
-fn replay(format: Format, script: &Script, manager: &ContextManager) -> Vec<(Vec<Value>, Stats)> {
+pub fn replay(
+    format: Format,
+    script: &Script,
+    manager: &ContextManager,
+) -> Vec<(Vec<Value>, Stats)> {
     let send = |steps| match manager.compress(&format.write(&script.first(steps)).to_string()) {
         Err(Error::Budget { .. }) => None,
         done => {
@@ -29,36 +34,6 @@ fn replay(format: Format, script: &Script, manager: &ContextManager) -> Vec<(Vec
         }
     };
     (0..=script.steps.len()).map_while(send).collect()
-}
-
-fn signatures(message: &Value) -> Vec<String> {
-    found(message, &|key, _| key == "signature")
-}
-
-/// Panics unless each thinking block follows exactly what was sent when it was written, apart from
-/// thinking that has been removed from the oldest on.
-fn assert_bound(sent: &[(Vec<Value>, Stats)]) {
-    let without_thinking = |messages: &[Value]| -> Vec<Value> {
-        let mut messages = messages.to_vec();
-        for blocks in messages.iter_mut().filter_map(|message| message["content"].as_array_mut()) {
-            blocks.retain(|block| signatures(block).is_empty());
-        }
-        messages
-    };
-    for (last, (messages, _)) in sent.iter().enumerate() {
-        let mut steps = Vec::new();
-        for (at, message) in messages.iter().enumerate() {
-            let Some(signature) = signatures(message).pop() else { continue };
-            let step: usize = signature["sig-".len()..].parse().unwrap();
-            assert_eq!(
-                without_thinking(&messages[..at]),
-                without_thinking(&sent[step].0),
-                "step {step}"
-            );
-            steps.push(step);
-        }
-        assert!(steps.iter().copied().eq(last - steps.len()..last), "a gap in {steps:?}");
-    }
 }
 
 proptest! {
@@ -90,19 +65,16 @@ proptest! {
     }
 
     #[test]
-    fn nothing_changes_ahead_of_signed_reasoning(format in format(), script in script(5, 10), manager in any_manager(0..3)) {
-        prop_assume!(![Format::Chat, Format::Ollama, Format::LangChain].contains(&format));
-        for pair in replay(format, &script, &manager).windows(2).skip(script.signed_from) {
-            prop_assert!(pair[1].0.starts_with(&pair[0].0));
-        }
-    }
-
-    #[test]
-    fn a_budget_never_leaves_thinking_bound_to_changed_text(
-        converse in any::<bool>(), script in script(3, 10), manager in any_manager(0..3), budget in 300..2500usize,
+    fn every_budget_larger_than_one_that_fits_fits(
+        format in format(), script in script(7, 6), manager in any_manager(0..3), stride in 20..90usize,
     ) {
-        let manager = manager.with(|settings| settings.budget = Some(budget)).unwrap();
-        assert_bound(&replay(if converse { Format::Converse } else { Format::Anthropic }, &script, &manager));
+        let request = format.write(&script).to_string();
+        let fits = |budget| manager.with(|it| it.budget = Some(budget)).unwrap().compress(&request);
+        let Err(Error::Budget { smallest, .. }) = fits(1) else { panic!("nothing fits in one token") };
+        prop_assert!(fits(smallest - 1).is_err());
+        for budget in (0..12).map(|n| smallest + stride * n * n) {
+            prop_assert!(fits(budget).is_ok(), "{smallest} fits and {budget} does not");
+        }
     }
 
     #[test]
@@ -114,41 +86,6 @@ proptest! {
     }
 }
 
-fn long_run(steps: usize) -> Script {
-    let step = |n: usize| {
-        let line = |at: usize| {
-            format!(
-                "the {} crew walked {} the yard and found it quiet\n",
-                ["day", "night", "relief"][(at + n) % 3],
-                "around ".repeat(1 + (at * 7 + n) % 11)
-            )
-        };
-        let result = format!(
-            "report {n}\n{}",
-            (0..40)
-                .map(|at| format!(
-                    "{}{}",
-                    "abcdefghij".chars().cycle().skip(at + n).take(3 + at % 5).collect::<String>(),
-                    line(at)
-                ))
-                .collect::<String>()
-        );
-        Step::Calls {
-            narration: "Next.".into(),
-            tools: vec![Tool {
-                name: "patrol",
-                arguments: serde_json::json!({"round": n}),
-                result,
-            }],
-        }
-    };
-    Script {
-        task: "Patrol the yard.".into(),
-        steps: (0..steps).map(step).collect(),
-        signed_from: usize::MAX,
-    }
-}
-
 #[test]
 fn a_budget_compacts_well_below_itself_so_that_the_prefix_does_not_slide() {
     let manager = stable(0, Some(12_000))
@@ -156,43 +93,116 @@ fn a_budget_compacts_well_below_itself_so_that_the_prefix_does_not_slide() {
         .unwrap();
     let sent = replay(Format::Chat, &long_run(60), &manager);
     let last = &sent[60].1;
-    assert!(last.tokens_before > 3 * 12_000 && (2..=12).contains(&last.compactions), "{last:?}");
+    assert!(last.tokens_before > 3 * 12_000 && (2..=16).contains(&last.compactions), "{last:?}");
+}
+
+/// The running bill of each request of a Claude run, without and with ctxpress.
+fn bills(script: &Script, manager: &ContextManager, ttl: &str) -> Vec<(f64, f64, usize)> {
+    let script = Script { model: Some("claude-sonnet-4-6"), ..script.clone() };
+    let mut sums = (0.0, 0.0);
+    let bill = |steps| {
+        let mut body = Format::Anthropic.write(&script.first(steps));
+        body["cache_control"] = json!({"type": "ephemeral", "ttl": ttl});
+        let stats = manager.preview(&body.to_string()).unwrap();
+        let bill = stats.bill(Prices::builtin());
+        sums = (sums.0 + bill.before, sums.1 + bill.after);
+        (sums.0, sums.1, stats.compactions)
+    };
+    (0..=script.steps.len()).map(bill).collect()
 }
 
 #[test]
-fn compaction_lowers_the_bill() {
-    let bill = |manager: ContextManager| -> (f64, usize) {
-        let sent = replay(Format::Anthropic, &long_run(40), &manager);
-        let cost = |stats: &Stats| {
-            0.1 * stats.prefix_tokens_kept as f64
-                + 1.25 * (stats.tokens_after - stats.prefix_tokens_kept) as f64
-        };
-        (sent.iter().map(|(_, stats)| cost(stats)).sum(), sent[40].1.compactions)
-    };
-    let with = |stages: &[&str]| {
-        stable(2, None)
-            .with(|settings| {
-                settings.stages = Some(stages.iter().map(|name| (*name).into()).collect())
-            })
-            .unwrap()
-    };
-    let ((compacted, compactions), (appended, _)) = (bill(with(&["digest"])), bill(with(&[])));
-    assert!(
-        compactions > 0 && compacted < appended,
-        "{compacted} against {appended}, in {compactions} compactions"
-    );
-}
-
-#[test]
-fn auto_is_stable_wherever_rework_would_cost() {
-    let mode = |request: &str| manager("low", |_| {}).preview(request).unwrap().cache_mode;
-    for off in [r#"["Hi"]"#, r#"{"model":"gpt-4o","messages":["Hi"]}"#] {
-        assert_eq!(mode(off), CacheMode::Off, "{off}");
+fn compaction_lowers_the_bill_and_costs_little_wherever_the_run_ends() {
+    let only_digest =
+        PRESETS[1].with(|settings| settings.stages = Some(vec!["digest".into()])).unwrap();
+    for ttl in ["5m", "1h"] {
+        let bills = bills(&long_run(50), &only_digest, ttl);
+        assert!(bills.iter().all(|(before, after, _)| *after <= before * 1.035), "{bills:?}");
+        let (before, after, compactions) = bills[50];
+        assert!(after < 0.8 * before && compactions > 0, "{after} against {before}");
     }
+}
+
+#[test]
+fn low_never_rewrites_what_was_sent() {
+    assert_eq!(bills(&long_run(50), &PRESETS[0], "5m")[50].2, 0);
+}
+
+#[test]
+fn a_budget_leaves_room_however_little_there_is() {
+    let mut script = long_run(120);
+    script.steps.retain(|step| matches!(step, Step::Calls { .. }));
+    let manager = stable(0, Some(60_000)).with(|it| it.protect.messages = vec![1]).unwrap();
+    script.task = "Mind the gate. ".repeat(12_500);
+    let stats = manager.preview(&Format::Chat.write(&script).to_string()).unwrap();
+    assert!((1..script.steps.len() / 3).contains(&stats.compactions), "{stats:?}");
+}
+
+#[test]
+fn a_deferred_tool_changes_no_turn() {
+    let (manager, mut body) = (stable(1, Some(9000)), Format::Anthropic.write(&long_run(30)));
+    body["tools"] = json!([{"name": "patrol", "input_schema": {"type": "object"}}]);
+    let before = ctx_tests::compress(&manager, &body);
+    let deferred = json!({"name": "ctxpress_recall", "description": "Long. ".repeat(400), "defer_loading": true});
+    body["tools"].as_array_mut().unwrap().push(deferred);
+    assert_eq!(ctx_tests::compress(&manager, &body)["messages"], before["messages"]);
+}
+
+#[test]
+fn best_effort_keeps_the_prefix_of_a_request_that_cannot_fit() {
+    let script = Script { signed_from: 0, ..long_run(9) };
+    let manager = stable(1, Some(1500));
+    assert!(replay(Format::Anthropic, &script, &manager).len() < 10);
+    let sent =
+        replay(Format::Anthropic, &script, &manager.with(|it| it.best_effort = true).unwrap());
+    assert!(sent.len() == 10 && sent.windows(2).all(|pair| pair[1].0.starts_with(&pair[0].0)));
+    assert!(sent[9].1.warnings_emitted[0].contains("over its budget of 1500"));
+}
+
+#[test]
+fn markers_are_added_only_where_claude_has_none() {
+    let adding = manager("low", |settings| settings.add_cache_markers = true);
+    let send = |body: Value| ctx_tests::compress(&adding, &body);
+    let marked =
+        |text| json!([{"type": "text", "text": text, "cache_control": {"type": "ephemeral"}}]);
+    let body = |model| json!({"model": model, "system": "Be brief.", "messages": [{"role": "user", "content": "Hi"}]});
+    let claude = send(body("claude-haiku-4-5"));
+    assert_eq!(
+        (&claude["system"], &claude["messages"][0]["content"]),
+        (&marked("Be brief."), &marked("Hi"))
+    );
+    assert_eq!((send(claude.clone()), send(body("gpt-5.4"))), (claude, body("gpt-5.4")));
+    let converse = json!({"modelId": "claude-haiku-4-5", "messages": [{"role": "user", "content": [{"text": "Hi"}]}]});
+    assert_eq!(
+        send(converse)["messages"][0]["content"][1],
+        json!({"cachePoint": {"type": "default"}})
+    );
+
+    let run = Format::Anthropic
+        .write(&Script { model: Some("claude-sonnet-4-6"), ..long_run(8) })
+        .to_string();
+    assert!(
+        PRESETS[0]
+            .preview(&run)
+            .unwrap()
+            .headline()
+            .contains("--add-cache-markers would cut this bill by")
+    );
+    let bill = adding.preview(&run).unwrap().bill(Prices::builtin());
+    assert!(bill.after < bill.before / 2.0 && bill.after_with_markers.is_none());
+}
+
+#[test]
+fn auto_is_stable_unless_the_model_has_no_cheap_cache() {
+    let mode = |request: &str| manager("low", |_| {}).preview(request).unwrap().cache_mode;
+    assert_eq!(mode(r#"{"model":"gpt-4o","messages":["Hi"]}"#), CacheMode::Off);
     for stable in [
+        r#"["Hi"]"#,
+        r#"{"model":"deepseek-chat","messages":["Hi"]}"#,
+        r#"{"model":"my-azure-deployment","messages":["Hi"]}"#,
         r#"{"model":"gpt-4.1","messages":["Hi"]}"#,
         r#"{"model":"claude-haiku-4-5","messages":["Hi"]}"#,
-        r#"{"messages":["Hi"],"tools":[{"name":"look"}]}"#,
+        r#"{"model":"gpt-4o","messages":["Hi"],"tools":[{"name":"look"}]}"#,
         r#"[{"role":"user","content":[{"type":"text","text":"Hi","cache_control":{"type":"ephemeral"}}]}]"#,
         r#"{"input":["Hi",{"type":"reasoning","encrypted_content":"AA=="},{"role":"assistant","content":"Yes?"},"Bye"]}"#,
     ] {

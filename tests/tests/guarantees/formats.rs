@@ -1,5 +1,6 @@
 //! Writes a script in each provider's format, and checks a request as the strictest provider would.
 
+use ctxpress::recall::{self, Api};
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
@@ -40,6 +41,16 @@ impl Format {
             LangChain => {
                 json!({"type": role.replace("assistant", "ai").replace("user", "human"), "data": {"content": text}})
             }
+        }
+    }
+
+    fn api(self) -> Api {
+        match self {
+            Chat | Ollama | LangChain => Api::Chat,
+            Responses => Api::Responses,
+            Anthropic => Api::Anthropic,
+            Gemini | GeminiSnake => Api::Gemini,
+            Converse => Api::Converse,
         }
     }
 
@@ -95,6 +106,14 @@ impl Format {
             Converse if signed => lead(
                 json!({"reasoningContent": {"reasoningText": {"text": thought, "signature": signature}}}),
             ),
+            LangChain if signed => {
+                let block = json!({"type": "reasoning", "reasoning": thought, "extras": {"signature": signature}});
+                reply["data"]["content"] = json!([block, {"type": "text", "text": text}]);
+            }
+            Chat if signed => {
+                reply["thinking_blocks"] =
+                    json!([{"type": "thinking", "thinking": thought, "signature": signature}])
+            }
             Responses if signed => out
                 .push(json!({"type": "reasoning", "summary": [], "encrypted_content": signature})),
             Gemini | GeminiSnake if signed => {
@@ -132,6 +151,10 @@ impl Format {
 
     pub fn write(self, script: &Script) -> Value {
         let mut body = json!({"x_vendor": {"note": "in order to  pass"}});
+        script.model.inspect(|model| body["model"] = (*model).into());
+        if script.offers_recall {
+            body["tools"] = json!([recall::tool(self.api())]);
+        }
         let mut messages = Vec::new();
         match self {
             Chat | Ollama | LangChain => messages.push(self.said("system", SYSTEM)),

@@ -30,8 +30,10 @@ pub enum Step {
     Calls { narration: String, tools: Vec<Tool> },
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Script {
+    pub model: Option<&'static str>,
+    pub offers_recall: bool,
     pub task: String,
     pub steps: Vec<Step>,
     /// Replies carry signed reasoning from this step on.
@@ -85,7 +87,12 @@ fn tool() -> impl Strategy<Value = Tool> {
         let (path, result) = if is_json { (format!("conf{n}.json"), data) } else { (format!("rules{n}.py"), code) };
         Tool { name: "fetch_source", arguments: json!({"path": path}), result }
     });
-    prop_oneof![records, log, file]
+    let write = (0..3usize, 20..60usize).prop_map(|(n, lines)| {
+        let content: String = (0..lines).map(|at| format!("limit_{n}_{at} = {at}\n")).collect();
+        let arguments = json!({"path": format!("limits{n}.py"), "content": content});
+        Tool { name: "write_source", arguments, result: "Saved.".into() }
+    });
+    prop_oneof![records, log, file, write]
 }
 
 /// `calls` and `signed` are how often, in ten, a step calls tools and a script has signed reasoning.
@@ -100,8 +107,29 @@ pub fn script(calls: u32, signed: u32) -> impl Strategy<Value = Script> {
             task,
             steps,
             signed_from: if roll < signed { from } else { usize::MAX },
+            ..Script::default()
         },
     )
+}
+
+/// A patrol of so many steps, long enough for compactions to pay. The user speaks at every tenth.
+pub fn long_run(steps: usize) -> Script {
+    let step = |n: usize| {
+        let line = |at: usize| {
+            let post: String = "abcdefghij".chars().cycle().skip(at + n).take(3 + at % 5).collect();
+            let (crew, way) =
+                (["day", "night", "relief"][(at + n) % 3], "around ".repeat(1 + (at * 7 + n) % 11));
+            format!("{post}the {crew} crew walked {way} the yard and found it quiet\n")
+        };
+        let result = format!("report {n}\n{}", (0..60).map(line).collect::<String>());
+        let tools = vec![Tool { name: "patrol", arguments: json!({"round": n}), result }];
+        match n % 10 {
+            9 => Step::Talk { reply: "All is quiet.".into(), next: format!("Go on from {n}.") },
+            _ => Step::Calls { narration: "Next.".into(), tools },
+        }
+    };
+    let steps = (0..steps).map(step).collect();
+    Script { task: "Patrol the yard.".into(), steps, signed_from: usize::MAX, ..Script::default() }
 }
 
 impl Script {

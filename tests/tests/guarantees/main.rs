@@ -1,9 +1,11 @@
-//! Seeded property tests of the eight guarantees and of cache-stable mode, in every format.
+//! Seeded property tests of the guarantees and of cache-stable mode, in every format.
 
 mod cache;
 mod formats;
 mod generate;
 mod hostile;
+mod reasoning;
+mod recall;
 
 use std::sync::LazyLock;
 
@@ -118,7 +120,7 @@ proptest! {
         let input = Format::Chat.write(&script);
         let (before, after) = (strings(&input), strings(&compress(&manager, &input)));
         prop_assert!(after.contains(&script.task));
-        prop_assert!(before == after || after.contains("[…]") || after.contains("omitted]"));
+        prop_assert!(before == after || after.contains("omitted]"));
         prop_assert_eq!(after.matches("```").count(), 2 * after.matches(CODE).count());
         for (at, _) in after.match_indices("The ") {
             let sentence = after[at..].split_inclusive('.').next().unwrap();

@@ -1,4 +1,5 @@
-//! Where two texts differ, in the pieces that a reader would point to.
+//! Where two texts differ, in the pieces that a reader would point to. Only a stage that gives a
+//! whole new text, such as a plugin, leaves that to be found.
 //!
 //! Sentences and lines are matched first, and words only inside the runs that differ. Matching
 //! words alone would pick an "a" here and a "the" there out of sentences that were removed whole.
@@ -40,7 +41,7 @@ fn refine(old: &str, new: &str, run: Hunk) -> Vec<Hunk> {
     let edits = compare(old, new, &run, word_starts);
     let kept = run.old.len() - edits.iter().map(|edit| edit.old.len()).sum::<usize>();
     let is_shredded = edits.len() > MANY_EDITS && kept < edits.len() * LITTLE_BETWEEN;
-    // A note such as "[40 lines omitted]" shares a word with those lines only by chance.
+    // A short summary shares a word with what it replaces only by chance.
     let is_chance = edits.len() > 1 && kept * 2 < run.new.len() && kept * 8 < run.old.len();
     if is_shredded || is_chance { vec![run] } else { edits }
 }
@@ -96,8 +97,8 @@ fn sentence_starts(text: &str) -> Vec<usize> {
 
 fn word_starts(text: &str) -> Vec<usize> {
     static PIECE: LazyLock<Regex> = LazyLock::new(|| {
-        // A gap's marker, a colour code, blanks, a word of a script with spaces, or any one character.
-        Regex::new(r"\[…\]|\x1b\[[0-?]*[@-~]|[ \t]+|[0-9A-Za-zÀ-\x{1fff}]+|(?s:.)")
+        // A colour code, blanks, a word of a script with spaces, or any one character.
+        Regex::new(r"\x1b\[[0-?]*[@-~]|[ \t]+|[0-9A-Za-zÀ-\x{1fff}]+|(?s:.)")
             .expect("the pattern is valid")
     });
     PIECE.find_iter(text).map(|piece| piece.start()).take(MOST_PIECES + 1).collect()
@@ -122,19 +123,14 @@ mod tests {
     #[test]
     fn a_removed_sentence_goes_whole_though_it_shares_words() {
         let old = "The pump is new. The pump is loud at night. The valve is loud.";
-        let new = "The pump is new. […] The valve is loud.";
+        let new = "The pump is new. The valve is loud.";
         let [(removed, added)] = edits(old, new)[..] else { panic!("expected one edit") };
-        assert_eq!((removed.trim(), added.trim()), ("The pump is loud at night.", "[…]"));
+        assert_eq!((removed.trim(), added.trim()), ("The pump is loud at night.", ""));
     }
 
     #[test]
     fn a_colour_code_is_no_part_of_the_next_word() {
         assert_eq!(edits("a \x1b[0;32mpassed", "a passed"), [("\x1b[0;32m", "")]);
-    }
-
-    #[test]
-    fn a_marker_shares_no_bracket_with_what_it_replaces() {
-        assert_eq!(edits("[1] Rules", "[…]"), [("[1] Rules", "[…]")]);
     }
 
     #[test]

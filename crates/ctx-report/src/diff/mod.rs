@@ -2,21 +2,23 @@
 
 mod html;
 mod hunks;
+mod spans;
 mod text;
-mod trace;
 
 use std::cmp::Reverse;
 
-use ctxpress::stage::{Role, Turn};
+use ctxpress::stage::{Part, Role, Turn};
 use ctxpress::tokens::Model;
 use ctxpress::{Change, Compressed, StageStats, Stats};
 
 pub use self::text::TextStyle;
-use self::trace::Trace;
 use crate::show::{grouped, label};
 
 /// Stands as the stage of the note that marks dropped turns, which the pipeline itself writes.
 pub const MARKER: &str = "marker";
+
+/// Stands as the stage of text that the model recalled.
+pub const RECALL: &str = "recall";
 
 /// What became of a piece of text, and through which stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,7 +61,7 @@ pub struct TurnDiff<'a> {
     pub tokens_after: usize,
     /// The stage that dropped it.
     pub dropped_by: Option<&'a str>,
-    /// Whether its thinking blocks were removed to meet a budget.
+    /// Whether its thinking blocks were removed.
     pub lost_thinking: bool,
     /// Each stage that edited it, with the tokens that it saved here.
     pub stages: Vec<(&'a str, usize)>,
@@ -112,24 +114,25 @@ impl<'a> TurnDiff<'a> {
         all_stages: &'a [StageStats],
         model: &Model,
     ) -> Self {
-        let mut traces: Vec<_> = turn.parts.iter().map(|part| Trace::new(&part.text)).collect();
         let (mut stages, mut dropped_by) = (Vec::<(&str, isize)>::new(), None);
+        let mut edits = vec![Vec::new(); turn.parts.len()];
         for change in changes {
             let stage = all_stages[change.stage].name.as_str();
             match stages.iter_mut().find(|(name, _)| *name == stage) {
                 Some((_, saved)) => *saved += change.tokens_saved,
                 None => stages.push((stage, change.tokens_saved)),
             }
-            if change.after.is_none() {
-                dropped_by = Some(stage);
-            }
-            if let Some(trace) = traces.get_mut(change.part) {
-                trace.edit(stage, change.after.as_deref().unwrap_or_default());
+            match &change.after {
+                Some(text) => edits[change.part].push((stage, text)),
+                None => dropped_by = Some(stage),
             }
         }
-        for (trace, part) in traces.iter_mut().zip(sent.iter().flat_map(|turn| &turn.parts)) {
-            trace.edit(MARKER, &part.text);
-        }
+        let spans = |(at, part): (usize, &'a Part)| match (sent, dropped_by) {
+            (Some(sent), _) => spans::of(&part.text, &sent.parts[at].text, &edits[at]),
+            (None, stage) => {
+                vec![Span { text: &part.text, fate: Fate::Removed(stage.unwrap_or(MARKER)) }]
+            }
+        };
         let estimated =
             |(stage, saved): (_, isize)| (stage, model.estimate(saved.max(0).cast_unsigned()));
         Self {
@@ -137,9 +140,9 @@ impl<'a> TurnDiff<'a> {
             tokens_before: model.estimate(turn.tokens()),
             tokens_after: model.estimate(sent.map_or(0, Turn::tokens)),
             dropped_by,
-            lost_thinking: sent.is_some_and(|sent| sent.fixed_tokens < turn.fixed_tokens),
+            lost_thinking: sent.is_some_and(|sent| sent.reasoning_removed),
             stages: stages.into_iter().map(estimated).collect(),
-            parts: traces.into_iter().map(Trace::into_spans).collect(),
+            parts: turn.parts.iter().enumerate().map(spans).collect(),
         }
     }
 

@@ -1,52 +1,87 @@
-//! What requests cost when the provider caches prefixes. The model is simple: whole turns are
-//! cached, at any length and for ever.
+//! What requests cost under the provider's cache rules. Nothing expires: requests have no times.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use ctxpress::stage::Turn;
-use ctxpress::tokens::Prices;
-use rustc_hash::FxHashSet;
+use ctxpress::tokens::{Cache, Lifetime, Model, Prices};
+use rustc_hash::FxHashMap;
 
 use super::snapshot::Snapshot;
 
-/// A model's prices.
-#[derive(Clone, Copy, Debug)]
+/// A bill without compression, with it, and with cache markers added too.
+pub type Costs = [f64; 3];
+
+pub fn add(sums: Costs, costs: Costs, price: f64) -> Costs {
+    std::array::from_fn(|at| sums[at] + costs[at] * price)
+}
+
+/// A model's cache for each kind of marker, and its price.
+#[derive(Clone, Debug)]
 pub struct Tariff {
-    read: f64,
-    write: f64,
+    caches: [(Option<Lifetime>, Cache); 3],
     pub usd_per_token: Option<f64>,
 }
 
 impl Tariff {
-    pub fn of(prices: &Prices, model: Option<&str>) -> Self {
-        let (read, write) =
-            model.and_then(|model| prices.cache_rates(model)).unwrap_or(Prices::USUAL_CACHE_RATES);
-        let cost = model.and_then(|model| prices.estimate_cost(model, 0, 0).ok());
-        Self { read, write, usd_per_token: cost.map(|cost| cost.input_usd_per_1m / 1e6) }
+    pub fn of(prices: &Prices, name: Option<&str>) -> Self {
+        let model = Model::named(name);
+        let lifetimes = [None, Some(Lifetime::Short), Some(Lifetime::Long)];
+        let cost = name.and_then(|name| prices.estimate_cost(name, 0, 0).ok());
+        Self {
+            caches: lifetimes.map(|lifetime| (lifetime, Cache::of(&model, prices, lifetime))),
+            usd_per_token: cost.map(|cost| cost.input_usd_per_1m / 1e6),
+        }
+    }
+
+    fn cache(&self, lifetime: Option<Lifetime>) -> &Cache {
+        &self.caches.iter().find(|(own, _)| *own == lifetime).expect("all are listed").1
     }
 }
 
-/// Each prefix of a request: a hash of it, and its tokens.
+/// A request up to the end of its system text, or of a turn.
+#[derive(Clone, Copy, Debug)]
+struct Prefix {
+    hash: u64,
+    tokens: usize,
+    blocks: usize,
+}
+
+/// Each prefix of a request.
 #[derive(Clone, Debug)]
-pub struct Prefixes(Vec<(u64, usize)>);
+pub struct Prefixes {
+    all: Arc<[Prefix]>,
+    turns: usize,
+    lifetime: Option<Lifetime>,
+}
 
 impl Prefixes {
     /// Those of `request` with these turns. `model` is part of the hash, since models share no cache.
     pub fn of(request: &Snapshot, turns: &[Turn], model: Option<&str>) -> Self {
-        let (mut hasher, mut tokens) = (DefaultHasher::new(), request.overhead);
+        let (mut hasher, mut tokens, mut blocks) = (DefaultHasher::new(), request.overhead, 0);
         (model, &request.system, tokens).hash(&mut hasher);
-        let head = (hasher.finish(), request.model.estimate(tokens));
-        let turns = turns.iter().map(|turn| {
+        let head = Prefix { hash: hasher.finish(), tokens: request.model.estimate(tokens), blocks };
+        let ends = turns.iter().map(|turn| {
             hash_turn(turn, &mut hasher);
             tokens += turn.tokens();
-            (hasher.finish(), request.model.estimate(tokens))
+            blocks += request.blocks[turn.origin];
+            Prefix { hash: hasher.finish(), tokens: request.model.estimate(tokens), blocks }
         });
-        Self([head].into_iter().chain(turns).collect())
+        Self {
+            all: [head].into_iter().chain(ends).collect(),
+            turns: turns.len(),
+            lifetime: request.cache_lifetime,
+        }
     }
 
     /// Those of the same request with only its first turns.
     pub fn first(&self, turns: usize) -> Self {
-        Self(self.0[..=turns].to_vec())
+        Self { turns, ..self.clone() }
+    }
+
+    /// Those of the same request with these markers.
+    pub fn marked(self, lifetime: Option<Lifetime>) -> Self {
+        Self { lifetime, ..self }
     }
 }
 
@@ -58,19 +93,27 @@ fn hash_turn(turn: &Turn, hasher: &mut impl Hasher) {
     calls.for_each(|call| (&call.id, &call.name, &call.arguments).hash(hasher));
 }
 
-/// The prefixes that the provider has seen.
+/// The prefixes that the provider has seen without and with compression, and whether a request
+/// ended with each.
 #[derive(Debug, Default)]
-pub struct Cache(FxHashSet<u64>);
+pub struct Entries([FxHashMap<u64, bool>; 2]);
 
-impl Cache {
-    /// What sending a request costs, in tokens at the full input price.
-    pub fn send(&mut self, request: &Prefixes, tariff: Tariff) -> f64 {
-        let (cached, new) =
-            request.0.split_at(request.0.partition_point(|(hash, _)| self.0.contains(hash)));
-        self.0.extend(new.iter().map(|(hash, _)| hash));
-        let size =
-            |prefixes: &[(u64, usize)]| prefixes.last().map_or(0.0, |(_, tokens)| *tokens as f64);
-        size(cached) * tariff.read + (size(&request.0) - size(cached)) * tariff.write
+impl Entries {
+    /// What a request costs as it came and as it is sent, in tokens at the full input price.
+    pub fn send(&mut self, requests: [&Prefixes; 2], tariff: &Tariff) -> Costs {
+        let [before, after] = [0, 1].map(|side| {
+            let (request, seen) = (requests[side], &mut self.0[side]);
+            let (all, cache) = (&request.all[..=request.turns], tariff.cache(request.lifetime));
+            let (old, new) = all.split_at(all.partition_point(|it| seen.contains_key(&it.hash)));
+            let end = all[request.turns];
+            let found = old.iter().rfind(|it| cache.finds(seen[&it.hash], end.blocks - it.blocks));
+            // Clients mark their system text too.
+            let found = found.or(old.first()).map_or(0, |it| it.tokens);
+            seen.extend(new.iter().map(|it| (it.hash, false)).chain([(end.hash, true)]));
+            let bill = |lifetime| tariff.cache(lifetime).bill(end.tokens, found);
+            [bill(request.lifetime), bill(request.lifetime.or(Some(Lifetime::Short)))]
+        });
+        [before[0], after[0], after[1]]
     }
 }
 
@@ -78,11 +121,29 @@ impl Cache {
 mod tests {
     use super::*;
 
+    fn bills(model: &str, lifetime: Option<Lifetime>, requests: &[&[u64]]) -> Vec<Costs> {
+        let (mut entries, tariff) =
+            (Entries::default(), Tariff::of(Prices::builtin(), Some(model)));
+        let send = |hashes: &&[u64]| {
+            let prefix = |(at, hash): (usize, &u64)| Prefix {
+                hash: *hash,
+                tokens: 5000 * (at + 1),
+                blocks: at,
+            };
+            let all = hashes.iter().enumerate().map(prefix).collect();
+            entries.send([&Prefixes { all, turns: hashes.len() - 1, lifetime }; 2], &tariff)
+        };
+        requests.iter().map(send).collect()
+    }
+
     #[test]
-    fn an_edit_is_paid_for_from_the_edited_turn_on() {
-        let (mut cache, tariff) = (Cache::default(), Tariff::of(Prices::builtin(), None));
-        assert_eq!(cache.send(&Prefixes(vec![(1, 100), (2, 200)]), tariff), 250.0);
-        assert_eq!(cache.send(&Prefixes(vec![(1, 100), (2, 200), (3, 300)]), tariff), 20.0 + 125.0);
-        assert_eq!(cache.send(&Prefixes(vec![(1, 100), (4, 150), (5, 300)]), tariff), 10.0 + 250.0);
+    fn an_edit_is_paid_for_from_the_last_entry_ahead_of_it() {
+        let requests: [&[u64]; 2] = [&[1, 2, 3], &[1, 2, 4]];
+        assert_eq!(bills("gpt-5.4", None, &requests)[1][0], 1000.0 + 5000.0);
+        assert_eq!(
+            bills("claude-sonnet-4-6", Some(Lifetime::Short), &requests)[1][0],
+            500.0 + 12500.0
+        );
+        assert_eq!(bills("claude-sonnet-4-6", None, &requests)[1], [15000.0, 15000.0, 13000.0]);
     }
 }

@@ -28,9 +28,9 @@ mod tally;
 use ctx_wire::Body;
 use ctxpress::stage::Role;
 use ctxpress::tokens::Model;
-use ctxpress::{ContextManager, Error};
+use ctxpress::{Compressed, ContextManager, Error};
 
-use self::bill::{Cache, Prefixes, Tariff};
+use self::bill::{Costs, Entries, Prefixes, Tariff};
 pub use self::contracts::Breach;
 use self::facts::Facts;
 use self::snapshot::Snapshot;
@@ -41,8 +41,7 @@ pub use self::tally::{Bill, Item, Summary, Tally};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Billing {
     /// Each request is the last of a conversation with a cache of its own, and the requests that
-    /// led up to it are compressed and billed too. The time that this takes grows with the square
-    /// of a conversation's length, so only its last `steps` requests are.
+    /// led up to it are billed too, up to the last `steps`. In mode off each has to be compressed.
     Replay {
         /// The most requests to bill for one conversation.
         steps: usize,
@@ -83,7 +82,7 @@ pub struct Score {
     /// The request and its output, for a bill that spans requests.
     sent: [Prefixes; 2],
     /// The bill of its own conversation, without and with compression.
-    replayed: Option<[f64; 2]>,
+    replayed: Option<Costs>,
 }
 
 impl Original {
@@ -119,12 +118,12 @@ impl Original {
 
     /// Compresses the request and scores the result.
     pub fn score(&self, manager: &ContextManager, billing: Billing) -> Score {
-        let mut score = match manager.compress(&self.source) {
-            Ok(compressed) => self.score_output(&compressed.request),
-            Err(error) => self.judge(Err(error)),
+        let (mut score, compressed) = match manager.compress(&self.source) {
+            Ok(compressed) => (self.score_output(&compressed.request), Some(compressed)),
+            Err(error) => (self.judge(Err(error)), None),
         };
         if let Billing::Replay { steps } = billing {
-            score.replayed = Some(self.replay(manager, steps));
+            score.replayed = Some(self.replay(manager, compressed, steps));
         }
         score
     }
@@ -147,30 +146,41 @@ impl Original {
                 &after.text(|turn| turn.role != Role::System),
             ),
             breaches: contracts::breaches(&self.request, after),
-            tariff: self.tariff,
+            tariff: self.tariff.clone(),
             sent: [self.prefixes.clone(), Prefixes::of(after, &after.turns, self.model.as_deref())],
             replayed: None,
             failure: output.err().map(|error| error.to_string()),
         }
     }
 
-    fn replay(&self, manager: &ContextManager, most: usize) -> [f64; 2] {
+    fn replay(&self, manager: &ContextManager, last: Option<Compressed>, most: usize) -> Costs {
         // One request more than is billed fills the caches, where the conversation has one.
-        let replayed = most.saturating_add(1);
-        let steps = self.last_steps(replayed);
-        let (mut caches, mut bills) = ([Cache::default(), Cache::default()], [0.0; 2]);
-        for (number, ((turns, _), request)) in steps.iter().zip(self.steps(replayed)).enumerate() {
-            let raw = self.prefixes.first(*turns);
-            // Reading each output back would count all of it again, for the same figures.
-            let sent = manager.compress(&request).map_or_else(
-                |_| raw.clone(),
-                |sent| Prefixes::of(&self.request, &sent.after, self.model.as_deref()),
-            );
-            for ((cache, bill), request) in caches.iter_mut().zip(&mut bills).zip([raw, sent]) {
-                let cost = cache.send(&request, self.tariff);
-                *bill += if number > 0 || steps.len() <= most { cost } else { 0.0 };
+        let steps = self.last_steps(most.saturating_add(1));
+        let body = Body::open(&self.source).expect("it has been read before");
+        let lifetime = last.as_ref().and_then(|it| it.stats.cache.lifetime);
+        // Reading each output back would count all of it again, for the same figures.
+        let read = |it: Compressed| {
+            let prefixes = Prefixes::of(&self.request, &it.after, self.model.as_deref());
+            (prefixes.marked(lifetime), it.after, it.stable_since.unwrap_or(usize::MAX))
+        };
+        // Between compactions each request is the start of the next, so few have to be compressed.
+        let (mut later, mut sent) = (last.map(read), Vec::new());
+        for &(turns, messages) in steps.iter().rev() {
+            if !sent.is_empty() && later.as_ref().is_none_or(|(.., since)| turns <= *since) {
+                later = manager.compress(&body.first(messages)).ok().map(read);
+            }
+            sent.push(later.as_ref().map_or_else(
+                || self.prefixes.first(turns),
+                |(all, after, _)| all.first(after.partition_point(|turn| turn.origin < turns)),
+            ));
+        }
+        let (mut entries, mut total) = (Entries::default(), Costs::default());
+        for (number, ((turns, _), sent)) in steps.iter().zip(sent.iter().rev()).enumerate() {
+            let costs = entries.send([&self.prefixes.first(*turns), sent], &self.tariff);
+            if number > 0 || steps.len() <= most {
+                total = bill::add(total, costs, 1.0);
             }
         }
-        bills
+        total
     }
 }

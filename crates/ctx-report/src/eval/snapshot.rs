@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use ctx_wire::{Body, WireError};
 use ctxpress::stage::{Role, Turn, steps, total_tokens};
-use ctxpress::tokens::Model;
+use ctxpress::tokens::{Lifetime, Model};
 
 #[derive(Clone)]
 pub struct Snapshot {
@@ -15,6 +15,9 @@ pub struct Snapshot {
     /// Raw tokens outside the message list.
     pub overhead: usize,
     pub model: Model,
+    pub cache_lifetime: Option<Lifetime>,
+    /// How much of a cache's look-back each turn takes.
+    pub blocks: Vec<usize>,
     /// For each request of the conversation so far: the turns and the messages that it had.
     pub steps: Vec<(usize, usize)>,
 }
@@ -31,6 +34,8 @@ impl Snapshot {
         let steps = steps(turns).filter(was_sent);
         let steps = steps.map(|step| (step.end, request.messages(step.end - 1).end)).collect();
         Ok(Self {
+            cache_lifetime: request.cache_lifetime,
+            blocks: turns.iter().map(|turn| request.blocks(turn)).collect(),
             turns: request.turns,
             system,
             overhead: request.overhead,

@@ -18,6 +18,9 @@ const COLUMNS: [&str; 9] = [
 const RISING_BILL: &str =
     "A bill rises when edits to earlier turns lose the prompt cache. `--cache stable` keeps it.";
 
+const NO_MARKERS: &str =
+    "Claude caches nothing without markers. With `--add-cache-markers` the bill would fall by";
+
 /// A row for each compressor, then each one's breaches and worst requests.
 pub fn table(summaries: &[Summary]) -> String {
     let Some(first) = summaries.first() else { return String::new() };
@@ -42,6 +45,17 @@ pub fn table(summaries: &[Summary]) -> String {
     }));
     if summaries.iter().any(|summary| summary.bill.is_some_and(|bill| bill.saved_pct < 0.0)) {
         lines.extend(["", RISING_BILL].map(String::from));
+    }
+    let marked = summaries.iter().filter_map(|summary| {
+        Some(format!(
+            "{:.1}% at {}",
+            summary.bill?.saved_with_markers_pct?,
+            label(&summary.name, 60)
+        ))
+    });
+    let marked = marked.collect::<Vec<_>>().join(", ");
+    if !marked.is_empty() {
+        lines.extend([String::new(), format!("{NO_MARKERS} {marked}.")]);
     }
     for summary in
         summaries.iter().filter(|summary| summary.broken > 0 || !summary.worst.is_empty())

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use super::bill::Cache;
+use super::bill::{self, Costs, Entries};
 use super::{Billing, Breach, Score};
 use crate::show::percent;
 
@@ -50,7 +50,7 @@ pub struct Summary {
     pub worst: Vec<Item>,
 }
 
-/// What input costs with a prefix cache.
+/// What input costs with the provider's cache.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Bill {
     /// Without compression, in tokens at the full price.
@@ -63,6 +63,8 @@ pub struct Bill {
     pub before_usd: Option<f64>,
     /// `after` in US dollars.
     pub after_usd: Option<f64>,
+    /// What `saved_pct` would be with `--add-cache-markers`, where that would cache more.
+    pub saved_with_markers_pct: Option<f64>,
 }
 
 /// A request worth a look.
@@ -100,9 +102,9 @@ pub struct Tally {
     fact_losses: Vec<f64>,
     most_worst: usize,
     /// The caches of a log, without and with compression.
-    log: Option<[Cache; 2]>,
-    bills: Option<[f64; 2]>,
-    dollars: Option<[f64; 2]>,
+    log: Option<Entries>,
+    bills: Option<Costs>,
+    dollars: Option<Costs>,
 }
 
 impl Tally {
@@ -113,8 +115,8 @@ impl Tally {
             fact_losses: Vec::new(),
             most_worst: worst,
             log: (billing == Billing::AsSent).then(Default::default),
-            bills: Some([0.0; 2]),
-            dollars: Some([0.0; 2]),
+            bills: Some(Costs::default()),
+            dollars: Some(Costs::default()),
         }
     }
 
@@ -155,15 +157,10 @@ impl Tally {
 
     fn bill(&mut self, score: &Score) {
         let costs = match &mut self.log {
-            Some(caches) => {
-                Some([0, 1].map(|side| caches[side].send(&score.sent[side], score.tariff)))
-            }
+            Some(entries) => Some(entries.send(score.sent.each_ref(), &score.tariff)),
             None => score.replayed,
         };
-        let add = |sums: Option<[f64; 2]>, price: Option<f64>| {
-            let (sums, costs, price) = (sums?, costs?, price?);
-            Some([0, 1].map(|side| sums[side] + costs[side] * price))
-        };
+        let add = |sums: Option<Costs>, price: Option<f64>| Some(bill::add(sums?, costs?, price?));
         self.bills = add(self.bills, Some(1.0));
         self.dollars = add(self.dollars, score.tariff.usd_per_token);
     }
@@ -176,14 +173,16 @@ impl Tally {
         losses.sort_by(f64::total_cmp);
         let middle =
             &losses[losses.len().saturating_sub(1) / 2..losses.len().min(losses.len() / 2 + 1)];
-        let bill = self.bills.map(|[before, after]| {
-            let [billed_before, billed_after] = self.dollars.unwrap_or([before, after]);
+        let bill = self.bills.map(|bills @ [before, after, _]| {
+            let [billed_before, billed_after, marked] = self.dollars.unwrap_or(bills);
             Bill {
                 before,
                 after,
                 saved_pct: saving(billed_before, billed_after),
-                before_usd: self.dollars.map(|[before, _]| before),
-                after_usd: self.dollars.map(|[_, after]| after),
+                before_usd: self.dollars.map(|[before, ..]| before),
+                after_usd: self.dollars.map(|[_, after, _]| after),
+                saved_with_markers_pct: (marked < billed_after)
+                    .then(|| saving(billed_before, marked)),
             }
         });
         let average =

@@ -105,7 +105,7 @@ impl<'a> Job<'a> {
 fn horizons(request: &Request<'_>, binding: Binding) -> Vec<usize> {
     let mut horizons = request.horizons();
     let thinks = |turn: &&Turn| matches!(request.signed(turn.origin), Some(Signed::Bound { .. }));
-    if binding == Binding::Bound && std::env::var("XREF").is_err() {
+    if binding == Binding::Bound {
         let bound = request.turns.iter().skip_while(|turn| !thinks(turn));
         horizons.extend(bound.filter(|turn| turn.role == Role::Assistant).map(|turn| turn.origin));
         horizons.sort_unstable();

@@ -104,6 +104,9 @@ impl Job<'_> {
             stats,
             kept_messages,
             removed: self.request.removed(output),
+            stable_since: sent
+                .filter(|_| runner.llm.is_none())
+                .map(|sent| sent.compacted_at.max(self.stable_from())),
             changes: changes.collect(),
             before: input.clone(),
             after,

@@ -1,29 +1,24 @@
 //! Thins what the model said while making an old call.
 
-use ctx_core::{Text, Turn};
-use ctx_value::{Form, UnitKind, render, units};
+use ctx_core::{HIGH, Splice, Text, Turn};
+use ctx_value::{Form, UnitKind, cut, units};
 
-use ctx_output::{Known, is_text_action};
+use ctx_output::{Known, action_start, is_text_action};
 
 /// How long a sentence may be for each new name that it brings, at the lowest aggressiveness.
 const BYTES_PER_NAME: f64 = 120.0;
 
+/// Fewer bytes than this for each gap do not repay its marker.
+const LEAST_GAIN: usize = 50;
+
 /// Keeps the finding that opens the text, the intent that closes it, and sentences with new names.
-pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) -> Option<String> {
+pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) -> Vec<Splice> {
     let units = units(text, Form::Prose);
     let is_sentence =
         |at: &usize| units[*at].kind == UnitKind::Sentence && units[*at].range.len() > 20;
-    // An action written as text is a call's arguments. With no fence to show where it starts, all stays.
-    let action = match units.iter().rposition(|unit| unit.kind == UnitKind::Code) {
-        _ if !is_text_action(turn) => units.len(),
-        Some(at)
-            if text[units[at].range.clone()].starts_with("```")
-                && !text.trim_end().ends_with('>') =>
-        {
-            at
-        }
-        _ => return None,
-    };
+    // An action written as text is a call's arguments.
+    let start = if is_text_action(turn) { action_start(text) } else { text.len() };
+    let action = units.partition_point(|unit| unit.range.end <= start);
     let (first, last) = ((0..action).find(is_sentence), (0..action).rfind(is_sentence));
     let mut keep = vec![false; units.len()];
     for (at, unit) in units.iter().enumerate() {
@@ -34,7 +29,7 @@ pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) 
         };
         if at >= action
             || Some(at) == last
-            || (Some(at) == first && aggressiveness < crate::HIGH)
+            || (Some(at) == first && aggressiveness < HIGH)
             || informs()
         {
             known.learn(said, false);
@@ -45,5 +40,8 @@ pub fn digest(turn: &Turn, text: &Text, aggressiveness: f64, known: &mut Known) 
             }
         }
     }
-    render(text, Form::Prose, units, |at| keep[at]).filter(|new| new.len() + 40 < text.len())
+    let mut cuts = cut(text, units, |at| keep[at]);
+    let removed: usize = cuts.iter().map(|cut| cut.range.len()).sum();
+    cuts.truncate(if removed > LEAST_GAIN * cuts.len() { usize::MAX } else { 0 });
+    cuts
 }

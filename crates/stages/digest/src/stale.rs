@@ -1,7 +1,7 @@
 //! Reads of a file that a later read has replaced.
 
 use ctx_core::{Part, Turn};
-use ctx_output::{json, numbered};
+use ctx_output::{gutter, json};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// The newest read of each file, and its lines once they are needed.
@@ -20,11 +20,11 @@ impl<'a> LatestReads<'a> {
         let Some((latest, lines)) = part.file().and_then(|path| self.0.get_mut(path)) else {
             return false;
         };
-        if std::ptr::eq(*latest, part) {
+        if std::ptr::eq(*latest, part) || latest.text.len() * 10 < part.text.len() * 7 {
             return false;
         }
-        let lines = lines.get_or_insert_with(|| content(&latest.text).collect());
-        let (all, shown) = content(&part.text).fold((0, 0), |(all, shown), line| {
+        let lines = lines.get_or_insert_with(|| content(latest).collect());
+        let (all, shown) = content(part).fold((0, 0), |(all, shown), line| {
             (all + 1, shown + usize::from(lines.contains(line)))
         });
         shown * 10 >= all * 8 && place(part) == place(latest)
@@ -54,13 +54,6 @@ fn place(part: &Part) -> Vec<String> {
     names.map(String::from).chain(commands.flat_map(|command| in_command(&command))).collect()
 }
 
-fn content(text: &str) -> impl Iterator<Item = &str> {
-    let lines = text.lines().map(|line| numbered(line).map_or(line, |line| line.text));
-    lines.filter(|line| !line.trim_ascii().is_empty())
-}
-
-/// What stands for a stale read. It stays true whatever becomes of the later one.
-pub fn marker(text: &str) -> String {
-    let lines = text.lines().count();
-    format!("[… {lines} lines omitted: this file was read again later; the file itself is intact]")
+fn content(part: &Part) -> impl Iterator<Item = &str> {
+    gutter::contents(part).filter(|line| !line.trim_ascii().is_empty())
 }

@@ -210,10 +210,10 @@ impl Fold<'_, '_> {
     }
 
     /// The cache to plan for. Claude without markers is taken to have them, so that adding some
-    /// changes no byte. Behind bound reasoning no byte may depend on their lifetime either.
+    /// changes no byte. Behind bound thinking no byte may depend on their lifetime either.
     fn cache(&self) -> Cache {
         let asked = self.job.request.cache_lifetime.unwrap_or(Lifetime::Short);
-        let lifetime = if self.reasoning.binds() { Lifetime::Long } else { asked };
+        let lifetime = if self.reasoning.binds_thinking() { Lifetime::Long } else { asked };
         Cache::of(&self.job.addressee, Prices::builtin(), Some(lifetime))
     }
 }

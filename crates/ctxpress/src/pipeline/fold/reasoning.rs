@@ -21,6 +21,7 @@ pub struct Reasoning {
     round: usize,
     rounds: usize,
     has_reasoned: bool,
+    has_thought: bool,
 }
 
 impl Reasoning {
@@ -33,6 +34,7 @@ impl Reasoning {
             round: 0,
             rounds: 0,
             has_reasoned: false,
+            has_thought: false,
         }
     }
 
@@ -45,6 +47,7 @@ impl Reasoning {
             (self.last, self.has_reasoned) = (Some(turn.origin), true);
             if let Signed::Bound { removable_tokens } = signed {
                 self.first_thinking.get_or_insert(turn.origin);
+                self.has_thought = true;
                 self.is_irremovable |= removable_tokens.is_none();
             }
         }
@@ -53,6 +56,11 @@ impl Reasoning {
     /// Whether the conversation has had reasoning that binds what came before it.
     pub fn binds(&self) -> bool {
         self.binding == Binding::Bound && self.has_reasoned
+    }
+
+    /// Whether some of that is Claude's thinking, where a wrong byte gets a request rejected.
+    pub fn binds_thinking(&self) -> bool {
+        self.binds() && self.has_thought
     }
 
     /// Turns with a lower origin must stay as they were sent.

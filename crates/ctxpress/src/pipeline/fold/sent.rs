@@ -15,6 +15,8 @@ pub struct Sent {
     pub request_ends: Vec<usize>,
     /// How many requests have changed what an earlier one sent.
     pub compactions: usize,
+    /// The origin of the first turn of the last step that did.
+    pub compacted_at: usize,
     /// Whether any turn differs from how it arrived.
     pub is_edited: bool,
 }
@@ -43,6 +45,7 @@ impl Sent {
         let first = self.turns[(at + same).saturating_sub(usize::from(has_gap))].origin;
         if first < self.newest && self.unchanged_below == self.newest {
             self.compactions += 1;
+            self.compacted_at = self.newest;
         }
         self.unchanged_below = self.unchanged_below.min(first);
         self.request_ends.truncate(self.request_ends.partition_point(|end| *end <= first));

@@ -100,8 +100,7 @@ fn repeats(part: &Part, range: &Range<usize>, target: &Part, there: &Range<usize
     own == other
         || match part.output {
             None => own.split_whitespace().eq(other.split_whitespace()),
-            Some(_) => {
-                gutter::contents(part, range.clone()).eq(gutter::contents(target, there.clone()))
-            }
+            Some(_) => gutter::contents_in(part, range.clone())
+                .is_some_and(|own| Some(own) == gutter::contents_in(target, there.clone())),
         }
 }

@@ -1,0 +1,61 @@
+//! How soon, and how deep, old steps are cut.
+
+use ctx_core::HIGH;
+
+/// A shorter text has too little to give for a marker.
+pub const MIN_BYTES: usize = 240;
+
+pub fn tune(name: &str, value: f64) -> f64 {
+    std::env::var(name).map_or(value, |it| it.parse().unwrap())
+}
+
+#[derive(Clone, Copy)]
+pub struct Tuning {
+    pub aggressiveness: f64,
+    pub recall: bool,
+    /// A file is in use for this many steps after it was last read or named.
+    pub read_in_use: usize,
+    /// The same for one that the agent has edited. Most edits are followed by more.
+    pub edit_in_use: usize,
+    /// A new request from the user counts as this many steps more: work often moves on with it.
+    pub steps_per_request: usize,
+    /// The bytes that a result keeps, for each square root of its length.
+    pub result_scale: f64,
+    /// The same for JSON, whose values an agent's next calls are made of.
+    pub json_scale: f64,
+    /// The most that an index of names may take, as a share of the text that it stands for.
+    pub index_share: f64,
+    /// A step may go whole from this age on, if its arguments and reasoning have this many tokens.
+    pub whole_age: usize,
+    pub whole_tokens: usize,
+    /// The most bytes that such a step's reply, or a result that is no file, may have.
+    pub whole_text: usize,
+}
+
+impl Tuning {
+    /// What can be recalled is cut sooner and deeper, since a wrong cut then costs only a request.
+    pub fn new(aggressiveness: f64, recall: bool) -> Self {
+        let (read_in_use, edit_in_use, steps_per_request, whole_age, whole_tokens, whole_text) =
+            match (recall, aggressiveness >= HIGH) {
+                (false, false) => (12, 20, 0, 8, 150, 400),
+                (false, true) => (4, 8, 3, 4, 60, 600),
+                (true, false) => (3, 6, 4, 3, 0, 4000),
+                (true, true) => (2, 4, 4, 2, 0, 8000),
+            };
+        let t = |name, value: usize| tune(name, value as f64) as usize;
+        let depth = (1.0 - aggressiveness) * if recall { tune("RD", 0.3) } else { 1.0 };
+        Self {
+            aggressiveness,
+            recall,
+            read_in_use: t("RU", read_in_use),
+            edit_in_use: t("EU", edit_in_use),
+            steps_per_request: t("SR", steps_per_request),
+            result_scale: tune("RS", 24.0) * depth,
+            json_scale: tune("JS", 200.0) * depth,
+            index_share: tune("IS", 0.3) * (1.0 - aggressiveness),
+            whole_age: t("WA", whole_age),
+            whole_tokens: t("WT", whole_tokens),
+            whole_text: t("WX", whole_text),
+        }
+    }
+}
