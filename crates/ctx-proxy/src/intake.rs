@@ -9,6 +9,9 @@ use tokio::time::timeout;
 use crate::failure::Failure;
 use crate::lanes::{Lanes, Share};
 
+/// A buffer grows by this factor towards the size that was declared, which may be a lie.
+const GROWTH: usize = 16;
+
 /// A body on its way upstream.
 pub(crate) enum Payload {
     Whole(Bytes),
@@ -66,7 +69,15 @@ pub(crate) async fn take(
     while let Some(chunk) = timeout(patience, chunks.next()).await.or(Err(Failure::Stalled))? {
         let chunk = chunk.or(Err(Failure::BadRequest("the body broke off")))?;
         lanes.grow(&mut share, chunk.len()).await;
+        if bytes.spare_capacity_mut().len() < chunk.len() {
+            let capacity = declared.min((bytes.len() + chunk.len()) * GROWTH);
+            bytes.reserve(capacity.saturating_sub(bytes.len()));
+        }
         bytes.extend_from_slice(&chunk);
+        // A fast upload would otherwise keep this thread from every other connection.
+        if bytes.len() != declared {
+            tokio::task::yield_now().await;
+        }
         if bytes.len() > limit {
             let start = stream::iter([Ok(Bytes::from_owner(Held { bytes: bytes.into(), share }))]);
             return Ok(Intake::TooLarge(Payload::Stream(Body::from_stream(start.chain(chunks)))));

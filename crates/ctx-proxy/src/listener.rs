@@ -15,6 +15,8 @@ use tower_service::Service;
 /// How long a connection that has served a request waits for the next one's head. It is over the
 /// minute for which load balancers commonly expect to reuse a connection.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
+/// The most that is read from a client at once, and so the largest head.
+const READ_BUFFER: usize = 128 << 10;
 /// The pause after a failed accept, which mostly means that no file can be opened just now.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
@@ -50,6 +52,7 @@ async fn serve(
     });
     let mut http = http1::Builder::new();
     http.timer(TokioTimer::new()).header_read_timeout(KEEP_ALIVE.max(patience));
+    http.max_buf_size(READ_BUFFER);
     let mut connection = pin!(http.serve_connection(TokioIo::new(stream), service).with_upgrades());
     let stalled = async {
         sleep(patience).await;
