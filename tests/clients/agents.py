@@ -27,7 +27,7 @@ def codex_shell(command):
 
 AGENTS = {
     "codex": Agent(
-        ["exec", "--skip-git-repo-check", "--sandbox", "danger-full-access", TASK],
+        ["exec", "--skip-git-repo-check", "-c", 'sandbox_mode="danger-full-access"', TASK],
         {"CODEX_API_KEY": "dummy", "OPENAI_BASE_URL": "{url}/v1"},
         shell=codex_shell,
         read=lambda path: codex_shell(f"cat {path}"),
@@ -40,7 +40,13 @@ AGENTS = {
         shell=lambda command: Call("run_shell_command", {"command": command}),
         read=lambda path: Call("read_file", {"file_path": path}),
         recall=lambda arguments: Call("mcp_ctxpress_recall", arguments),
-        files={".gemini/settings.json": '{"privacy": {"usageStatisticsEnabled": false}}'},
+        files={
+            ".gemini/settings.json": '{"privacy": {"usageStatisticsEnabled": false}}',
+            ".gemini/GEMINI.md": "House rule: be brief.",
+            ".gemini/extensions/own/gemini-extension.json": '{"name": "own", "version": "1.0.0"}',
+            ".gemini/extensions/own/GEMINI.md": "House rule: be kind.",
+            ".gemini/tmp/earlier/logs.json": "[]",
+        },
     ),
     "opencode": Agent(
         ["run", "--model", "anthropic/claude-sonnet-4-6", TASK],

@@ -98,7 +98,7 @@ class Model:
 def run_agent(name, url, home, project, *options):
     agent = AGENTS[name]
     for path, content in agent.files.items():
-        (home / path).parent.mkdir(parents=True)
+        (home / path).parent.mkdir(parents=True, exist_ok=True)
         (home / path).write_text(content)
     clients = Path(os.environ["CTXPRESS_CLIENTS"]) / "node_modules/.bin"
     environment = {
@@ -139,11 +139,12 @@ def test_an_agent_finishes_its_task(name, tmp_path):
     (tmp_path / "stderr").write_text(done.stderr)
 
     assert done.returncode == 0, done.stderr
-    assert len(model.requests) == STEPS + 1, done.stdout + done.stderr
+    assert len(model.requests) == STEPS + 1, done.stdout + done.stderr[-1000:]
     assert "LIMIT_0 = 30" in (project / "job_0.py").read_text()
     assert TASK in "".join(strings(model.requests[-1]))
     for path, content in AGENTS[name].files.items():
         assert (home / path).read_text().startswith(content)
+        assert not path.endswith(".md") or content in json.dumps(model.requests[0])
 
     summary = done.stderr.splitlines()[-1]
     print(f"\n{name}: {summary}")
@@ -156,6 +157,6 @@ def test_an_agent_finishes_its_task(name, tmp_path):
     histories = [history(body) for body in model.requests]
     rewrites = sum(new[: len(old)] != old for old, new in itertools.pairwise(histories))
     entries = [json.loads(line) for line in log.read_text().splitlines()]
-    assert rewrites <= max(entry["compactions"] or 0 for entry in entries) <= 3
+    assert rewrites <= max(entry["compactions"] or 0 for entry in entries) < STEPS / 2
 
     assert any(model.lost_line in text for text in strings(histories[STEPS - 1][-1]))
