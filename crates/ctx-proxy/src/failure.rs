@@ -63,6 +63,9 @@ impl Failure {
             Self::Compression(Error::Request(WireError::Message { list, index, .. })) => {
                 format!("{list}[{index}] is no message that ctxpress can read")
             }
+            Self::Compression(Error::Request(WireError::Endpoint(_))) => {
+                "it is for another endpoint".into()
+            }
             Self::Compression(Error::Stage { stage, .. }) => format!("stage `{stage}` failed"),
             _ => self.to_string(),
         }
