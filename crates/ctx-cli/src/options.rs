@@ -40,6 +40,9 @@ pub struct Options {
     /// Add cache markers to Claude requests that have none, and so are never cached
     #[arg(long)]
     add_cache_markers: bool,
+    /// Put large tools behind the provider's tool search, where it has one
+    #[arg(long)]
+    defer_tools: bool,
     /// Leave the first N messages untouched
     #[arg(long, value_name = "N")]
     frozen_prefix: Option<usize>,
@@ -87,6 +90,7 @@ impl Options {
             budget: self.budget,
             cache: self.cache,
             add_cache_markers: self.add_cache_markers,
+            defer_tools: self.defer_tools,
             frozen_prefix: self.frozen_prefix,
             ..Settings::default()
         };

@@ -11,6 +11,7 @@ mod block;
 mod body;
 mod caching;
 mod call;
+mod defer;
 mod json;
 mod media;
 mod message;

@@ -133,13 +133,21 @@ impl Request<'_> {
             }
         }
         splices.sort_by_key(|(span, _)| span.start);
-        let mut out = String::with_capacity(self.source.len());
-        let mut from = 0;
-        for (span, json) in splices {
-            out.push_str(&self.source[from..span.start]);
-            out.push_str(&json);
-            from = span.end;
-        }
-        out + &self.source[from..]
+        spliced(self.source, splices)
     }
+}
+
+/// The source with each of these ascending spans replaced.
+pub(crate) fn spliced(
+    source: &str,
+    splices: impl IntoIterator<Item = (Range<usize>, String)>,
+) -> String {
+    let mut out = String::with_capacity(source.len());
+    let mut from = 0;
+    for (span, json) in splices {
+        out.push_str(&source[from..span.start]);
+        out.push_str(&json);
+        from = span.end;
+    }
+    out + &source[from..]
 }

@@ -230,7 +230,13 @@ impl ContextManager {
     /// As for `compress`.
     pub fn compress_for(&self, request: &str, model: Option<&str>) -> Result<Compressed, Error> {
         let start = Instant::now();
-        let job = self.read(request, model)?;
+        let mut job = self.read(request, model)?;
+        let deferred = job.with_tools_deferred(request)?;
+        if let Some(deferred) = &deferred {
+            let original_overhead = job.original_overhead;
+            job = self.read(deferred, model)?;
+            job.original_overhead = original_overhead;
+        }
         let mut compressed = job.compress(self.llm.as_deref())?;
         let stats = &mut compressed.stats;
         if let Some(output_tokens) = self.settings.cost_output_tokens {

@@ -66,6 +66,8 @@ pub struct Settings {
     pub best_effort: bool,
     /// Whether to add cache markers to Claude requests that have none, and so are never cached.
     pub add_cache_markers: bool,
+    /// Whether to put large tools behind the provider's tool search, where it has one.
+    pub defer_tools: bool,
     /// Whether earlier turns may change between requests.
     pub cache: Option<CacheMode>,
     /// How many leading messages to leave untouched, for callers who manage their own cache.

@@ -33,6 +33,7 @@ pub struct Keys {
     pub cache: Option<CacheMode>,
     pub frozen_prefix: Option<usize>,
     pub add_cache_markers: Option<bool>,
+    pub defer_tools: Option<bool>,
     pub proxy: Option<toml::Table>,
     pub presets: BTreeMap<String, Keys>,
     pub profiles: BTreeMap<String, Keys>,
@@ -84,6 +85,7 @@ impl Layer {
             plugins: settings.plugins.clone(),
             prices: settings.prices.clone(),
             add_cache_markers: settings.add_cache_markers.then_some(true),
+            defer_tools: settings.defer_tools.then_some(true),
             ..Keys::default()
         };
         Self { keys, source: Arc::default() }

@@ -41,6 +41,7 @@ pub(crate) struct Pipeline {
     pub cache: Option<CacheMode>,
     pub frozen_prefix: Option<usize>,
     pub add_cache_markers: bool,
+    pub defer_tools: bool,
 }
 
 pub(crate) struct Config {
@@ -224,6 +225,7 @@ impl Pipeline {
         self.cache = keys.cache.or(self.cache);
         self.frozen_prefix = keys.frozen_prefix.or(self.frozen_prefix);
         self.add_cache_markers = keys.add_cache_markers.unwrap_or(self.add_cache_markers);
+        self.defer_tools = keys.defer_tools.unwrap_or(self.defer_tools);
         let Some(protect) = &keys.protect else { return Ok(()) };
         self.protection.extend(protect.get_ref());
         for pattern in &protect.get_ref().patterns {

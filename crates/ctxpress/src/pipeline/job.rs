@@ -9,6 +9,8 @@ use crate::{CacheMode, Cancel, Error, Settings};
 
 pub(crate) struct Job<'a> {
     pub request: Request<'a>,
+    /// The request's overhead before any tool was deferred.
+    pub original_overhead: usize,
     pub model_name: Option<String>,
     /// The model that is counted for.
     pub(super) model: Model,
@@ -51,6 +53,7 @@ impl<'a> Job<'a> {
             pipeline: pipeline.unwrap_or(&config.pipeline),
             declared_agent: config.pipeline.kind == Kind::Agent,
             cancel: None,
+            original_overhead: request.overhead,
             request,
             model_name,
             model,
@@ -63,6 +66,21 @@ impl<'a> Job<'a> {
     /// The size of the request with these turns, as the model is expected to count it.
     pub fn size(&self, turns: &[Turn]) -> usize {
         self.model.estimate(self.request.billed(turns))
+    }
+
+    /// The same, with the tools as they came.
+    pub(super) fn original_size(&self, turns: &[Turn]) -> usize {
+        let billed = self.request.billed(turns) + self.original_overhead;
+        self.model.estimate(billed.saturating_sub(self.request.overhead))
+    }
+
+    /// The source with its large tools deferred, if that is asked for and can be done.
+    pub fn with_tools_deferred(&self, source: &str) -> Result<Option<String>, Error> {
+        let protected = &self.pipeline.protection.tools;
+        let keeps =
+            |name: &str| crate::recall::is_tool(name) || protected.iter().any(|it| it == name);
+        let body = self.pipeline.defer_tools.then(|| Body::open(source)).transpose()?;
+        Ok(body.and_then(|body| body.defer_tools(&self.addressee, keeps)))
     }
 
     pub(super) fn budget(&self) -> Option<usize> {

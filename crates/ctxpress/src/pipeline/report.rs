@@ -72,7 +72,7 @@ impl Job<'_> {
             token_budget: self.budget(),
             turns_before: input.last().map_or(0, |turn| self.request.messages(turn.origin).end),
             turns_after: kept_messages.len(),
-            tokens_before: self.size(input),
+            tokens_before: self.original_size(input),
             tokens_after: self.size(output),
             cache_mode: if runner.stable { CacheMode::Stable } else { CacheMode::Off },
             prefix_messages_kept: messages(prefix).len(),
@@ -136,7 +136,12 @@ impl Job<'_> {
             at <= unchanged && turn.origin <= newest && cache.finds(ended_a_request, blocks)
         });
         let found_after = self.size(&output[..found.unwrap_or(0)]);
-        CacheUse { lifetime, markers_added, found_before: self.size(&input[..newest]), found_after }
+        CacheUse {
+            lifetime,
+            markers_added,
+            found_before: self.original_size(&input[..newest]),
+            found_after,
+        }
     }
 }
 
