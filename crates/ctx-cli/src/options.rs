@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use ctxpress::stage::Role;
-use ctxpress::{CacheMode, ContextManager, Protection, Settings, Value};
+use ctxpress::{CacheMode, ContextManager, PassagePlace, Protection, Settings, Value};
 use serde::de::DeserializeOwned;
 
 #[derive(clap::Args)]
@@ -43,6 +43,9 @@ pub struct Options {
     /// Put large tools behind the provider's tool search, where it has one
     #[arg(long)]
     defer_tools: bool,
+    /// Prune passages there too: system, search_results
+    #[arg(long, value_delimiter = ',', value_name = "PLACE", value_parser = named::<PassagePlace>)]
+    passages_in: Vec<PassagePlace>,
     /// Leave the first N messages untouched
     #[arg(long, value_name = "N")]
     frozen_prefix: Option<usize>,
@@ -89,6 +92,7 @@ impl Options {
             model: self.model.clone(),
             budget: self.budget,
             cache: self.cache,
+            passages_in: self.passages_in.clone(),
             add_cache_markers: self.add_cache_markers,
             defer_tools: self.defer_tools,
             frozen_prefix: self.frozen_prefix,

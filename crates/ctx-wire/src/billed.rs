@@ -6,6 +6,11 @@ use ctx_core::{Role, Turn};
 use crate::Request;
 
 impl Request<'_> {
+    /// Whether the provider ignores all but system text ahead of the turn with this origin.
+    pub fn hides_history(&self, origin: usize) -> bool {
+        self.layouts[origin].ends_billing
+    }
+
     /// The tokens that the model reads of the request with these turns: none ahead of Claude's
     /// compaction block, and no reasoning that it strips once the user has spoken again.
     pub fn billed(&self, turns: &[Turn]) -> usize {

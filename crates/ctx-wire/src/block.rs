@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 
 use ctx_core::{Role, ToolOutput, Turn};
 
+use crate::PassagePlace;
 use crate::call::{CALL_HOLDERS, RESULT_HOLDERS, is_result};
 use crate::json::{Json, Object};
 use crate::reader::Reader;
@@ -58,6 +59,9 @@ impl<'a> Reader<'a, '_> {
             self.layout.sign(Some(Signed::Loose));
             self.reasoning_in(fields);
             return;
+        }
+        if kind == "search_result" && self.passages_in.contains(&PassagePlace::SearchResults) {
+            return self.search_result(fields, output);
         }
         self.signature(fields);
         if !self.written(&kind, fields, output) && !self.tool_block(&kind, fields, output) {

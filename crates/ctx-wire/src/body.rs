@@ -7,7 +7,7 @@ use ctx_providers::Model;
 use crate::batch::{LISTS, MODEL, is_request, unwrapped};
 use crate::json::{Json, Object, Outline};
 use crate::reader::Reader;
-use crate::{MAX_BYTES, MAX_DEPTH, MAX_MESSAGES, Request, WireError, overhead};
+use crate::{MAX_BYTES, MAX_DEPTH, MAX_MESSAGES, PassagePlace, Request, WireError, overhead};
 
 /// A request that is valid JSON and has a message list. Reading on needs a model to count with.
 pub struct Body<'a> {
@@ -71,7 +71,20 @@ impl<'a> Body<'a> {
     /// # Errors
     /// When a message has no known role or content of the wrong type, or there are too many parts.
     pub fn read(self, model: &Model) -> Result<Request<'a>, WireError> {
+        self.read_with(model, &[])
+    }
+
+    /// Like [`read`](Self::read), with the text in these places open to passage cuts.
+    ///
+    /// # Errors
+    /// As for `read`.
+    pub fn read_with(
+        self,
+        model: &Model,
+        passages_in: &[PassagePlace],
+    ) -> Result<Request<'a>, WireError> {
         let mut reader = Reader::new(self.source, model, self.messages.len());
+        reader.passages_in = passages_in;
         let overhead = reader.overhead(&self.fields, self.list);
         for (index, message) in self.messages.iter().enumerate() {
             let at = |problem| WireError::Message { list: self.list, index, problem };

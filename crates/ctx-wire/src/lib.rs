@@ -18,6 +18,7 @@ mod message;
 mod object;
 mod opaque;
 mod overhead;
+mod passages;
 mod reader;
 mod reasoning;
 mod request;
@@ -28,6 +29,7 @@ mod tools;
 pub use batch::batch;
 pub use body::Body;
 pub use object::object_form;
+pub use passages::PassagePlace;
 pub use reasoning::Signed;
 pub use request::Request;
 

@@ -48,7 +48,10 @@ impl<'a> Reader<'a, '_> {
         if self.layout.messages.is_empty() {
             return;
         }
-        if self.turn.role == Role::System || self.layout.signed.is_some() {
+        if self.turn.role == Role::System && self.passages_in.contains(&crate::PassagePlace::System)
+        {
+            self.open_to_passage_cuts(0);
+        } else if self.turn.role == Role::System || self.layout.signed.is_some() {
             self.lock_from(0);
         }
         self.calls.end_turn(&self.turn);

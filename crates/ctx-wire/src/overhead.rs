@@ -6,7 +6,7 @@ use ctx_core::{Role, Turn};
 
 use crate::json::{Json, Object};
 use crate::reader::Reader;
-use crate::{caching, media, tools};
+use crate::{PassagePlace, caching, media, tools};
 
 /// Where Gemini and its SDK keep settings, and the SDK its system text and tools too.
 const CONFIG: [&str; 3] = ["generationConfig", "generation_config", "config"];
@@ -88,7 +88,13 @@ impl<'a> Reader<'a, '_> {
         self.detail = media::detail(&config);
         self.note_cache_marker(body);
         HELD.iter().filter(|key| body.get(key).is_some()).for_each(|key| self.note_unread(key));
-        let mut tokens = REPLY + self.system_text(system(body)) + self.offered_tools(body);
+        let mut tokens = REPLY + self.offered_tools(body);
+        match system(body) {
+            Some(system) if self.passages_in.contains(&PassagePlace::System) => {
+                self.system_turn(system)
+            }
+            system => tokens += self.system_text(system),
+        }
         let schemas = SCHEMAS.iter().flat_map(|key| [body.get(key), config.get(key)]).flatten();
         for schema in schemas.map(Json::minified) {
             let has_schema =

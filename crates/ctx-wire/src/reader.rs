@@ -9,7 +9,7 @@ use ctx_providers::{Framing, Lifetime, Model};
 use crate::call::Calls;
 use crate::json::{Json, Object};
 use crate::request::Layout;
-use crate::{MAX_PARTS, caching};
+use crate::{MAX_PARTS, PassagePlace, caching};
 
 /// The stats name this many unread shapes, by this many characters each.
 const MOST_UNREAD: usize = 20;
@@ -19,6 +19,7 @@ pub struct Reader<'a, 'm> {
     pub source: &'a str,
     pub model: &'m Model,
     pub framing: Framing,
+    pub passages_in: &'m [PassagePlace],
     /// The turn that is being read, and where it stands.
     pub turn: Turn,
     pub layout: Layout,
@@ -47,6 +48,7 @@ impl<'a, 'm> Reader<'a, 'm> {
             source,
             model,
             framing: model.framing(),
+            passages_in: &[],
             turn: Turn::empty(0, Role::System),
             layout: Layout::default(),
             turns: Vec::with_capacity(messages),

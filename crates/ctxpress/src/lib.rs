@@ -35,7 +35,7 @@ pub use ctx_core as stage;
 pub use ctx_core::{Kind, Value};
 pub use ctx_dedup as dedup;
 pub use ctx_llm as llm;
-pub use ctx_wire::{MAX_BYTES, MAX_MESSAGES, MAX_PARTS, WireError, batch};
+pub use ctx_wire::{MAX_BYTES, MAX_MESSAGES, MAX_PARTS, PassagePlace, WireError, batch};
 pub use error::Error;
 pub use manager::{Compressed, ContextManager};
 pub use passages::{Hit, Pruned};

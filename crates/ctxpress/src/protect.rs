@@ -42,7 +42,7 @@ impl Protection {
                 let call = part.output.as_ref().and_then(|output| output.call.as_ref());
                 let by_tool = call.is_some_and(|call| self.tools.contains(&call.name));
                 if whole || by_tool || self.roles.contains(&role) {
-                    (part.locked, turn.pinned) = (true, true);
+                    (part.locked, part.only_passages, turn.pinned) = (true, false, true);
                 }
             }
         }

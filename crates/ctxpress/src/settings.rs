@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use ctx_core::{Kind, Value};
 use serde::{Deserialize, Serialize};
 
-use crate::Protection;
+use crate::{PassagePlace, Protection};
 
 /// Whether earlier turns may change from one request of a conversation to the next.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,6 +68,8 @@ pub struct Settings {
     pub add_cache_markers: bool,
     /// Whether to put large tools behind the provider's tool search, where it has one.
     pub defer_tools: bool,
+    /// More places in which to prune passages. Instructions and citations there stay intact.
+    pub passages_in: Vec<PassagePlace>,
     /// Whether earlier turns may change between requests.
     pub cache: Option<CacheMode>,
     /// How many leading messages to leave untouched, for callers who manage their own cache.

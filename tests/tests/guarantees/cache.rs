@@ -209,3 +209,14 @@ fn auto_is_stable_unless_the_model_has_no_cheap_cache() {
         assert_eq!(mode(stable), CacheMode::Stable, "{stable}");
     }
 }
+
+#[test]
+fn a_budget_does_not_count_or_cut_what_claudes_compaction_hides() {
+    let mut body = Format::Anthropic.write(&long_run(8));
+    let earlier = ctx_tests::compress(&stable(0, Some(3000)), &body);
+    let reply = json!({"role": "assistant", "content": [{"type": "compaction", "content": "Quiet."}, {"type": "text", "text": "Done."}]});
+    let request = json!({"role": "user", "content": "Mind the gate. ".repeat(380)});
+    body["messages"].as_array_mut().unwrap().extend([reply, request]);
+    let later = ctx_tests::compress(&stable(0, Some(3000)), &body);
+    assert!(Format::Anthropic.messages(&later).starts_with(Format::Anthropic.messages(&earlier)));
+}

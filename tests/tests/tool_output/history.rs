@@ -145,7 +145,7 @@ fn a_json_value_points_to_an_earlier_result() {
         shell("pumpctl show", json!({ "id": id, "site": { "n": id, "owner": owner } }).to_string())
     };
     let second: Value = serde_json::from_str(&results("low", &[pump(1), pump(2)])[1]).unwrap();
-    assert_eq!(second["site"]["owner"], json!({ "$same_as": "site.owner in the previous result" }));
+    assert_eq!(second["site"]["owner"], "[same as site.owner in the previous result]");
 }
 
 #[test]

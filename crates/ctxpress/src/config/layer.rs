@@ -9,7 +9,7 @@ use serde::Deserialize;
 use toml::Spanned;
 
 use crate::error::{read_file, unknown};
-use crate::{CacheMode, Error, Protection, Settings};
+use crate::{CacheMode, Error, PassagePlace, Protection, Settings};
 
 pub type Name = Spanned<String>;
 
@@ -34,6 +34,7 @@ pub struct Keys {
     pub frozen_prefix: Option<usize>,
     pub add_cache_markers: Option<bool>,
     pub defer_tools: Option<bool>,
+    pub passages_in: Vec<PassagePlace>,
     pub proxy: Option<toml::Table>,
     pub presets: BTreeMap<String, Keys>,
     pub profiles: BTreeMap<String, Keys>,
@@ -86,6 +87,7 @@ impl Layer {
             prices: settings.prices.clone(),
             add_cache_markers: settings.add_cache_markers.then_some(true),
             defer_tools: settings.defer_tools.then_some(true),
+            passages_in: settings.passages_in.clone(),
             ..Keys::default()
         };
         Self { keys, source: Arc::default() }

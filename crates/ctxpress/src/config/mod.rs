@@ -16,7 +16,7 @@ use self::library::{Chain, Family, Library};
 use crate::catalog::Catalog;
 use crate::error::read_file;
 use crate::protect::Patterns;
-use crate::{CacheMode, Error, Protection, Settings, StageInfo};
+use crate::{CacheMode, Error, PassagePlace, Protection, Settings, StageInfo};
 
 pub(crate) struct Configured {
     pub name: String,
@@ -42,6 +42,7 @@ pub(crate) struct Pipeline {
     pub frozen_prefix: Option<usize>,
     pub add_cache_markers: bool,
     pub defer_tools: bool,
+    pub passages_in: Vec<PassagePlace>,
 }
 
 pub(crate) struct Config {
@@ -226,6 +227,7 @@ impl Pipeline {
         self.frozen_prefix = keys.frozen_prefix.or(self.frozen_prefix);
         self.add_cache_markers = keys.add_cache_markers.unwrap_or(self.add_cache_markers);
         self.defer_tools = keys.defer_tools.unwrap_or(self.defer_tools);
+        self.passages_in.extend(&keys.passages_in);
         let Some(protect) = &keys.protect else { return Ok(()) };
         self.protection.extend(protect.get_ref());
         for pattern in &protect.get_ref().patterns {

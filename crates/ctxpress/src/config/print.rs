@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Config;
 use super::options::AGGRESSIVENESS;
-use crate::{CacheMode, Protection, Settings};
+use crate::{CacheMode, PassagePlace, Protection, Settings};
 
 #[derive(Serialize)]
 struct Printed<'a> {
@@ -20,6 +20,8 @@ struct Printed<'a> {
     frozen_prefix: Option<usize>,
     add_cache_markers: Option<bool>,
     defer_tools: Option<bool>,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    passages_in: &'a [PassagePlace],
     plugins: Vec<PathBuf>,
     prices: Option<PathBuf>,
     stages: Vec<&'a str>,
@@ -49,6 +51,7 @@ impl Config {
             frozen_prefix: settings.frozen_prefix.or(pipeline.frozen_prefix),
             add_cache_markers: pipeline.add_cache_markers.then_some(true),
             defer_tools: pipeline.defer_tools.then_some(true),
+            passages_in: &pipeline.passages_in,
             plugins: self.plugins.iter().map(|path| absolute(path)).collect(),
             prices: self.price_files.last().map(|path| absolute(path)),
             stages: pipeline.stages.iter().map(|stage| stage.name.as_str()).collect(),

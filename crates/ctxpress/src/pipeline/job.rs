@@ -41,7 +41,7 @@ impl<'a> Job<'a> {
         let model_name = chosen.or(addressed).map(String::from);
         let model = Model::named(model_name.as_deref());
         let addressee = Model::named(addressed.or(chosen));
-        let request = body.read(&model)?;
+        let request = body.read_with(&model, &config.pipeline.passages_in)?;
         let binding =
             if request.drops_stale_thinking { Binding::Free } else { addressee.binding() };
         let uses_tools = request.has_tools

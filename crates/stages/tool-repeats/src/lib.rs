@@ -50,7 +50,7 @@ impl Stage for ToolRepeats {
         Ok(Edits::of_splices(view.parts().map(|(id, _, part)| {
             let splices = match part.output {
                 Some(_) => earlier.splices(id, part, view.can_edit(id)),
-                None if view.can_edit(id) => label_pasted_tables(part),
+                None if view.can_edit(id) => label_pasted_tables(id, part),
                 None => Vec::new(),
             };
             (id, splices)
@@ -59,21 +59,14 @@ impl Stage for ToolRepeats {
 }
 
 /// Labels the values that repeat within pasted JSON, where the `json` stage has made it a table.
-fn label_pasted_tables(part: &Part) -> Vec<Splice> {
+fn label_pasted_tables(id: PartId, part: &Part) -> Vec<Splice> {
     let text = &part.text;
     if text.pieces().is_empty() || !text.contains(keys::COLUMNS) {
         return Vec::new();
     }
     let tables =
         json::documents(text).into_iter().filter(|(_, root)| root.raw.contains(keys::COLUMNS));
-    let label = |span: std::ops::Range<usize>| {
-        let has_marker = |at: std::ops::Range<usize>| {
-            text.has_marker(at.start + span.start..at.end + span.start)
-        };
-        let splices =
-            Values::default().splices(&text[span.clone()], &has_marker, &Names::default());
-        splices.into_iter().map(move |splice| splice.shifted(span.start))
-    };
+    let label = |span| Values::default().splices(id, text, span, &Names::default());
     tables.flat_map(|(_, root)| label(root.span_in(text))).collect()
 }
 
@@ -112,7 +105,7 @@ impl<'a> Earlier<'a> {
             () if part.file().is_some() => self.lines.splices(id, part, may_point, &self.names),
             () if matches!(payload(text), Payload::Diff | Payload::Html) => Vec::new(),
             () if is_json() => {
-                let splices = self.values.splices(text, &|at| text.has_marker(at), &self.names);
+                let splices = self.values.splices(id, text, 0..text.len(), &self.names);
                 if may_point { splices } else { Vec::new() }
             }
             () => self.lines.splices(id, part, may_point, &self.names),

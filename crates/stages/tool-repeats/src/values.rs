@@ -3,7 +3,7 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use ctx_core::Splice;
+use ctx_core::{PartId, Splice, Text};
 use ctx_output::json::{self, Node, Shape, keys, name};
 use rustc_hash::FxHashMap;
 
@@ -28,26 +28,34 @@ enum Step<'a> {
 /// The values that earlier results show.
 #[derive(Default)]
 pub struct Values<'a> {
-    /// Each value's result, and its path there.
-    earlier: FxHashMap<&'a str, (usize, Vec<Step<'a>>)>,
+    earlier: FxHashMap<&'a str, Shown<'a>>,
+}
+
+/// Where a value stands.
+struct Shown<'a> {
+    result: usize,
+    path: Vec<Step<'a>>,
+    place: (PartId, Range<usize>),
 }
 
 impl<'a> Values<'a> {
     /// Labels the values that repeat within a document, and points to those that came before.
-    /// Values in which `has_marker` finds one are left alone: equal markers may hide unequal text.
+    /// Only the `range` of the part's text is read.
     pub fn splices(
         &mut self,
-        text: &'a str,
-        has_marker: &dyn Fn(Range<usize>) -> bool,
+        id: PartId,
+        text: &'a Text,
+        range: Range<usize>,
         names: &Names<'_>,
     ) -> Vec<Splice> {
-        if text.contains(keys::LABEL) || text.contains(keys::SAME_AS) {
+        let json = &text[range];
+        if json.contains(keys::LABEL) || json.contains(keys::SAME_AS) {
             return Vec::new();
         }
-        let documents = json::documents(text);
+        let documents = json::documents(json);
         let mut walk = Walk {
+            id,
             text,
-            has_marker,
             names,
             earlier: &mut self.earlier,
             path: Vec::new(),
@@ -58,7 +66,7 @@ impl<'a> Values<'a> {
         if let [(_, root)] = documents.as_slice() {
             walk.inside(root);
         }
-        walk.splices().into_iter().map(|(range, new)| Splice::text(range, new)).collect()
+        walk.splices()
     }
 }
 
@@ -68,15 +76,15 @@ struct First<'a> {
     span: Range<usize>,
     key: &'a str,
     /// What stands for it, if an earlier result shows it.
-    pointer: Option<String>,
+    pointer: Option<Splice>,
     copies: Vec<Range<usize>>,
 }
 
 struct Walk<'a, 'w> {
-    text: &'a str,
-    has_marker: &'w dyn Fn(Range<usize>) -> bool,
+    id: PartId,
+    text: &'a Text,
     names: &'w Names<'w>,
-    earlier: &'w mut FxHashMap<&'a str, (usize, Vec<Step<'a>>)>,
+    earlier: &'w mut FxHashMap<&'a str, Shown<'a>>,
     path: Vec<Step<'a>>,
     index: FxHashMap<&'a str, usize>,
     firsts: Vec<First<'a>>,
@@ -87,14 +95,15 @@ impl<'a> Walk<'a, '_> {
         if node.raw.len() < MIN_BYTES {
             return;
         }
-        if (self.has_marker)(node.span_in(self.text)) {
+        // Equal markers may hide unequal text.
+        if self.text.has_marker(node.span_in(self.text)) {
             return self.within(step, |walk| walk.inside(node));
         }
         if let Some(first) = self.index.get(node.raw) {
             return self.firsts[*first].copies.push(node.span_in(self.text));
         }
         self.path.push(step);
-        let pointer = self.pointer(node.raw);
+        let pointer = self.pointer(node.raw, node.span_in(self.text));
         let descends = pointer.is_none();
         let key = self.path.iter().rev().find_map(|step| match step {
             Step::Key(key) => key.rsplit('.').next(),
@@ -163,24 +172,26 @@ impl<'a> Walk<'a, '_> {
         }
     }
 
-    /// Words for an earlier result's copy of the value at the current path. If there are none, this
-    /// copy is the one to point to from now on.
-    fn pointer(&mut self, raw: &'a str) -> Option<String> {
+    /// A pointer to an earlier result's copy of the value at the current path. If there is none,
+    /// this copy is the one to point to from now on.
+    fn pointer(&mut self, raw: &'a str, span: Range<usize>) -> Option<Splice> {
         if raw.len() < 2 * MIN_BYTES {
             return None;
         }
-        let found = self.earlier.get(raw).and_then(|(result, path)| {
-            Some(format!("{} in {}", spell(path), self.names.describe(*result)?))
+        let pointer = self.earlier.get(raw).and_then(|shown| {
+            let name = format!("{} in {}", spell(&shown.path), self.names.describe(shown.result)?);
+            let pays = name.len() + 2 * LABEL_BYTES < raw.len();
+            pays.then(|| Splice::pointer(span.clone(), shown.place.clone(), name))
         });
-        let pointer = found.filter(|pointer| pointer.len() + 2 * LABEL_BYTES < raw.len());
         let is_near = |step: &Step<'_>| !matches!(step, Step::Index(at) if *at > MAX_INDEX);
         if pointer.is_none() && self.path.iter().all(is_near) {
-            self.earlier.insert(raw, (self.names.current(), self.path.clone()));
+            let (result, path) = (self.names.current(), self.path.clone());
+            self.earlier.insert(raw, Shown { result, path, place: (self.id, span) });
         }
         pointer
     }
 
-    fn splices(self) -> Vec<(Range<usize>, String)> {
+    fn splices(self) -> Vec<Splice> {
         let mut splices = Vec::new();
         let mut labels = 0;
         for First { raw, span, key, pointer, copies } in self.firsts {
@@ -188,24 +199,28 @@ impl<'a> Walk<'a, '_> {
             let is_object = raw.starts_with('{') && raw.contains(':');
             let cost = if is_object { LABEL_BYTES } else { 2 * LABEL_BYTES };
             let pays = copies.len() * (raw.len() - LABEL_BYTES) > cost;
-            let mut opening = String::from("{");
+            let (mut opening, mut closing) = (String::new(), String::new());
             if pays || (pointer.is_some() && !copies.is_empty()) {
                 labels += 1;
                 let stem: String = key.chars().filter(char::is_ascii_alphabetic).take(12).collect();
-                let _ = write!(opening, "{}:\"{stem}{labels}\",", keys::LABEL);
                 let same = format!("{{{}:\"{stem}{labels}\"}}", keys::SAME_AS);
-                splices.extend(copies.iter().map(|copy| (copy.clone(), same.clone())));
+                splices.extend(copies.iter().map(|copy| Splice::text(copy.clone(), &*same)));
+                opening = format!("{{{}:\"{stem}{labels}\",", keys::LABEL);
+                if is_object && pointer.is_none() {
+                    splices.push(Splice::text(start..start + 1, opening));
+                    continue;
+                }
+                let _ = write!(opening, "{}:", keys::VALUE);
+                closing.push('}');
             }
-            match pointer {
-                Some(to) => {
-                    splices.push((start..end, format!("{opening}{}:\"{to}\"}}", keys::SAME_AS)))
-                }
-                None if !pays => {}
-                None if is_object => splices.push((start..start + 1, opening)),
-                None => {
-                    splices.push((start..start, format!("{opening}{}:", keys::VALUE)));
-                    splices.push((end..end, "}".to_owned()));
-                }
+            if let Some(pointer) = pointer {
+                splices.push(pointer);
+                opening.push('"');
+                closing.insert(0, '"');
+            }
+            if !opening.is_empty() {
+                splices
+                    .extend([Splice::text(start..start, opening), Splice::text(end..end, closing)]);
             }
         }
         splices

@@ -14,7 +14,7 @@ const RESERVE_PERCENT: usize = 30;
 const RETRY_GROWTH: usize = 8;
 
 pub struct Budget {
-    tokens: usize,
+    pub tokens: usize,
     /// The size of the conversation if nothing were ever cut, and of its newest step.
     uncut: usize,
     newest: usize,
@@ -64,7 +64,16 @@ impl Fold<'_, '_> {
             // References may lose their targets in a cut, so they count only until the first.
             let credit = if self.sent.is_edited { 0 } else { budget.saved_by_references };
             budget.is_out_of_room = false;
-            if self.sent.tokens.saturating_sub(credit) > budget.tokens {
+            let is_over = |tokens: usize| tokens.saturating_sub(credit) > budget.tokens;
+            // Some models do not count the thinking of closed rounds.
+            let request = &self.job.request;
+            let billed = || match self.job.first_signed {
+                Some(_) if budget.hopeless_at.is_none() => {
+                    request.billed(&self.sent.turns) - request.overhead
+                }
+                _ => self.sent.tokens,
+            };
+            if is_over(self.sent.tokens) && is_over(billed()) {
                 let room = budget.tokens;
                 self.cut_history(&mut budget, room)?;
             }

@@ -9,7 +9,7 @@ mod payback;
 mod reasoning;
 mod sent;
 
-use ctx_core::{Turn, steps};
+use ctx_core::{Role, Turn, steps};
 
 use self::budget::Budget;
 use self::compaction::Draft;
@@ -28,6 +28,8 @@ pub struct Fold<'f, 'a> {
     /// Every turn as it was first sent.
     arrived: &'f [Turn],
     references: &'f ReferenceSavings,
+    /// Turns that the provider ignores, since its own compaction follows them.
+    hidden: Vec<Turn>,
     sent: Sent,
     draft: Draft,
     reasoning: Reasoning,
@@ -55,6 +57,7 @@ impl<'f, 'a> Fold<'f, 'a> {
             runner,
             arrived,
             references,
+            hidden: Vec::new(),
             sent: Sent::default(),
             draft: Draft::default(),
             reasoning: Reasoning::new(job.binding),
@@ -73,6 +76,7 @@ impl<'f, 'a> Fold<'f, 'a> {
             self.step(&later[step])?;
         }
         let is_out_of_room = self.budget.is_some_and(|budget| budget.is_out_of_room);
+        self.sent.turns.splice(..0, self.hidden);
         Ok(Folded { sent: self.sent, is_out_of_room })
     }
 
@@ -86,7 +90,23 @@ impl<'f, 'a> Fold<'f, 'a> {
         self.meet_budget()
     }
 
+    /// Sets the history aside, as it was last sent. It costs nothing, and nothing is bound to it.
+    fn start_afresh(&mut self) {
+        let system = self.sent.turns.iter().filter(|turn| turn.role == Role::System);
+        let system = system.map(Turn::tokens).sum();
+        self.budget =
+            self.budget.take().map(|budget| Budget::new(budget.tokens.saturating_sub(system)));
+        self.hidden.append(&mut self.sent.turns);
+        (self.sent.tokens, self.sent.request_ends) = (0, Vec::new());
+        self.discard_draft();
+        self.reasoning = Reasoning::new(self.job.binding);
+        self.ledger = Ledger::default();
+    }
+
     fn append(&mut self, turns: &[Turn]) {
+        if turns.iter().any(|turn| self.job.request.hides_history(turn.origin)) {
+            self.start_afresh();
+        }
         self.sent.append(turns);
         self.draft.append(turns);
         self.reasoning.note(turns, &self.job.request);
