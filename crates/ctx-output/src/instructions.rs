@@ -1,10 +1,9 @@
 //! Results that are instructions or the user's own words, and must outlast the step that fetched them.
 
 use ctx_core::Part;
+use ctx_text::lists::List;
 
-use crate::vocabulary::{
-    DIRECTIVES, INSTRUCTION_DIRECTORIES, INSTRUCTION_PATHS, RELAYS, has, opens_with,
-};
+use crate::vocabulary::{INSTRUCTION_DIRECTORIES, INSTRUCTION_PATHS, RELAYS, has};
 use crate::{Payload, numbered, outline, payload, read};
 
 /// How much of a result's opening is searched for a harness's word that the user speaks.
@@ -13,6 +12,8 @@ const OPENING_BYTES: usize = 400;
 /// A text is a set of rules if it has this many, and one in every so many lines.
 const MIN_RULES: usize = 3;
 const LINES_PER_RULE: usize = 12;
+
+static RULE_OPENINGS: List = List::new("rule-opening");
 
 struct Instructs(bool);
 
@@ -62,7 +63,7 @@ fn is_rules(text: &str) -> bool {
 pub(crate) fn is_rule(line: &str) -> bool {
     line.split(". ").any(|sentence| {
         let words = sentence.trim_start_matches(|c: char| "-*>_ \t".contains(c));
-        matches!(words.as_bytes(), [b'A' | b'B' | b'D' | b'I' | b'M'..=b'P' | b'U' | b'Y', ..])
-            && opens_with(words, DIRECTIVES)
+        words.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
+            && RULE_OPENINGS.opens(words)
     })
 }

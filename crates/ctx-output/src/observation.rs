@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use ctx_core::{Call, ToolOutput, Turn};
+use ctx_text::lists::List;
 use ctx_text::scan::{any_of, marks};
 
 use crate::vocabulary::{RESULT_LABELS, RESULT_TAGS, USER_TAGS, has, opens_with};
 use crate::{Payload, classify, is_prose_line, read};
 
-const CONVERSATIONAL: &str = "i i'm i've i'd me my we our you your please thanks thank yes ok okay \
-    don't stop wait instead also actually let's why what how this that here here's now never always";
+static SPEECH: List = List::new("speech");
 
 /// Whether this reply is itself a call, whose text must not change. [`annotate`](crate::annotate)
 /// gives such a reply a call with no name.
@@ -127,10 +127,8 @@ fn is_unlabelled_output(text: &str, action: &str) -> bool {
 
 /// Whether a line reads as a person talking.
 fn speaks(line: &str) -> bool {
-    let conversational = |word: &str| {
-        let word = word.trim_matches(|c: char| c.is_ascii_punctuation());
-        CONVERSATIONAL.split(' ').any(|known| known.eq_ignore_ascii_case(word))
-    };
+    let conversational =
+        |word: &str| SPEECH.holds(word.trim_matches(|c: char| c.is_ascii_punctuation()));
     line.starts_with(char::is_alphabetic)
         && (line.ends_with(['?', '？']) || line.split(' ').take(12).any(conversational))
 }

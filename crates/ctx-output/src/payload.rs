@@ -90,10 +90,16 @@ pub(crate) fn is_numbered(text: &str) -> bool {
     has_gutter(text) && !text.lines().take(60).filter_map(numbered).all(is_position)
 }
 
-/// Whether a line is a path, alone or ahead of a match. A test's id and a finding are neither.
+/// Whether a line is a path, alone or ahead of a match or its context. A test's id and a finding are neither.
 fn is_listed(line: &str) -> bool {
     let (path, rest) = without_drive(line).split_once(':').unwrap_or((without_drive(line), ""));
-    is_path(path) && !rest.starts_with(':') && finding(line).is_none()
+    let is_context = || {
+        let first_word = line.split([' ', '\t']).next().unwrap_or(line);
+        let numbered =
+            first_word.match_indices('-').find(|(at, _)| is_numbered_match(&line[at + 1..]));
+        numbered.is_some_and(|(at, _)| line[..at].contains('.') && is_path(&line[..at]))
+    };
+    (is_path(path) && !rest.starts_with(':') && finding(line).is_none()) || is_context()
 }
 
 /// `12:text` or `12-text`, as a search of one file prints them.

@@ -39,6 +39,7 @@ pub(super) fn file_shown(call: Option<&Call>, result: &Text) -> Option<String> {
     let is_read = match request.paths.first() {
         Some(path) if path.ends_with('/') || path == "." => false,
         Some(path) if is_file_name(path) => true,
+        _ if request.searches && request.named("grep search find") => false,
         Some(path) if payload(result) == Payload::Listing => !lists_directory(result, path),
         Some(_) => named_to_read || request.named("file") || payload(result) != Payload::Json,
         None if request.named("file files") && named_to_read => true,

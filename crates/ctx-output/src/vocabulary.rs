@@ -44,7 +44,7 @@ pub(crate) const WARNINGS: &str = "warn,warning,warnings,deprecated";
 pub(crate) const NOTICES: &str = "truncated,truncating,omitted,elided,clipped,snipped,too large,\
     too long,full output,saved to,written to,more lines,more results,more matches,more rows,\
     lines hidden,not shown,showing,next page,limit reached,exit code,exit status,exited with,\
-    returncode,still running,interrupted";
+    returncode,still running,interrupted,the same at";
 
 /// What totals count. Each follows a number.
 pub(crate) const TALLIES: &str = "passed,passing,skipped,pending,ignored,tests,examples,problems,\
@@ -98,10 +98,6 @@ pub(crate) const RELAYS: &str = "user said,user says,user has,user answered,user
     user responded,user provided,user feedback,user approved,user denied,user rejected,\
     user declined,user wants,user doesn't,user chose,user selected,approved by,approved with,\
     approved on,on condition,<feedback>,<user_message>,<skill,<instructions";
-
-/// How a rule opens.
-pub(crate) const DIRECTIVES: &str = "never ,always ,do not ,don't ,don’t ,you must,you should,\
-    you may not,make sure,be sure,only ever,please ,avoid ,must ,important:,under no ";
 
 // Calls.
 

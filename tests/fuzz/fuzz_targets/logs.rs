@@ -11,7 +11,7 @@ use ctxpress::ContextManager;
 
 static LOW: LazyLock<ContextManager> = LazyLock::new(|| only("low", &["logs"]));
 static HIGH: LazyLock<ContextManager> =
-    LazyLock::new(|| only("high", &["html", "logs", "listing"]));
+    LazyLock::new(|| only("high", &["html", "dense", "logs", "listing"]));
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let repeated = text.split("\n\n").flat_map(|block| {
@@ -30,7 +30,9 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
         return;
     }
     assert_eq!(words(&unfold(&folded).join("\n")), words(&log), "{log}\nbecame\n{folded}");
-    for line in words(&log).iter().filter(|line| is_error_line(line)) {
+    // The time that opens an error line may become a template's slot.
+    let is_untimed = |line: &&String| line.matches(':').count() < 2;
+    for line in words(&log).iter().filter(is_untimed).filter(|line| is_error_line(line)) {
         assert!(words(&folded).contains(line), "the error line {line:?} is not whole in\n{folded}");
     }
 });

@@ -293,3 +293,21 @@ fn a_page_reads_as_it_shows() {
         );
     }
 }
+
+#[test]
+fn context_is_grouped_under_its_file_however_the_path_is_spelt() {
+    let stretch = |file: &str, n: usize| {
+        format!("/srv/works/{file}-{n}-if dry {{\n{file}:{}:\topen()\n", n + 1)
+    };
+    let found = [stretch("src/pump.go", 3), stretch("src/pump.go", 8), stretch("src/seal.go", 1)]
+        .join("--\n");
+    let call = serde_json::json!({ "action": "grep", "pattern": "open", "path": "/srv/works/src", "output_mode": "content" });
+    assert_eq!(
+        results("low", &[(call, found)])[0],
+        "/srv/works/src/pump.go:\n3-if dry {\n4:\topen()\n--\n8-if dry {\n9:\topen()\n\nsrc/seal.go:\n1-if dry {\n2:\topen()\n"
+    );
+    assert!(
+        fresh("low", &crate::samples::windows_search())
+            .starts_with("C:\\works\\src\\pump\\intake.cs:\n10:")
+    );
+}

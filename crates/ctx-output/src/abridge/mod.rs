@@ -124,6 +124,11 @@ impl Choice<'_> {
     }
 }
 
+/// About how many bytes' worth of tokens a line costs. A rule is one token, however long.
+fn weight(line: &str) -> usize {
+    2 + if line.bytes().all(|byte| byte == line.as_bytes()[0]) { 4 } else { line.len() }
+}
+
 /// A gap for each run of entries that go, where that saves more than its marker costs. The headings
 /// of what stays never go.
 pub fn gaps(
@@ -145,7 +150,7 @@ pub fn gaps(
     while let Some(last) = (0..end).rfind(|at| goes[*at]) {
         let first = (0..last).rfind(|at| !goes[*at]).map_or(0, |kept| kept + 1);
         let said = (first..=last).filter(|at| entries[*at].need != Need::Nothing);
-        if said.clone().map(|at| line(at).len() + 2).sum::<usize>() > MIN_GAIN * MARKER_BYTES {
+        if said.clone().map(|at| weight(line(at))).sum::<usize>() > MIN_GAIN * MARKER_BYTES {
             // A blank line shows that what follows is no longer under the heading above.
             runs.push(first..last + usize::from(!line(last).is_empty()));
         } else {

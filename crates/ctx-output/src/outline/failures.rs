@@ -97,11 +97,13 @@ fn is_detail(body: &str) -> bool {
         || opens_with(body.trim_start_matches(['-', '+', ' ']), DETAILS)
 }
 
-/// The indented lines just ahead of an error: the frame that raised it, or a test's own message.
+/// The line ahead of an error, which may be the step that failed, and those before it that are
+/// indented: the frame that raised it, or a test's own message.
 fn lead(lines: &[Line<'_>], error: usize) -> impl Iterator<Item = usize> {
     let belongs = move |at: &usize| {
         let text = lines[*at].text;
-        indent(text) > indent(lines[error].text) && text.len() <= LONGEST_CONTEXT
+        let is_inner = indent(text) > indent(lines[error].text);
+        (is_inner || (*at + 1 == error && !text.is_empty())) && text.len() <= LONGEST_CONTEXT
     };
     (0..error).rev().take(LEAD_LINES).take_while(belongs)
 }

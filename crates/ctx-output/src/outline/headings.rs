@@ -62,6 +62,8 @@ impl<T> Open<T> {
 struct Walk<'a, 'b> {
     lines: &'a [Line<'b>],
     kind: Payload,
+    /// Whether it is a file of code, which has no headings but its definitions and banners.
+    is_source: bool,
     parents: Vec<Option<usize>>,
     sections: Vec<Open<Style>>,
     /// The lines that the current one is indented under, by their depth.
@@ -73,11 +75,13 @@ struct Walk<'a, 'b> {
 pub(super) fn parents(
     lines: &[Line<'_>],
     kind: Payload,
+    is_source: bool,
     is_blank: impl Fn(usize) -> bool,
 ) -> Vec<Option<usize>> {
     let parents = vec![None; lines.len()];
-    let mut walk = Walk { lines, kind, parents, sections: vec![], outer: vec![], paragraph: None };
-    let opener = (kind != Payload::Code).then(|| opener(lines)).flatten();
+    let mut walk =
+        Walk { lines, kind, is_source, parents, sections: vec![], outer: vec![], paragraph: None };
+    let opener = (!is_source).then(|| opener(lines)).flatten();
     let (mut at, mut line_start) = (0, 0);
     while let Some(line) = lines.get(at) {
         if line.is_opaque && !line.text.starts_with("@@ -") {
@@ -147,8 +151,11 @@ impl Walk<'_, '_> {
         }
         let is_first = *self.paragraph.get_or_insert(at) == at;
         let style = match () {
-            () if self.kind != Payload::Code && self.heads_table(at) => Some(Style::Table),
-            () if !self.outer.is_empty() || body.len() > LONGEST_HEADING => None,
+            () if !self.is_source && self.heads_table(at) => Some(Style::Table),
+            () if body.len() > LONGEST_HEADING => None,
+            () if !self.outer.is_empty() => {
+                (is_first && !self.is_source).then_some(Style::Paragraph)
+            }
             () => self.style(at, opens_record, is_first),
         };
         match style {
@@ -181,11 +188,12 @@ impl Walk<'_, '_> {
     fn style(&self, at: usize, opens_record: bool, is_first: bool) -> Option<Style> {
         let body = self.lines[at].text.trim_ascii();
         let hashes = body.bytes().take_while(|byte| *byte == b'#').count();
-        let is_code = self.kind == Payload::Code;
         let has_rows_below = || self.lines.get(at + 1).is_some_and(|next| indent(next.text) == 0);
         match banner(body) {
             Some(sign) => Some(Style::Drawn(sign)),
-            None if is_code => (is_first && self.follows_rule(at)).then_some(Style::Paragraph),
+            None if self.is_source => {
+                (is_first && self.follows_rule(at)).then_some(Style::Paragraph)
+            }
             None if opens_record => Some(Style::Opener),
             None if hashes > 0 && body[hashes..].starts_with(' ') => Some(Style::Markdown(hashes)),
             None if is_label(body) && has_rows_below() => Some(Style::Label),
@@ -280,6 +288,15 @@ fn opener<'a>(lines: &[Line<'a>]) -> Option<&'a str> {
     words.iter().take(OPENING_LINES).flatten().copied().find(|word| {
         let times = words.iter().filter(|other| **other == Some(word)).count();
         let runs_on = words.windows(2).any(|pair| pair == [Some(*word); 2]);
-        times >= 2 && times * SHORTEST_RECORD <= lines.len() && !runs_on
+        // A field that always stands near the top of a paragraph is inside that paragraph's record.
+        let is_field = (0..lines.len()).filter(|at| words[*at] == Some(word)).all(|at| {
+            let above = lines[..at]
+                .iter()
+                .rev()
+                .take(SHORTEST_RECORD + 1)
+                .take_while(|line| !line.text.is_empty());
+            (1..=SHORTEST_RECORD).contains(&above.count())
+        });
+        !is_field && times >= 2 && times * SHORTEST_RECORD <= lines.len() && !runs_on
     })
 }

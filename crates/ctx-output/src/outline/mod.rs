@@ -17,6 +17,7 @@ use ctx_core::{Part, Text};
 pub use routine::{Routine, is_log};
 pub use split::pieces;
 
+use crate::repeats::{self, Fold};
 use crate::signs::{Signs, signs};
 use crate::vocabulary::{DEFINITIONS, OUTPUT_EXTENSIONS, TOTAL_LABELS, has, opens_with};
 use crate::{Payload, classify, instructions, json, numbered, payload};
@@ -142,7 +143,14 @@ impl Outline {
         let need =
             |line: &Line<'_>| if line.text.is_empty() { Need::Nothing } else { Need::Ordinary };
         let mut needs: Vec<Need> = lines.iter().map(need).collect();
-        let parents = headings::parents(&lines, kind, is_blank);
+        let parents =
+            headings::parents(&lines, kind, is_document && kind == Payload::Code, is_blank);
+        // A template's note stays only as the heading of its pattern.
+        for (line, need) in lines.iter_mut().zip(&mut needs) {
+            if matches!(repeats::read(line.text), Some(Fold::Template { .. })) {
+                (line.text, *need) = ("", Need::Nothing);
+            }
+        }
         if !is_document && !matches!(kind, Payload::Listing | Payload::Diff | Payload::Html) {
             let series = routine::mark(&lines, &mut needs);
             odd::lines(&lines, &series).into_iter().for_each(|at| needs[at] = Need::Essential);
@@ -178,6 +186,7 @@ fn read_signs(lines: &mut [Line<'_>], kind: Payload, is_output: bool) {
             _ if is_output => true,
             _ => {
                 (at_edge && text.starts_with(char::is_alphabetic))
+                    || text.starts_with("  [")
                     || text.starts_with(['[', '(', '<', '.', '…', '=', '✖'])
                     || failures::is_labelled(text)
             }

@@ -1,5 +1,6 @@
 //! Writes common kinds of output densely. Each kind is one module, and one entry of [`FORMS`].
 
+mod binaries;
 mod blame;
 mod blobs;
 mod columns;
@@ -29,14 +30,16 @@ inventory::submit!(Descriptor {
     keeps: "File reads, diffs, pasted text, error lines, the spelling of every value, and all that \
             does not parse.",
     loses: "Padding, borders, and the order of findings that say the same. Above aggressiveness 0, \
-            binary data in base64, and the source that a repeated warning quotes.",
+            binary data in base64, a search's matches in compiled files, and \
+            the source that a repeated warning quotes.",
     options: &[],
     build: |options| Ok(Box::new(Dense { may_lose: options.aggressiveness > 0.0 })),
 });
 
 /// Each form finds its own kind of output, or returns nothing. The first that finds any edits it.
-const FORMS: [fn(&Output<'_>) -> Vec<Splice>; 9] = [
+const FORMS: [fn(&Output<'_>) -> Vec<Splice>; 10] = [
     blobs::edit,
+    binaries::edit,
     snapshot::edit,
     blame::edit,
     git_log::edit,

@@ -54,8 +54,15 @@ impl Stage for Listing {
 /// A line, split after the path that it may share with its neighbours.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Entry<'a> {
-    Match { file: &'a str, rest: &'a str },
-    Path { directory: &'a str },
+    Match {
+        file: &'a str,
+        number: Option<usize>,
+    },
+    /// The `--` between two stretches of context.
+    Divider,
+    Path {
+        directory: &'a str,
+    },
     Other,
 }
 
@@ -67,10 +74,16 @@ struct Line<'a> {
 
 impl<'a> Entry<'a> {
     fn of(line: &'a str, previous: Self) -> Self {
-        if let Self::Match { file, .. } = previous
-            && let Some(rest) = line.strip_prefix(file).and_then(after_file)
-        {
-            return Self::Match { file, rest };
+        let matched = |file, rest: &str| Self::Match {
+            file,
+            number: rest.split([':', '-']).next().and_then(|n| n.parse().ok()),
+        };
+        if let Self::Match { file, .. } = previous {
+            match line.strip_prefix(file).and_then(after_file) {
+                Some(rest) => return matched(file, rest),
+                None if line == "--" => return Self::Divider,
+                None => {}
+            }
         }
         let first_word =
             &line[..memchr::memchr2(b' ', b'\t', line.as_bytes()).unwrap_or(line.len())];
@@ -87,17 +100,32 @@ impl<'a> Entry<'a> {
         let found = ends.find_map(|(file, rest)| {
             let rest = after_file(rest)?;
             let name = file.rsplit(DIVIDERS).next()?;
-            (is_path(file) && is_path(name)).then_some(Self::Match { file, rest })
+            (is_path(file) && is_path(name)).then(|| matched(file, rest))
         });
         found.unwrap_or(Self::Other)
     }
 
-    fn heading(self) -> Option<(&'a str, bool)> {
-        match self {
-            Self::Match { file, .. } => Some((file, true)),
-            Self::Path { directory } => Some((directory, false)),
-            Self::Other => None,
+    /// Whether the next line goes on in the same file. Some harnesses give a match's path from the
+    /// working directory, and that of its context from the root.
+    fn goes_on(self, next: Self) -> bool {
+        let is_under = |long: &str, short| {
+            long.strip_suffix(short).is_some_and(|root| root.ends_with(DIVIDERS))
+        };
+        match (self, next) {
+            (Self::Match { file: a, number }, Self::Match { file: b, number: next }) => {
+                let follows = number.is_some_and(|number| {
+                    next.and_then(|next| next.checked_sub(1)) == Some(number)
+                });
+                a == b || (follows && (is_under(a, b) || is_under(b, a)))
+            }
+            _ => matches!((self, next), (Self::Path { .. }, Self::Path { .. })),
         }
+    }
+}
+
+impl<'a> Line<'a> {
+    fn file(&self) -> Option<&'a str> {
+        if let Entry::Match { file, .. } = self.entry { Some(file) } else { None }
     }
 }
 
@@ -135,14 +163,12 @@ fn group(text: &str, min_paths: usize) -> Vec<Splice> {
         .collect();
     let is_path = |line: &Line<'_>| matches!(line.entry, Entry::Path { .. });
     let groups_paths = lines.iter().filter(|line| is_path(line)).count() >= min_paths;
-    let together = |a: &Line<'_>, b: &Line<'_>| {
-        a.entry.heading() == b.entry.heading() || (is_path(a) && is_path(b))
-    };
     let mut splices = Vec::new();
-    let mut runs = lines.chunk_by(together).peekable();
-    while let Some(run) = runs.next() {
+    let (mut rest, mut stated_root) = (&lines[..], "");
+    while !rest.is_empty() {
+        let run = rest.split_off(..run_length(rest)).unwrap_or_default();
         let heading = match run[0].entry {
-            Entry::Match { file, .. } if pays(file, run.len()) && has_match(file, run) => file,
+            Entry::Match { .. } if pays(run) => file_heading(run, &mut stated_root),
             Entry::Path { .. } if groups_paths => shared_root(run),
             _ => continue,
         };
@@ -151,38 +177,65 @@ fn group(text: &str, min_paths: usize) -> Vec<Splice> {
             splices.push(Splice::text(start..start, format!("{heading}:\n")));
         }
         match run[0].entry {
-            Entry::Match { file, .. } => {
-                splices.extend(run.iter().map(|line| without_file(file, line)))
-            }
+            Entry::Match { .. } => splices.extend(run.iter().filter_map(without_file)),
             _ => group_paths(run, heading.len(), &mut splices),
         }
         // A blank line ends a group, or the next lines would seem to be more of it.
-        if !heading.is_empty() && runs.peek().is_some() {
-            splices.push(Splice::text(end..end, "\n"));
+        match rest.first().filter(|_| !heading.is_empty()) {
+            Some(next) if next.entry == Entry::Divider => {
+                splices.push(Splice::text(next.range.clone(), ""))
+            }
+            Some(_) => splices.push(Splice::text(end..end, "\n")),
+            None => {}
         }
     }
     splices
 }
 
-/// Context alone is no search: `app.db-2024-01-05.gz` only looks like it.
-fn has_match(file: &str, run: &[Line<'_>]) -> bool {
-    run.iter().any(|line| line.text[file.len()..].starts_with(':'))
+/// How many lines belong with the first: the matches in its file, or more paths.
+fn run_length(lines: &[Line<'_>]) -> usize {
+    let belongs = |at: &usize| {
+        let resumes = |next: Option<&Line<'_>>| {
+            next.and_then(Line::file).is_some_and(|file| Some(file) == lines[0].file())
+        };
+        match (lines[at - 1].entry, lines[*at].entry) {
+            (_, Entry::Divider) => resumes(lines.get(at + 1)),
+            (Entry::Divider, _) => resumes(lines.get(*at)),
+            (previous, entry) => previous.goes_on(entry),
+        }
+    };
+    1 + (1..lines.len()).take_while(belongs).count()
 }
 
-fn pays(path: &str, lines: usize) -> bool {
-    path.len() * (lines - 1) >= MIN_SAVING
+/// Context alone is no search: `app.db-2024-01-05.gz` only looks like it.
+fn pays(run: &[Line<'_>]) -> bool {
+    let is_match =
+        |line: &Line<'_>| line.file().is_some_and(|file| line.text[file.len()..].starts_with(':'));
+    let lengths = || run.iter().filter_map(Line::file).map(str::len);
+    let repeated = lengths().sum::<usize>() - lengths().min().unwrap_or(0);
+    repeated >= MIN_SAVING && run.iter().any(is_match)
+}
+
+/// The longer spelling of a run's file, or the shorter once a heading has shown what it lacks.
+fn file_heading<'a>(run: &[Line<'a>], stated_root: &mut &'a str) -> &'a str {
+    let files = || run.iter().filter_map(Line::file);
+    let long = files().max_by_key(|file| file.len()).unwrap_or_default();
+    let short = files().min_by_key(|file| file.len()).unwrap_or_default();
+    let root = &long[..long.len() - short.len()];
+    if root.is_empty() || std::mem::replace(stated_root, root) == root { short } else { long }
 }
 
 /// Takes the file's name off a match. One with no line number keeps its colon.
-fn without_file(file: &str, line: &Line<'_>) -> Splice {
+fn without_file(line: &Line<'_>) -> Option<Splice> {
+    let file = line.file()?;
     let rest = &line.text[file.len() + 1..];
     let after_number = rest.trim_start_matches(|c: char| c.is_ascii_digit());
     let numbered = after_number.len() < rest.len() && after_number.starts_with([':', '-']);
-    Splice::text(line.range.start..line.range.start + file.len() + usize::from(numbered), "")
+    Some(Splice::text(line.range.start..line.range.start + file.len() + usize::from(numbered), ""))
 }
 
 fn directory<'a>(line: &Line<'a>) -> &'a str {
-    line.entry.heading().map_or("", |(directory, _)| directory)
+    if let Entry::Path { directory } = line.entry { directory } else { "" }
 }
 
 /// The directory that holds all these paths, if stating it once saves enough. Otherwise nothing.
