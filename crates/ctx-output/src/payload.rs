@@ -82,12 +82,13 @@ pub fn classify(text: &str) -> Payload {
     }
 }
 
-/// Whether a text is a file's numbered lines. A linter's `12:5` is a position, and no gutter.
+/// Whether a text is a file's numbered lines. A linter's `12:5` is no gutter, nor is a column of ids.
 pub(crate) fn is_numbered(text: &str) -> bool {
-    let is_position = |line: crate::Numbered<'_>| {
-        line.separator == ":" && line.text.starts_with(|c: char| c.is_ascii_digit())
+    let is_data = |line: crate::Numbered<'_>| match line.separator.trim_matches(' ') {
+        ":" => line.text.starts_with(|c: char| c.is_ascii_digit()),
+        divider => line.text.trim_ascii_start().matches(divider).nth(1).is_some(),
     };
-    has_gutter(text) && !text.lines().take(60).filter_map(numbered).all(is_position)
+    has_gutter(text) && !text.lines().take(60).filter_map(numbered).all(is_data)
 }
 
 /// Whether a line is a path, alone or ahead of a match or its context. A test's id and a finding are neither.

@@ -102,6 +102,7 @@ fn arguments_and_content_decide_whatever_the_name() {
     assert_eq!(file("t", r#"{"x":"conf/a.json"}"#, "{}").as_deref(), Some("conf/a.json"));
     assert_eq!(file("t", r#"{"path":"Makefile"}"#, "all:\n\tcc").as_deref(), Some("Makefile"));
     assert_eq!(file("t", "{}", " 7\ta\n 8\tb\n 9\tc").as_deref(), Some(""));
+    assert_eq!(file("t", "{}", "7\ta\tx\t1\n8\tb\ty\t2\n9\tc\tz\t3"), None);
     assert!(file("read", r#"{"path":"a.json","content_type":"raw"}"#, "{}").is_some());
     assert!(file("get_test_file", r#"{"path":"a.json"}"#, "{}").is_some());
     assert!(file("t", r#"{"path":"node_modules/@a/b.json"}"#, "{}").is_some());

@@ -323,3 +323,15 @@ fn low_unindents_a_page_but_for_preformatted_text() {
     };
     assert_eq!(fresh("low", &page("      ")), page(""));
 }
+
+#[test]
+fn matches_in_compiled_files_go_at_medium_and_those_in_other_binaries_stay() {
+    let notes = lines(3, |n| {
+        format!("grep: works/__pycache__/pump{n}.cpython-312.pyc: binary file matches")
+    });
+    let rest = "grep: firmware.bin: binary file matches\nworks/pump.py:seal = 1\n";
+    assert_eq!(
+        fresh("medium", &(notes + rest)),
+        format!("[3 lines omitted: matches in compiled files]\n{rest}")
+    );
+}

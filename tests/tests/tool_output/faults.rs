@@ -129,12 +129,9 @@ fn accounted(text: &str) -> usize {
 
 #[test]
 fn gaps_count_the_lines_that_arrived() {
-    let log = format!(
-        "start\n{}{}{}done",
-        noise(90),
-        "still waiting for the pump\n".repeat(300),
-        noise(90)
-    );
+    let words = |letter: &str| lines(90, |n| format!("{n}{}", letter.repeat(20 + n % 9)));
+    let waiting = "still waiting for the pump\n".repeat(300);
+    let log = format!("start\n{}{waiting}{}done", words("y"), words("z"));
     assert_eq!(
         accounted(
             &aged("high", &[shell("make it", &log)])
@@ -266,4 +263,21 @@ fn a_result_whose_call_the_server_holds_may_be_a_file() {
     let result = json!({ "type": "function_call_output", "call_id": "c", "output": samples::yaml_records() });
     let request = json!({ "previous_response_id": "resp_1", "input": [result] });
     assert_eq!(ctx_tests::compress(&ctx_tests::manager("high", |_| {}), &request), request);
+}
+
+#[test]
+fn a_branch_of_a_tree_keeps_its_parent_and_a_pattern_all_its_lines() {
+    let branch = |n| {
+        format!(
+            "├─┬ part{n}\n{}│ └── seal {}",
+            "│ ├── a washer of brass\n".repeat(5),
+            if n == 6 { "failed" } else { "fits" }
+        )
+    };
+    keeps(&lines(12, branch), &["├─┬ part6\n", "seal failed"]);
+    let host = |n| format!("[web-{n}] checking the host\nits uptime is fine\nits service is ready");
+    let folded = fresh("low", &lines(40, host));
+    assert!(
+        least(&folded).contains("checking the host\nits uptime is fine\nits service is ready\n")
+    );
 }

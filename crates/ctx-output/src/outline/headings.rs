@@ -108,7 +108,13 @@ impl Walk<'_, '_> {
             by => matches!(by, Style::Table | Style::Paragraph),
         };
         while self.sections.pop_if(ends).is_some() {}
-        self.paragraph = None;
+        // Keys that are set flush right only seem to nest.
+        if let Some(first) = self.paragraph.take() {
+            let opening = depth(self.lines[first].text);
+            let stray =
+                self.outer.iter().position(|open| open.heading > first && open.by < opening);
+            self.outer.truncate(stray.unwrap_or(usize::MAX));
+        }
     }
 
     fn parent(&self) -> Option<usize> {
@@ -240,9 +246,11 @@ impl Walk<'_, '_> {
     }
 }
 
-/// YAML writes a list's items as far left as its key.
+/// A tree's branches count as indentation. YAML writes a list's items as far left as its key.
 fn depth(line: &str) -> usize {
-    2 * indent(line) + usize::from(line.trim_ascii_start().starts_with("- "))
+    let is_tree = line.contains("─ ") || line.contains("┬ ");
+    let branches = line.chars().take_while(|c| is_tree && " \u{a0}│├└─┬".contains(*c)).count();
+    2 * indent(line).max(branches) + usize::from(line.trim_ascii_start().starts_with("- "))
 }
 
 fn is_rule(body: &str) -> bool {

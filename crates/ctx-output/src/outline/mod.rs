@@ -145,12 +145,7 @@ impl Outline {
         let mut needs: Vec<Need> = lines.iter().map(need).collect();
         let parents =
             headings::parents(&lines, kind, is_document && kind == Payload::Code, is_blank);
-        // A template's note stays only as the heading of its pattern.
-        for (line, need) in lines.iter_mut().zip(&mut needs) {
-            if matches!(repeats::read(line.text), Some(Fold::Template { .. })) {
-                (line.text, *need) = ("", Need::Nothing);
-            }
-        }
+        join_patterns(&mut lines, &mut needs);
         if !is_document && !matches!(kind, Payload::Listing | Payload::Diff | Payload::Html) {
             let series = routine::mark(&lines, &mut needs);
             odd::lines(&lines, &series).into_iter().for_each(|at| needs[at] = Need::Essential);
@@ -167,6 +162,19 @@ impl Outline {
         let entries = spans.into_iter().zip(parents).zip(needs);
         let entries = entries.map(|(((range, _), parent), need)| Entry { range, parent, need });
         Self { kind, entries: entries.collect() }
+    }
+}
+
+/// A template's note and pattern stay whole or not at all. The last line, which leans on the others,
+/// speaks for them.
+fn join_patterns(lines: &mut [Line<'_>], needs: &mut [Need]) {
+    for at in 0..lines.len() {
+        let Some(Fold::Template { period, .. }) = repeats::read(lines[at].text) else { continue };
+        let last = (at + period).min(lines.len() - 1);
+        for earlier in at..last {
+            lines[last].signs.failure |= std::mem::take(&mut lines[earlier].signs).failure;
+            (lines[earlier].text, needs[earlier]) = ("", Need::Nothing);
+        }
     }
 }
 
