@@ -41,6 +41,14 @@ impl Cache {
         Self { read, write, minimum: rules.minimum, entries: rules.entries, lifetime }
     }
 
+    /// The same cache, with prices no kinder to a rewrite than the usual ones. A gateway may send
+    /// a request elsewhere, and a compaction that waits costs little.
+    #[must_use]
+    pub fn at_its_dearest(self) -> Self {
+        let (read, write) = Prices::USUAL_CACHE_RATES;
+        Self { read: self.read.min(read), write: self.write.max(write), ..self }
+    }
+
     /// Whether nothing is cached, because the provider wants markers and the request has none.
     pub fn lacks_markers(&self) -> bool {
         self.entries == Entries::AtMarkers && self.lifetime.is_none()

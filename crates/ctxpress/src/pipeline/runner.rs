@@ -153,12 +153,18 @@ impl<'a> Runner<'a> {
         Ok((turns, self.records.split_off(earlier)))
     }
 
-    /// The thinned parts that history stages want back.
-    pub fn needed(&mut self, turns: &[Turn]) -> Vec<PartId> {
-        let slots = self.slots_in(&[Phase::History]).into_iter();
-        let ask = |slot| self.with_view(slot, turns, 0, None, |stage, view| stage.needed(view));
-        let mut needed: Vec<PartId> = slots.flat_map(ask).flatten().collect();
-        needed.retain(|id| turns.get(id.turn).is_some_and(|turn| id.part < turn.parts.len()));
+    /// The parts that history stages have thinned and want back. `unsent` completes the record.
+    pub fn needed(&mut self, turns: &[Turn], unsent: &[Record]) -> Vec<PartId> {
+        let mut needed = Vec::new();
+        for slot in self.slots_in(&[Phase::History]) {
+            let asked = self.with_view(slot, turns, 0, None, |stage, view| stage.needed(view));
+            let is_its_own = |id: &PartId| {
+                let place = turns.get(id.turn).map(|turn| (slot, turn.origin, id.part));
+                let mut records = self.records.iter().chain(unsent);
+                records.any(|(by, edit)| Some((*by, edit.origin, edit.part)) == place)
+            };
+            needed.extend(asked.into_iter().flatten().filter(is_its_own));
+        }
         needed
     }
 

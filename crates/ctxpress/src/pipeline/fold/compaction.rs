@@ -90,7 +90,7 @@ impl Fold<'_, '_> {
         }
         let may_change_sent = self.reasoning.frozen_below() == 0;
         let mut sent: Option<Vec<Turn>> = None;
-        for id in self.runner.needed(&self.draft.turns) {
+        for id in self.runner.needed(&self.draft.turns, &self.draft.unsent) {
             let origin = self.draft.turns[id.turn].origin;
             let whole = &self.arrived[position(self.arrived, origin)].parts[id.part];
             let at = self.sent.position(origin);

@@ -214,7 +214,7 @@ impl Fold<'_, '_> {
     fn cache(&self) -> Cache {
         let asked = self.job.request.cache_lifetime.unwrap_or(Lifetime::Short);
         let lifetime = if self.reasoning.binds_thinking() { Lifetime::Long } else { asked };
-        Cache::of(&self.job.addressee, Prices::builtin(), Some(lifetime))
+        Cache::of(&self.job.addressee, Prices::builtin(), Some(lifetime)).at_its_dearest()
     }
 }
 
