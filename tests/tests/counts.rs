@@ -30,7 +30,7 @@ fn every_format_s_text_counts_and_is_known() {
     for (name, request) in fixtures() {
         let longer = |text: &str| {
             let json = request.to_string().replace(text, &format!("{text}{}", words(500)));
-            (json != request.to_string()).then(|| count(&serde_json::from_str(&json).unwrap()))
+            json.contains(&words(500)).then(|| count(&serde_json::from_str(&json).unwrap()))
         };
         let kept = ["system", "args", "tool", "document", "plan", "instructions", "thought"];
         let kept = kept.map(|what| format!("KEEP  in order to {what}"));
@@ -163,4 +163,19 @@ fn output_schemas_and_media_resolution_count() {
     let low = json!({"mediaResolution": "MEDIA_RESOLUTION_LOW"});
     assert_eq!(image(json!({}), Value::Null) - image(low.clone(), Value::Null), 1120 - 280);
     assert!(image(low, json!({"level": "MEDIA_RESOLUTION_ULTRA_HIGH"})) > 2240);
+}
+
+#[test]
+fn text_counts_once_wherever_a_message_keeps_it() {
+    let part = json!({"type": "text", "text": words(300)});
+    let listing = json!([{"type": "file", "name": words(300)}]);
+    for message in [
+        json!({"role": "user", "content": words(300), "parts": [part]}),
+        json!({"role": "user", "content": words(300), "parts": []}),
+        json!({"role": "user", "content": words(300), "parts": [{"type": "step-start"}]}),
+        json!({"role": "user", "content": [{"document": {"format": "txt", "source": {"text": words(300)}}}]}),
+        json!({"kind": "request", "parts": [{"part_kind": "tool-return", "content": listing}]}),
+    ] {
+        assert!((300..330).contains(&count(&json!([message]))), "{message}");
+    }
 }

@@ -168,7 +168,9 @@ impl<'a> Reader<'a, '_> {
         let is_block = |item: Json<'_>| {
             let fields = item.object();
             let kind = fields.kind();
-            (kind == "text" && fields.get("text").is_some()) || is_media(&kind)
+            // A record of a folder's listing has the type `file` too.
+            let has_file = fields.any(&["data", "uri", "media_type", "mediaType"]).is_some();
+            (kind == "text" && fields.get("text").is_some()) || (is_media(&kind) && has_file)
         };
         if value.each().any(is_block) {
             self.content(value, Some(output));

@@ -22,7 +22,7 @@ const HOLDERS: [&str; 11] = [
     "file_data",
 ];
 /// Where that keeps the bytes, or else an address.
-const DATA: [&str; 10] = [
+const DATA: [&str; 11] = [
     "data",
     "bytes",
     "base64",
@@ -33,6 +33,7 @@ const DATA: [&str; 10] = [
     "audio",
     "video",
     "content",
+    "text",
 ];
 const FORMAT: [&str; 6] =
     ["media_type", "mediaType", "mimeType", "mime_type", "document_mimetype", "format"];
@@ -80,8 +81,7 @@ impl<'a> Reader<'a, '_> {
         }
         let captions = ["title", "context"].iter().filter_map(|key| holder.string(&[key]));
         let captions: usize = captions.map(|caption| self.count(&caption)).sum();
-        let is_plain = source.kind() == "text"
-            || (format.is_empty() && !text.as_deref().is_some_and(is_encoded));
+        let is_plain = source.kind() == "text" || !text.as_deref().is_some_and(is_encoded);
         let is_address =
             |text: &&str| text.split_once("://").is_some_and(|(scheme, _)| scheme.len() < 8);
         let content = match (data, text.as_deref().filter(|text| !is_address(text))) {

@@ -64,6 +64,7 @@ impl<'a> Reader<'a, '_> {
         if fields.any(&CALL_IDS[..2]).is_none() {
             fields.0.extend(extra.get("tool_call_id").map(|id| ("tool_call_id".into(), id)));
         }
+        fields.0.retain(|(_, value)| value.0 != "[]");
         let (key, content) = fields.entry(&CONTENT).unzip();
         // A tool's message is one result, or else a list of them.
         let lists_results = |content: Json<'_>| {
@@ -96,8 +97,10 @@ impl<'a> Reader<'a, '_> {
             "request" => self.instructions = fields.get("instructions").or(self.instructions),
             "response" => {}
             _ => {
+                let is_repeat =
+                    |it: Json<'_>| content.is_some_and(|read| it.0.len() <= read.0.len());
                 let repeated =
-                    if matches!(key, Some("parts" | "blocks")) { "content" } else { EXTRA };
+                    if fields.get("content").is_some_and(is_repeat) { "content" } else { EXTRA };
                 let single =
                     [key.unwrap_or(EXTRA), repeated, EXTRA, "images", "tools", "added_tools"];
                 let read = [&single[..], &ASIDES, &PLAIN_REASONING, &THINKING_LISTS, &CALLS];
@@ -137,7 +140,7 @@ impl<'a> Reader<'a, '_> {
                 let tokens = blocks.into_iter().map(|block| self.reasoning(block)).sum();
                 let span = list.span_in(self.source);
                 let inside =
-                    list.is_array().then(|| Vec::from_iter([span.start + 1..span.end - 1]));
+                    list.is_array().then(|| Vec::from_iter(Some(span.start + 1..span.end - 1)));
                 self.layout.add_removals(inside, tokens);
             }
         }

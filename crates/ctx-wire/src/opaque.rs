@@ -125,6 +125,9 @@ fn sealed(fields: &Object<'_>, depth: usize) -> usize {
         // Gemini's older envelope, which Vertex still uses, opens with this byte and is not billed.
         _ if key.starts_with("thought") && value.0.starts_with("\"C") => 0,
         _ if key != "data" && is_seal(key, value) => value.0.len(),
+        // LangChain keeps Gemini's by the id of their call. Its `reasoning` is counted apart.
+        _ if key.ends_with("thought_signatures__") => value.0.len(),
+        _ if key == "reasoning" => 0,
         0 => 0,
         _ => sealed(&value.object(), depth - 1),
     };
