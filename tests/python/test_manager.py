@@ -50,13 +50,13 @@ def test_presets_are_compared_and_recommended():
     manager = ContextManager(cache="off")
     rows = manager.compare_presets(chat())
     assert list(rows) == ["low", "medium", "high"]
-    low, medium = rows["low"].tokens_after, rows["medium"].tokens_after
-    assert medium < low
+    low, high = rows["low"].tokens_after, rows["high"].tokens_after
+    assert high < low
     assert manager.recommend_preset(chat(), low) == "low"
-    assert manager.recommend_preset(chat(), medium) == "medium"
+    assert manager.recommend_preset(chat(), high, presets=["low", "high"]) == "high"
     manager.set_compression("Light")
     assert manager.preview(chat()).stats.tokens_after == low
-    assert manager.preview(chat(), compression="mid").stats.tokens_after == medium
+    assert manager.preview(chat(), compression="max").stats.tokens_after == high
 
 
 def test_a_budget_is_met_or_names_the_smallest_size():
@@ -78,7 +78,7 @@ def test_without_the_budget_stage_a_missed_budget_is_still_an_error(opt_out):
 
 
 def test_stages_are_chosen_and_configured():
-    manager = ContextManager(cache="off")
+    manager = ContextManager(compression="high", cache="off")
     assert manager.preview(agent(), stages=["json"]).stats.stages_run == ["json"]
     assert "json" not in manager.preview(agent(), disable=["json"]).stats.stages_run
     manager.configure("json", enabled=False)
@@ -234,3 +234,19 @@ def test_plain_text_comes_back_as_text():
     assert manager.compress_text(WORDY, return_stats=True).messages == TIGHT
     with pytest.raises(TypeError, match="compress_text"):
         manager.compress(WORDY)
+
+
+def test_cache_markers_are_added_and_lower_the_bill():
+    body = {"model": "claude-opus-5", "system": WORDY, "messages": chat(20)[1:]}
+    plain = ContextManager().compress(body, return_stats=True)
+    marked = ContextManager(add_cache_markers=True).compress(body, return_stats=True)
+    assert "cache_control" in marked.messages["messages"][-1]["content"][-1]
+    assert marked.stats.bill()["after"] < plain.stats.bill()["after"] / 2
+
+
+def test_a_best_effort_warns_of_a_missed_budget():
+    manager = ContextManager(best_effort=True)
+    with pytest.warns(ctxpress.CompressionWarning, match="budget"):
+        result = manager.compress([WORDY], 5, return_stats=True)
+    assert (result.messages, result.stats.fits_budget) == ([TIGHT], False)
+    assert not manager.fits_budget([WORDY], 5)

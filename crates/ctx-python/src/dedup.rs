@@ -15,7 +15,8 @@ fn compare<T: Send + 'static>(
     options: &Bound<'_, PyAny>,
     work: fn(&[String], &Options) -> Result<T, dedup::Error>,
 ) -> PyResult<T> {
-    let (texts, bytes) = convert::strings(texts);
+    let texts: Vec<String> = texts.iter().map(|text| text.to_string_lossy().into()).collect();
+    let bytes = texts.iter().map(String::len).sum();
     let (py, options) = (options.py(), convert::settings(options)?);
     detached(py, bytes, move || work(&texts, &options).map_err(config_error))
 }

@@ -7,6 +7,7 @@ mod dedup;
 mod errors;
 mod llm;
 mod manager;
+mod passages;
 mod stage;
 mod stats;
 mod workers;

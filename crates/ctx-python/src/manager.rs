@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::sync::Arc;
 
-use ctxpress::{Cancel, Compressed, ContextManager, Error, Pruned};
+use ctxpress::{Cancel, Compressed, ContextManager, Error};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
@@ -13,7 +13,7 @@ use crate::convert::{self, Source};
 use crate::costs::{price_error, tariff};
 use crate::errors::{calling_back, exception};
 use crate::stats::Stats;
-use crate::{llm, stage, workers};
+use crate::{llm, passages, stage, workers};
 
 type Outcome<'py> = (Bound<'py, PyAny>, Stats);
 
@@ -151,19 +151,11 @@ impl Manager {
 
     fn prune_passages<'py>(
         &self,
-        passages: Vec<Bound<'py, PyString>>,
+        hits: Vec<passages::Retrieved<'py>>,
         query: &Bound<'py, PyString>,
         budget: Option<usize>,
     ) -> PyResult<Vec<(usize, Bound<'py, PyString>)>> {
-        let (py, query) = (query.py(), query.to_string_lossy().into_owned());
-        let (manager, (texts, bytes)) = (self.tier1.clone(), convert::strings(&passages));
-        let prune = move || Ok((manager.prune_passages(&texts, &query, budget), texts));
-        let (kept, texts) = workers::detached(py, bytes, prune)?;
-        let own = |Pruned { index, text }| match text == texts[index] {
-            true => (index, passages[index].clone()),
-            false => (index, PyString::new(py, &text)),
-        };
-        Ok(kept.into_iter().map(own).collect())
+        passages::prune(self.tier1.clone(), &hits, query, budget)
     }
 
     fn pipeline_toml(&self) -> String {

@@ -266,10 +266,17 @@ class ContextManager(Setup):
         *,
         compression: str | None = None,
         model: str | None = None,
+        titles: Iterable[str | None] | None = None,
+        scores: Iterable[float | None] | None = None,
     ) -> list[tuple[int, str]]:
-        """The position and remaining text of each retrieved passage that the query needs."""
-        texts, budget = _checks.names("passages", passages), _checks.budget(token_budget)
-        return self._pipeline(compression, model=model).prune_passages(texts, query, budget)
+        """The position and remaining text of each retrieved passage that the query needs.
+
+        Give them in the retriever's order. Higher `scores` are better.
+        """
+        from ctxpress.passages import hits
+
+        retrieved, budget = hits(passages, titles, scores), _checks.budget(token_budget)
+        return self._pipeline(compression, model=model).prune_passages(retrieved, query, budget)
 
     def answer_recall(
         self,

@@ -26,7 +26,15 @@ class CompressionPostprocessor(BaseNodePostprocessor):
         if query_bundle is None:
             raise ValueError("a query is needed: pass query_str or query_bundle")
         texts = [hit.node.get_content(MetadataMode.NONE) for hit in nodes]
-        kept = dict(self.manager.prune_passages(texts, query_bundle.query_str, self.token_budget))
+        titles = [hit.metadata.get("title") or hit.metadata.get("document_title") for hit in nodes]
+        pruned = self.manager.prune_passages(
+            texts,
+            query_bundle.query_str,
+            self.token_budget,
+            titles=[title if isinstance(title, str) else None for title in titles],
+            scores=[hit.score for hit in nodes],
+        )
+        kept = dict(pruned)
         # A node with no text, such as an image, cannot be judged.
         return [
             _with_text(hit, kept[at]) if kept.get(at, text) != text else hit

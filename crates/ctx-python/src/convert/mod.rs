@@ -96,13 +96,6 @@ impl<'py> Source<'py> {
     }
 }
 
-/// Copies of these strings, and how many bytes they have.
-pub fn strings(texts: &[Bound<'_, PyString>]) -> (Vec<String>, usize) {
-    let texts: Vec<String> = texts.iter().map(|text| text.to_string_lossy().into()).collect();
-    let bytes = texts.iter().map(String::len).sum();
-    (texts, bytes)
-}
-
 /// Reads a dict of settings. An error names the key.
 pub fn settings<T: DeserializeOwned>(value: &Bound<'_, PyAny>) -> PyResult<T> {
     let json: serde_json::Value = serde_json::from_str(&Source::of(value)?.json)

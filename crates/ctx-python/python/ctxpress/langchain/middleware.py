@@ -46,7 +46,11 @@ class CompressionMiddleware(AgentMiddleware[Any, Any]):
             ],
             "messages": request.messages,
         }
-        return request.override(messages=self.manager.compress(body, **self.options)["messages"])
+        sent = self.manager.compress(body, **self.options)
+        # The system text may have gained a cache marker.
+        system = request.system_message
+        system = system and system.model_copy(update={"content": sent["system"]})
+        return request.override(messages=sent["messages"], system_message=system)
 
 
 def _recall_tool() -> StructuredTool:
