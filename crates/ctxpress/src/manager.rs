@@ -238,6 +238,9 @@ impl ContextManager {
             job.original_overhead = original_overhead;
         }
         let mut compressed = job.compress(self.llm.as_deref())?;
+        if let Some(deferred) = &deferred {
+            shift_back(&mut compressed.removed, deferred, request.trim_start_matches('\u{feff}'));
+        }
         let stats = &mut compressed.stats;
         if let Some(output_tokens) = self.settings.cost_output_tokens {
             let priced = job
@@ -285,6 +288,15 @@ impl ContextManager {
         let mut job = Job::read(&self.config, &self.settings, request, model)?;
         job.cancel = self.cancel.as_ref();
         Ok(job)
+    }
+}
+
+/// Makes ranges of the `deferred` request's messages into those of the `original`, whose tools differ.
+fn shift_back(ranges: &mut [std::ops::Range<usize>], deferred: &str, original: &str) {
+    let Some(first) = ranges.first() else { return };
+    if deferred.get(..first.start) != original.get(..first.start) {
+        let shifted = |at: usize| at + original.len() - deferred.len();
+        ranges.iter_mut().for_each(|range| *range = shifted(range.start)..shifted(range.end));
     }
 }
 
