@@ -153,7 +153,7 @@ def test_blocks_keep_their_identity_when_stale_thinking_goes():
         return say("assistant", [thought, SimpleNamespace(type="text", text=f"Answer {number}.")])
 
     messages = [say("user", "One?"), reply(1), say("user", "Two?"), reply(2), say("user", "Three?")]
-    result = compress({"model": "claude-sonnet-4-5", "messages": messages}, token_budget=100)
+    result = compress({"model": "claude-opus-4-5", "messages": messages}, token_budget=100)
     assert result["messages"][1]["content"][0] is messages[1]["content"][1]
 
 

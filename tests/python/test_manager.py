@@ -1,5 +1,6 @@
 import asyncio
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -250,3 +251,24 @@ def test_a_best_effort_warns_of_a_missed_budget():
         result = manager.compress([WORDY], 5, return_stats=True)
     assert (result.messages, result.stats.fits_budget) == ([TIGHT], False)
     assert not manager.fits_budget([WORDY], 5)
+
+
+@pytest.mark.parametrize("order", [("tools", "messages"), ("messages", "tools")])
+def test_tools_are_deferred_and_the_messages_that_stay_keep_their_types(order):
+    tools = [{"name": f"t{n}", "description": WORDY * 30, "input_schema": {}} for n in range(10)]
+    parts = {"tools": tools, "messages": [SimpleNamespace(**each) for each in chat(30)[1:]]}
+    body = {"model": "claude-opus-5", **{key: parts[key] for key in order}}
+    sent = ContextManager(defer_tools=True).compress(body, 1800)
+    assert sent["tools"][1]["defer_loading"]
+    assert len(sent["messages"]) < len(body["messages"])
+    assert all(isinstance(message, SimpleNamespace) for message in sent["messages"])
+
+
+def test_passages_in_the_system_prompt_are_pruned_on_request():
+    replies = [message["content"] for message in chat() if message["role"] == "assistant"]
+    passages = "\n\n".join(f"<document>\n{text}\n</document>" for text in replies)
+    body = {"system": f"Use these.\n\n{passages}", "messages": ["When do I water kale?"]}
+    assert ContextManager("rag", compression="high").compress(body) == body
+    sent = ContextManager("rag", compression="high", passages_in=["system"]).compress(body)
+    assert "Water the kale" in sent["system"]
+    assert len(sent["system"]) < len(body["system"])

@@ -34,6 +34,8 @@ class ContextManager(Setup):
             model is priced if none is named, or one of another provider.
         cache: `auto` (the default), `stable` or `off`.
         add_cache_markers: Marks a Claude request that has no cache markers, so that it is cached.
+        defer_tools: Puts large tools behind the provider's tool search.
+        passages_in: More places in which to prune passages: `system`, `search_results`.
         best_effort: Makes a budget that cannot be met a warning, with the smallest result.
         frozen_prefix: How many leading messages to leave untouched.
         protect: Lists of `messages` (positions), `roles`, `tools` and `patterns` that must stay.
