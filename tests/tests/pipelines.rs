@@ -182,3 +182,14 @@ fn a_resolved_pipeline_keeps_its_prices() {
     let again = load(resolved.path(), Settings::default()).unwrap();
     assert!(again.prices().models().any(|model| model == "house"));
 }
+
+#[test]
+fn a_files_own_preset_wins_over_its_top_level() {
+    let folder =
+        folder(&[("a.toml", "stages = [\"json\"]\n[presets.wording]\nstages = [\"filler\"]\n")]);
+    let under = |preset: &str| {
+        let settings = Settings { preset: Some(preset.into()), ..Settings::default() };
+        listed(&load(&folder.path().join("a.toml"), settings).unwrap())
+    };
+    assert_eq!([under("wording"), under("high")], [["filler"], ["json"]]);
+}

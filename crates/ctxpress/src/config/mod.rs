@@ -105,6 +105,8 @@ impl Config {
             library.names(family).into_iter().try_for_each(|name| chain(family, name).map(drop))?;
         }
 
+        let overruled = overruled_by(&preset, &library.0, settings.preset.is_some());
+        let own: Vec<&Layer> = overruled.iter().chain([&given]).collect();
         let build = |profile: &Chain| Pipeline::build(&catalog, &preset, profile, &own);
         let layers = preset.layers.iter().chain(&profile.layers).chain(own.iter().copied());
         let price_files: Vec<PathBuf> =
@@ -147,6 +149,19 @@ impl Config {
     pub fn prices(&self) -> &Prices {
         self.prices.as_ref().unwrap_or_else(|| Prices::builtin())
     }
+}
+
+/// The files without the keys that a preset of their own sets too, if that was asked for by name.
+fn overruled_by(preset: &Chain, files: &[Layer], is_named: bool) -> Vec<Layer> {
+    let mut files = files.to_vec();
+    // The first layer is the built-in preset at its base.
+    for keys in preset.layers[1..].iter().map(|layer| &layer.keys).filter(|_| is_named) {
+        for file in files.iter_mut().map(|file| &mut file.keys) {
+            file.stages.take_if(|_| keys.stages.is_some());
+            file.aggressiveness.take_if(|_| keys.aggressiveness.is_some());
+        }
+    }
+    files
 }
 
 fn prices(files: &[PathBuf]) -> Result<Option<Prices>, Error> {

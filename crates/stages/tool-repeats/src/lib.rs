@@ -46,7 +46,8 @@ impl Stage for ToolRepeats {
     }
 
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
-        let mut earlier = Earlier::default();
+        let lines = Lines::for_parts(view.parts().map(|(.., part)| part));
+        let mut earlier = Earlier { lines, ..Earlier::default() };
         Ok(Edits::of_splices(view.parts().map(|(id, _, part)| {
             let splices = match part.output {
                 Some(_) => earlier.splices(id, part, view.can_edit(id)),

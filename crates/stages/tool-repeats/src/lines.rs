@@ -25,6 +25,8 @@ pub struct Lines<'a> {
     shown: Vec<Option<(&'a str, &'a Line)>>,
     /// The newest results that show a line, and where in `shown` it first stands in each.
     anchors: FxHashMap<(Scope<'a>, &'a str), [Option<Place>; CANDIDATES]>,
+    /// How often each file is read. One that is read once has nothing to be compared with.
+    reads: FxHashMap<&'a str, usize>,
 }
 
 /// A file's lines are compared only with that file's. What a harness puts around them is not.
@@ -91,6 +93,12 @@ impl<'a> Reading<'a> {
 }
 
 impl<'a> Lines<'a> {
+    pub fn for_parts(parts: impl Iterator<Item = &'a Part>) -> Self {
+        let mut reads = FxHashMap::default();
+        parts.filter_map(Part::file).for_each(|path| *reads.entry(path).or_default() += 1);
+        Self { reads, ..Self::default() }
+    }
+
     /// Keeps each repeated run's first line as a landmark, and points to what follows it elsewhere.
     pub fn splices(
         &mut self,
@@ -112,7 +120,13 @@ impl<'a> Lines<'a> {
             );
         }
         let (mut splices, mut at, mut quiet_until) = (Vec::new(), 0, 0);
+        let is_alone = written.is_empty() && part.file().is_some_and(|path| self.reads[path] == 1);
         while let Some(line) = lines.get(at) {
+            if is_alone && reading.scope(line).is_some() {
+                at += lines[at..].iter().take_while(|it| reading.scope(it).is_some()).count();
+                self.shown.push(None);
+                continue;
+            }
             let places = self.show(&reading, line, names.current());
             at += 1;
             if at < quiet_until || !may_point {

@@ -18,10 +18,11 @@ impl Guard<'_> {
         let Some(part) = part_at(turns, id).filter(|_| id.turn >= self.frozen) else {
             return false;
         };
+        let mut found = 0;
         (!part.locked || (part.only_passages && self.cuts_passages))
             && !self.spares_recalled(part)
             && (part.file().is_none() || self.may_edit_file(turns, id, splices, last_step))
-            && splices.iter().all(|splice| self.is_true(turns, id, splice))
+            && splices.iter().all(|splice| self.is_true(turns, id, splice, &mut found))
     }
 
     /// Cutting recalled text again would send the model round in a loop.
@@ -59,8 +60,9 @@ impl Guard<'_> {
         }
     }
 
-    /// Whether what a splice says about other text is so.
-    fn is_true(&self, turns: &[Turn], id: PartId, splice: &Splice) -> bool {
+    /// Whether what a splice says about other text is so. Restated texts tend to come in order, so
+    /// the search for each starts where the last was `found`.
+    fn is_true(&self, turns: &[Turn], id: PartId, splice: &Splice, found: &mut usize) -> bool {
         let part = &turns[id.turn].parts[id.part];
         match &splice.with {
             With::Text(_) | With::Gap { .. } => true,
@@ -76,7 +78,11 @@ impl Guard<'_> {
                 let gains_no_trust = role == Role::System && source.only_passages
                     || role == turns[id.turn].role
                         && (source.output.is_none() || part.output.is_some());
-                let has = |source: &str| source.contains(text.as_str());
+                let mut has = |source: &str| {
+                    let next =
+                        source.get(*found..).and_then(|rest| Some(*found + rest.find(text)?));
+                    next.or_else(|| source.find(text)).inspect(|at| *found = *at).is_some()
+                };
                 *from < id && gains_no_trust && (has(&source.text) || has(source.text.original()))
             }),
         }
