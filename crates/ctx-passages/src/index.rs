@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::passage::Passage;
 use crate::question::Question;
+use crate::terms::TermReader;
 use crate::tuning::{CAPITAL, CHARACTER, CONTEXT, PAIR, RELATIVE};
 
 /// Only this many terms of a question or a title count.
@@ -76,7 +77,7 @@ impl Terms {
 pub struct Index {
     pub words: Vec<Word>,
     pub passages: Vec<Terms>,
-    pub language: Language,
+    language: Language,
     ids: FxHashMap<u32, WordId>,
     /// The question's neighbouring terms, and the entry that stands for each pair.
     pairs: FxHashMap<(WordId, WordId), WordId>,
@@ -101,16 +102,17 @@ impl Index {
         };
         index.question = index.ask(&question.words, 1.0);
         index.ask(&question.context, CONTEXT);
+        let reader = TermReader::new(question, language);
         for passage in passages {
             let mut terms = Terms::default();
-            index.read(&passage.title, |word, spelling, _| {
+            index.read(&reader, &passage.title, |word, spelling, _| {
                 // A small number in a label counts passages, and says nothing about them.
                 let is_serial = spelling.len() <= 2 && spelling.as_bytes()[0].is_ascii_digit();
                 terms.title.extend((!is_serial && terms.title.len() < MOST_TERMS).then_some(word));
             });
             terms.body.reserve(passage.body.len() / 6);
             terms.starts.reserve(passage.body.len() / 6);
-            index.read(&passage.body, |word, _, start| {
+            index.read(&reader, &passage.body, |word, _, start| {
                 terms.body.push(word);
                 terms.starts.push(start as u32);
             });
@@ -224,12 +226,17 @@ impl Index {
     }
 
     /// Counts the terms of a text for the next passage, and visits each with its spelling and start.
-    fn read(&mut self, text: &str, mut visit: impl FnMut(WordId, &str, usize)) {
+    fn read(
+        &mut self,
+        reader: &TermReader,
+        text: &str,
+        mut visit: impl FnMut(WordId, &str, usize),
+    ) {
         let passage = self.passages.len() as u32 + 1;
         let mut previous = WordId::MAX;
-        for_each_term(text, self.language, |term| {
-            let (start, spelling) = (term.range.start, &text[term.range]);
-            let id = *self.ids.entry(term.id).or_insert_with(|| {
+        reader.read(text, |term, range| {
+            let (start, spelling) = (range.start, &text[range]);
+            let id = *self.ids.entry(term).or_insert_with(|| {
                 let root = root(spelling).and_then(|root| self.roots.get(&root).copied());
                 Self::add(&mut self.words, Word { root, ..Word::default() })
             });

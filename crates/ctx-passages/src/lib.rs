@@ -16,6 +16,7 @@ mod retrieval;
 mod safeguards;
 mod score;
 mod stable;
+mod terms;
 mod tuning;
 
 use ctx_core::{Edits, View};

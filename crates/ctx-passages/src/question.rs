@@ -11,6 +11,9 @@ use crate::layout::LONGEST_REQUEST;
 /// A question of fewer words leans on the one before it.
 const FEWEST_WORDS: usize = 5;
 
+/// In bytes. More would only cost time, at each step that it is held against.
+const LONGEST_QUESTION: usize = 4096;
+
 /// How much of the passages a question needs.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Reach {
@@ -47,6 +50,7 @@ impl Question {
         // Instructions name many tasks that a question beside them does not set.
         let task = if words.lines().any(asks) { &words } else { request };
         let reach = if WHOLE_TASK.is_in(task) { Reach::Everything } else { reach(&words) };
+        words.truncate(words.floor_char_boundary(LONGEST_QUESTION));
         Self { words, context: String::new(), reach }
     }
 

@@ -47,6 +47,7 @@ impl Scores {
         let mut followed = Vec::new();
         while followed.len() < HOPS
             && let Some(from) = highest(&scores.need, |at| !followed.contains(&at))
+            && scores.need[from] >= LEAST_FOLLOWED
         {
             scores.follow(from, &passages[from]);
             followed.push(from);
@@ -113,7 +114,10 @@ impl Scores {
             } else {
                 0.0
             };
-            let has = |id| f32::from(terms.names.binary_search(&id).is_ok() || self.has(to, id));
+            let has = |id| match index.word(id).asked > 0.0 {
+                true => f32::from(self.has(to, id)),
+                false => f32::from(terms.names.binary_search(&id).is_ok()),
+            };
             let by_naming = NAMES_TITLE * title_share(index, source, has).powi(4);
             let open = open[to] / best_open;
             let link =

@@ -49,6 +49,8 @@ pub const PER_HOP: f32 = 0.9;
 pub const BARE_LINK: f32 = 0.85;
 /// How much weaker the links are from a passage that has every word of the question.
 pub const ANSWERED: f32 = 0.3;
+/// A passage that is needed less than this is not followed.
+pub const LEAST_FOLLOWED: f32 = 0.15;
 /// The strongest link that shared names can make, and their squared rarity at which it is most of
 /// that.
 pub const SHARED_NAMES: f32 = 0.8;

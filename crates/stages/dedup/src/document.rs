@@ -18,6 +18,9 @@ pub(crate) const STAYS: u8 = 1 << 5;
 /// A pointer has taken its place, or it is part of a marker.
 pub(crate) const REPLACED: u8 = 1 << 6;
 
+/// How many bits a run's hash turns for each word.
+const ROTATION: u32 = 7;
+
 /// The longest source label, in bytes.
 const LABEL_BYTES: usize = 200;
 
@@ -95,8 +98,15 @@ impl<'a> Document<'a> {
 
     /// A hash of these words in their order.
     pub(crate) fn hash(&self, words: Range<usize>) -> u64 {
-        let mix = |hash: u64, word: &Word| hash.rotate_left(7) ^ word.hash;
+        let mix = |hash: u64, word: &Word| hash.rotate_left(ROTATION) ^ word.hash;
         self.words[words].iter().fold(0, mix)
+    }
+
+    /// The same, from the hash of the window one word earlier.
+    pub(crate) fn next_hash(&self, earlier: u64, words: Range<usize>) -> u64 {
+        let Some(left) = words.start.checked_sub(1) else { return self.hash(words) };
+        let left = self.words[left].hash.rotate_left(ROTATION * words.len() as u32);
+        earlier.rotate_left(ROTATION) ^ left ^ self.words[words.end - 1].hash
     }
 
     /// Sets the flags. Most texts repeat nothing and never need them.

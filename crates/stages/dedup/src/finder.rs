@@ -60,8 +60,9 @@ impl<'v, 'a> Finder<'v, 'a> {
         let anchor_count = (document.words.len() + 1).saturating_sub(ANCHOR);
         let mut resume = if document.duty == Duty::Source { usize::MAX } else { 0 };
         self.documents.push(document);
+        let mut hash = 0;
         for word in 0..anchor_count {
-            let hash = self.newest().hash(word..word + ANCHOR);
+            hash = self.newest().next_hash(hash, word..word + ANCHOR);
             if word >= resume
                 && let Some(&source) = self.anchors.get(&hash)
             {

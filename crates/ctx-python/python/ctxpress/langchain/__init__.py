@@ -1,6 +1,8 @@
 """For LangChain chains and retrievers. It needs `pip install "ctxpress[langchain]"`."""
 
+import math
 from collections.abc import Sequence
+from numbers import Real
 from typing import Any
 
 from langchain_core.callbacks import Callbacks
@@ -27,7 +29,11 @@ def compress_messages(manager: ContextManager | None = None, **options: Any) -> 
 
 
 class DocumentCompressor(BaseDocumentCompressor):
-    """Cuts retrieved documents down to what the query needs, and keeps their metadata."""
+    """Cuts retrieved documents down to what the query needs, and keeps their metadata.
+
+    Their order counts as evidence, and so do `title` and `relevance_score` or `score` in their
+    metadata.
+    """
 
     model_config = ConfigDict(arbitrary_types_allowed=True)
 
@@ -39,5 +45,22 @@ class DocumentCompressor(BaseDocumentCompressor):
         self, documents: Sequence[Document], query: str, callbacks: Callbacks | None = None
     ) -> Sequence[Document]:
         texts = [document.page_content for document in documents]
-        kept = self.manager.prune_passages(texts, query, self.token_budget)
+        kept = self.manager.prune_passages(
+            texts,
+            query,
+            self.token_budget,
+            titles=[_title(document) for document in documents],
+            scores=[_score(document) for document in documents],
+        )
         return [documents[at].model_copy(update={"page_content": text}) for at, text in kept]
+
+
+def _title(document: Document) -> str | None:
+    title = document.metadata.get("title")
+    return title if isinstance(title, str) else None
+
+
+def _score(document: Document) -> float | None:
+    """Metadata is free-form, so what is not a finite number is passed over."""
+    score = document.metadata.get("relevance_score", document.metadata.get("score"))
+    return float(score) if isinstance(score, Real) and math.isfinite(score) else None
