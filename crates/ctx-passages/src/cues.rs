@@ -26,7 +26,9 @@ const OPENING: usize = 120;
 
 /// The line without the Markdown, brackets or quotation marks ahead of its first word.
 pub fn bare(line: &str) -> &str {
-    line.trim_start_matches([' ', '\t', '#', '*', '-', '=', '[', '(', '【', '<', '"', '\''])
+    line.trim_start_matches([
+        '\u{feff}', ' ', '\t', '#', '*', '-', '=', '[', '(', '【', '<', '"', '\'',
+    ])
 }
 
 /// What follows a label such as `Question:`, `<query>` or `"question":`.
@@ -40,9 +42,14 @@ pub fn asks(text: &str) -> bool {
     text.ends_with(['?', '？', '؟']) || (QUESTION_WORD.opens(bare(text)) && !text.ends_with('.'))
 }
 
-/// Whether the text speaks to the model.
+/// Whether the text opens as one that speaks to the model does.
+pub fn opens_as_instruction(text: &str) -> bool {
+    ADDRESS.opens(bare(text)) || INSTRUCTION.opens(bare(text))
+}
+
+/// Whether the text may speak to the model. Many a passage says "must" too.
 pub fn instructs(text: &str) -> bool {
-    ADDRESS.opens(bare(text)) || INSTRUCTION.is_in(opening(text))
+    opens_as_instruction(text) || INSTRUCTION.is_in(opening(text))
 }
 
 pub fn opening(text: &str) -> &str {

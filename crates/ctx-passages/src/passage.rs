@@ -103,7 +103,7 @@ impl Passage {
             Keep::Units(_) if self.body.contains("</") => Vec::new(),
             Keep::Units(flags) => {
                 let runs = self.runs(|unit| !flags[unit]).into_iter();
-                let least = marker::tokens(recall) as f32 + 1.0;
+                let least = 2.0 * marker::tokens(recall) as f32;
                 runs.filter(|(_, tokens)| *tokens > least).map(|(range, _)| range).collect()
             }
         };

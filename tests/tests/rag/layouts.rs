@@ -43,6 +43,15 @@ pub fn layouts() -> Vec<(Value, &'static str)> {
         (one(quoted.join("\n\n")), "Ottilie Varnhagen:"),
         (one(foreign.join("\n\n")), "Brano 4:"),
         (one(each(|n, _, text| format!("{text}\nSource: {n}.txt")).join("\n\n")), "Source: 4.txt"),
+        (
+            one(each(|n, _, text| format!("Content: {text}\nSource: {n}-pl")).join("\n")),
+            "\nSource: 4-pl",
+        ),
+        (
+            one(format!("Answer from <context> alone. <context>{paragraphs}</context>")),
+            "</context>",
+        ),
+        (one(format!("\u{feff}Context:\n{lines}").replace('\n', "\r\n")), "Context:"),
         (one(format!("Documents:\n{:#}", json!(results))), "\"Ottilie Varnhagen\""),
         (one(format!("Results: {escaped}")), ""),
         (one(format!("Results: [{}]", printed.join(", "))), "'Ottilie Varnhagen'"),
@@ -153,6 +162,14 @@ fn a_question_inside_a_passage_is_not_the_users() {
     let prompt = format!("{passages}\n\n{page}\n\nName the husband of Ottilie Varnhagen.");
     let output = strings(&compress(&rag("high"), &user([prompt])));
     assert!(output.contains("Aksel Brekke") && !output.contains("wild yeast"), "{output}");
+}
+
+#[test]
+fn a_passage_that_says_must_is_no_instruction() {
+    let mut passages = each(|_, _, text| text.into());
+    passages[5] = passages[5].replace("carve", "must carve");
+    let prompt = format!("Context:\n{}\n\nQuestion: {QUESTION}", passages.join("\n\n"));
+    assert!(!strings(&compress(&rag("high"), &user([prompt]))).contains("Moraines"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ mod budget;
 mod follow_up;
 mod languages;
 mod layouts;
+mod opt_in;
 mod ranking;
 mod snapshots;
 

@@ -8,7 +8,7 @@ use ctx_value::trimmed;
 use super::line::{self, Line, Role, Shape, extent, paragraphs};
 use super::split::{self, Series};
 use super::{Certainty, LONGEST_REQUEST, Place, Span};
-use crate::cues::{after_question_label, asks, instructs};
+use crate::cues::{after_question_label, asks, instructs, opens_as_instruction};
 
 /// A lone sentence up to this long, beside the request, is likelier an instruction than a passage.
 const LONGEST_REMARK: usize = 160;
@@ -170,8 +170,10 @@ fn is_short(lines: &[Line<'_>]) -> bool {
     extent(lines).len() <= LONGEST_REQUEST
 }
 
-/// Whether these lines ask, instruct or announce something.
-fn speaks_to_model(text: &str, lines: &[Line<'_>]) -> bool {
+/// Whether these lines ask, instruct or announce something. Past a paragraph that does not, and so
+/// `among_passages`, only their opening words can show it.
+fn speaks_to_model(text: &str, lines: &[Line<'_>], among_passages: bool) -> bool {
+    let instructs = if among_passages { opens_as_instruction } else { instructs };
     let speaks = |line: &Line<'_>| {
         let words = &text[line.range.clone()];
         let is_answered = line.role == Role::Key && after_question_label(words).is_some();
@@ -188,12 +190,14 @@ fn opening_instructions(text: &str, lines: &[Line<'_>]) -> usize {
     let (mut read, mut own) = (0, 0);
     for paragraph in paragraphs(lines).take(EDGE) {
         if !is_short(paragraph) {
-            let speaking = paragraph.chunks(1).take_while(|line| speaks_to_model(text, line));
+            let speaking =
+                paragraph.chunks(1).take_while(|line| speaks_to_model(text, line, false));
             let count = speaking.take(EDGE).count();
             return if count > 0 { read + count } else { own };
         }
+        let among_passages = own < read;
         read += paragraph.len();
-        if speaks_to_model(text, paragraph) {
+        if speaks_to_model(text, paragraph, among_passages) {
             own = read;
         }
     }
@@ -206,8 +210,11 @@ fn closing_instructions(text: &str, lines: &[Line<'_>], has_closing: bool) -> Op
     let is_whole = |paragraph: &[Line<'_>]| paragraph[0].opens_paragraph && is_short(paragraph);
     let (mut at, mut start) = (lines.len(), None);
     for paragraph in paragraphs(lines).rev().take(EDGE) {
+        // The closing paragraph is the request's, whatever it says.
+        let among_passages =
+            at < start.unwrap_or(lines.len() - if has_closing { 0 } else { last.len() });
         at -= paragraph.len();
-        if is_whole(paragraph) && speaks_to_model(text, paragraph) {
+        if is_whole(paragraph) && speaks_to_model(text, paragraph, among_passages) {
             start = Some(at);
         }
     }
@@ -221,7 +228,7 @@ fn closing_instructions(text: &str, lines: &[Line<'_>], has_closing: bool) -> Op
     let mut closing = (lines.len() - last.len()..lines.len()).rev().take(EDGE);
     let is_brief = lines[lines.len() - 1].range.len() <= LONGEST_REMARK;
     closing
-        .rfind(|&at| speaks_to_model(text, &lines[at..=at]))
+        .rfind(|&at| speaks_to_model(text, &lines[at..=at], false))
         .or(is_brief.then(|| lines.len() - 1))
 }
 

@@ -98,9 +98,13 @@ impl Layout {
     /// Splits each passage further, for a request that has too few of them to compare.
     pub fn subdivide(&mut self, text: &str) {
         let pieces = std::mem::take(&mut self.spans).into_iter().flat_map(|span| {
-            let may_be_many = span.labels.is_empty() || span.body.len() > LONGEST_UNDIVIDED;
+            let may_be_many =
+                span.whole.start == span.body.start || span.body.len() > LONGEST_UNDIVIDED;
+            // A source that is named after the text belongs to the last piece. A closing tag does not.
+            let is_element = text[span.whole.clone()].ends_with('>');
+            let range = span.body.start..if is_element { span.body.end } else { span.whole.end };
             let pieces = match may_be_many && !span.is_quoted {
-                true => split::divide(text, &line::read(text, span.body.clone()), span.certainty),
+                true => split::divide(text, &line::read(text, range), span.certainty),
                 false => Vec::new(),
             };
             if pieces.len() > 1 { pieces } else { vec![span] }

@@ -38,7 +38,8 @@ fn opening_tag(text: &str, at: usize) -> Option<&str> {
     let before = text[..at].trim_end_matches([' ', '\t']);
     let inner = &text[at + 1..];
     let length = inner.find(|c: char| !(c.is_alphanumeric() || c == '_' || c == '-'))?;
-    let is_apart = before.is_empty() || before.ends_with(['\n', '>', ':']);
+    let is_apart =
+        before.is_empty() || before.ends_with(['\n', '\u{feff}', '>', ':', '.', '：', '。']);
     (is_apart && length > 0 && inner[length..].starts_with([' ', '>'])).then(|| &inner[..length])
 }
 
