@@ -155,8 +155,9 @@ def test_an_agent_finishes_its_task(name, tmp_path):
         assert any(content.strip() in without_gutter(text) for text in arrived), step
 
     histories = [history(body) for body in model.requests]
-    rewrites = sum(new[: len(old)] != old for old, new in itertools.pairwise(histories))
-    entries = [json.loads(line) for line in log.read_text().splitlines()]
-    assert rewrites <= max(entry["compactions"] or 0 for entry in entries) < STEPS / 2
+    entries = sorted(map(json.loads, log.read_text().splitlines()), key=lambda entry: entry["id"])
+    counts = [entry["compactions"] for entry in entries if entry["model"] == entries[-1]["model"]]
+    for (old, before), (new, after) in itertools.pairwise(zip(histories, counts, strict=True)):
+        assert new[: len(old)] == old or after > before
 
     assert any(model.lost_line in text for text in strings(histories[STEPS - 1][-1]))
