@@ -52,6 +52,7 @@ fn a_kept_line_stays_under_its_own_heading() {
         "===== #",
         "==> #.log <==",
         "host #",
+        "#.example.com\nDisk Size Used",
         "#:",
         "[#]",
         "## #",
@@ -279,5 +280,17 @@ fn a_branch_of_a_tree_keeps_its_parent_and_a_pattern_all_its_lines() {
     let folded = fresh("low", &lines(40, host));
     assert!(
         least(&folded).contains("checking the host\nits uptime is fine\nits service is ready\n")
+    );
+}
+
+#[test]
+fn a_budget_keeps_the_closing_error_before_any_routine_row() {
+    let build = lines(600, |n| format!("   Compiling part-{n} v0.{n}.1")) + "error: linking failed";
+    let manager = ctx_tests::manager("medium", |settings| settings.budget = Some(300));
+    let output = ctx_tests::compress(&manager, &crate::tool_loop(&[shell("make it", build)]));
+    let result = output[2]["content"].as_str().unwrap();
+    assert!(
+        result.contains("lines omitted") && result.ends_with("error: linking failed"),
+        "{result}"
     );
 }

@@ -5,6 +5,7 @@
 
 use ctx_text::layout::indent;
 
+use super::openers::{openers, opening};
 use super::{Line, defines};
 use crate::repeats::{self, Fold};
 use crate::vocabulary::IDENTITY_KEYS;
@@ -14,10 +15,6 @@ use crate::{Payload, is_path};
 const LONGEST_HEADING: usize = 200;
 /// A longer line that ends in a colon is a sentence.
 const LONGEST_LABEL: usize = 60;
-/// A record's first line is looked for among this many, since a harness may put its own ahead.
-const OPENING_LINES: usize = 8;
-/// A line that comes back more often than once in this many opens no record.
-const SHORTEST_RECORD: usize = 3;
 
 /// The look of a heading. A heading ends the section of the last one that looks the same.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +24,7 @@ enum Style {
     Underlined(char),
     Markdown(usize),
     /// One of the lines that open the text's records.
-    Opener,
+    Opener(usize),
     /// These last until a blank line.
     Label,
     Table,
@@ -81,7 +78,7 @@ pub(super) fn parents(
     let parents = vec![None; lines.len()];
     let mut walk =
         Walk { lines, kind, is_source, parents, sections: vec![], outer: vec![], paragraph: None };
-    let opener = (!is_source).then(|| opener(lines)).flatten();
+    let openers = if is_source { Vec::new() } else { openers(lines) };
     let (mut at, mut line_start) = (0, 0);
     while let Some(line) = lines.get(at) {
         if line.is_opaque && !line.text.starts_with("@@ -") {
@@ -94,7 +91,7 @@ pub(super) fn parents(
             at = walk.fold(at, fold);
         } else if !line.text.is_empty() {
             line_start = at;
-            walk.line(at, opener.is_some_and(|opener| opening_word(line.text) == Some(opener)));
+            walk.line(at, openers.iter().position(|opener| opening(line.text) == Some(opener)));
         }
         at += 1;
     }
@@ -147,7 +144,7 @@ impl Walk<'_, '_> {
         self.sections.push(Open::new(style, at));
     }
 
-    fn line(&mut self, at: usize, opens_record: bool) {
+    fn line(&mut self, at: usize, opener: Option<usize>) {
         let text = self.lines[at].text;
         let (body, depth) = (text.trim_ascii(), depth(text));
         while self.outer.pop_if(|open| open.by >= depth).is_some() {}
@@ -162,7 +159,7 @@ impl Walk<'_, '_> {
             () if !self.outer.is_empty() => {
                 (is_first && !self.is_source).then_some(Style::Paragraph)
             }
-            () => self.style(at, opens_record, is_first),
+            () => self.style(at, opener, is_first),
         };
         match style {
             Some(style) => self.open(style, at),
@@ -191,7 +188,7 @@ impl Walk<'_, '_> {
         }
     }
 
-    fn style(&self, at: usize, opens_record: bool, is_first: bool) -> Option<Style> {
+    fn style(&self, at: usize, opener: Option<usize>, is_first: bool) -> Option<Style> {
         let body = self.lines[at].text.trim_ascii();
         let hashes = body.bytes().take_while(|byte| *byte == b'#').count();
         let has_rows_below = || self.lines.get(at + 1).is_some_and(|next| indent(next.text) == 0);
@@ -200,7 +197,7 @@ impl Walk<'_, '_> {
             None if self.is_source => {
                 (is_first && self.follows_rule(at)).then_some(Style::Paragraph)
             }
-            None if opens_record => Some(Style::Opener),
+            None if opener.is_some() => opener.map(Style::Opener),
             None if hashes > 0 && body[hashes..].starts_with(' ') => Some(Style::Markdown(hashes)),
             None if is_label(body) && has_rows_below() => Some(Style::Label),
             None if is_first && (self.kind != Payload::Prose || body.len() <= LONGEST_LABEL) => {
@@ -282,29 +279,4 @@ fn identity_key(body: &str) -> Option<usize> {
     let key = key.trim_matches(['"', ' ']);
     let at = IDENTITY_KEYS.iter().position(|known| known.eq_ignore_ascii_case(key))?;
     (!value.is_empty()).then_some(at)
-}
-
-/// The first word of an unindented line, without any number in it.
-fn opening_word(line: &str) -> Option<&str> {
-    let end = line.find(|c: char| c == ' ' || c.is_ascii_digit()).unwrap_or(line.len());
-    line[..end].contains(char::is_alphabetic).then(|| &line[..end])
-}
-
-/// How the text's records open: as one of its first lines does, which then comes back now and then.
-fn opener<'a>(lines: &[Line<'a>]) -> Option<&'a str> {
-    let words: Vec<_> = lines.iter().map(|line| opening_word(line.text)).collect();
-    words.iter().take(OPENING_LINES).flatten().copied().find(|word| {
-        let times = words.iter().filter(|other| **other == Some(word)).count();
-        let runs_on = words.windows(2).any(|pair| pair == [Some(*word); 2]);
-        // A field that always stands near the top of a paragraph is inside that paragraph's record.
-        let is_field = (0..lines.len()).filter(|at| words[*at] == Some(word)).all(|at| {
-            let above = lines[..at]
-                .iter()
-                .rev()
-                .take(SHORTEST_RECORD + 1)
-                .take_while(|line| !line.text.is_empty());
-            (1..=SHORTEST_RECORD).contains(&above.count())
-        });
-        !is_field && times >= 2 && times * SHORTEST_RECORD <= lines.len() && !runs_on
-    })
 }

@@ -7,6 +7,7 @@ mod failures;
 mod headings;
 pub(crate) mod items;
 mod odd;
+mod openers;
 mod routine;
 mod split;
 

@@ -87,7 +87,10 @@ fn kind(line: &str) -> Option<(Routine, u64)> {
 /// Whether a line that passes with this word is a test runner's. `ok` alone may be any check's.
 fn is_test(line: &str, word: &str) -> bool {
     // TAP calls a skipped test "ok" too.
-    let is_tap = line.trim_ascii_start().starts_with("ok ") && line.contains(" - ");
+    let is_tap = line
+        .trim_ascii_start()
+        .strip_prefix("ok ")
+        .is_some_and(|rest| rest.starts_with(char::is_numeric));
     let is_ticked = line.trim_ascii_start().starts_with(['✓', '✔', '√']);
     let names_test = ["test", "Test", "spec"].iter().any(|name| line.contains(name));
     (names_test || is_tap || is_ticked || word == "PASSED")
