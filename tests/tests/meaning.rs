@@ -247,7 +247,7 @@ fn a_pointer_to_several_items_takes_in_their_first_marker() {
     );
     assert_eq!(
         output[3]["content"],
-        "Which is the capital of Chad?\n[as above: A) The city on the … the lake]"
+        "Which is the capital of Chad?\n[same as above: A) The city on the … the lake]"
     );
 }
 

@@ -216,7 +216,7 @@ fn a_repeat_points_to_the_first_copy() {
     let output =
         chat("repetition", &["How?", ADVICE, "And?", &format!("No change. {ADVICE}"), "Go on."]);
     assert_eq!(output[1], ADVICE);
-    assert_eq!(output[3], "No change. [as above: Drain the tank … all winter.]");
+    assert_eq!(output[3], "No change. [same as above: Drain the tank … all winter.]");
 }
 
 #[test]
@@ -231,7 +231,7 @@ fn a_pointer_quotes_enough_to_fit_one_sentence_only() {
         "repetition",
         &["Rules?", &both, "And?", &format!("Also this. {}", rule("south")), "Go on."],
     );
-    assert_eq!(output[3], "Also this. [as above: The gate on the south…]");
+    assert_eq!(output[3], "Also this. [same as above: The gate on the south…]");
 }
 
 #[test]
@@ -295,7 +295,7 @@ fn an_agreed_thread_collapses_and_keeps_its_requirements() {
         "Next?",
     ]);
     assert_eq!(output[0], "Pick a database. It has to be free.");
-    assert_eq!(output[1], "RESOLVED: […] I suggest Postgres 16. Backups must run nightly.");
+    assert_eq!(output[1], "RESOLVED: [12 words omitted] I suggest Postgres 16. Backups must run nightly.");
     assert_eq!(output.len(), 3);
 }
 
@@ -365,7 +365,7 @@ fn finished_work_is_resolved_and_its_calls_stay() {
         {"role": "user", "content": "The first."},
     ]);
     let output = compress(&pipeline("resolution", CacheMode::Off), &request);
-    request[3]["content"] = json!("RESOLVED: Done. […] I renamed drain_tank in tank.py.");
+    request[3]["content"] = json!("RESOLVED: Done. [10 words omitted] I renamed drain_tank in tank.py.");
     assert_eq!(output, request);
 }
 
@@ -398,7 +398,7 @@ fn fragments() -> impl Strategy<Value = String> {
         "It is worth noting that ",
         "twenty three ",
         "Proofread ",
-        "[…]",
+        "[3 words omitted]",
         "(",
     ]);
     prop::collection::vec(piece, 0..14).prop_map(|pieces| pieces.concat() + "x")

@@ -3,10 +3,10 @@
 use std::fmt;
 use std::ops::Range;
 
+use ctx_text::lists::Phrase;
 use ctx_text::terms;
 
-use crate::is_among;
-use crate::prose::{next_token, previous_tokens, starts_sentence};
+use crate::tokens::{next_token, previous_tokens, starts_sentence};
 
 /// How many words back `not near` looks.
 const NEAR: usize = 6;
@@ -38,6 +38,7 @@ pub struct Entry {
 enum Condition {
     Start,
     Plain,
+    Spelling,
     TakesA,
     TakesAn,
     After(String),
@@ -53,6 +54,7 @@ impl Condition {
         Ok(match (name, words) {
             ("start", "") => Self::Start,
             ("plain", "") => Self::Plain,
+            ("spelling", "") => Self::Spelling,
             ("takes", "a") => Self::TakesA,
             ("takes", "an") => Self::TakesAn,
             ("after", words) if !words.is_empty() => Self::After(words.into()),
@@ -62,8 +64,8 @@ impl Condition {
             ("not near", words) => Self::NotNear(words.into()),
             _ => {
                 return Err(format!(
-                    "unknown condition {written:?}; expected start, plain, takes a, takes an, or \
-                     after, not after, before, not before or not near with words joined by |"
+                    "unknown condition {written:?}; expected start, plain, spelling, takes a, \
+                     takes an, or after, not after, before, not before or not near with words joined by |"
                 ));
             }
         })
@@ -73,7 +75,7 @@ impl Condition {
         let previous = || previous_tokens(before).next().unwrap_or(".");
         match self {
             Self::Start => starts_sentence(before),
-            Self::Plain | Self::TakesA | Self::TakesAn => true,
+            Self::Plain | Self::Spelling | Self::TakesA | Self::TakesAn => true,
             Self::After(words) => is_among(previous(), words),
             Self::NotAfter(words) => !is_among(previous(), words),
             Self::Before(words) => is_among(next_token(after), words),
@@ -83,11 +85,17 @@ impl Condition {
     }
 }
 
+fn is_among(word: &str, words: &str) -> bool {
+    let word = word.replace('’', "'");
+    words.split('|').any(|other| other.eq_ignore_ascii_case(&word))
+}
+
 impl fmt::Display for Condition {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Start => write!(f, "start"),
             Self::Plain => write!(f, "plain"),
+            Self::Spelling => write!(f, "spelling"),
             Self::TakesA => write!(f, "takes a"),
             Self::TakesAn => write!(f, "takes an"),
             Self::After(words) => write!(f, "after {words}"),
@@ -139,17 +147,30 @@ impl Entry {
         self.short.bytes().filter(u8::is_ascii_uppercase).count() >= 2
     }
 
-    /// Whether the short form follows "an" rather than "a".
-    pub(crate) fn takes_an(&self) -> bool {
-        let stated = |article| self.conditions.contains(&article);
-        let sounds_so = crate::rewriter::takes_an(&self.short);
-        stated(Condition::TakesAn) || (sounds_so && !stated(Condition::TakesA))
+    /// Whether it only changes how a word is spelt.
+    pub(crate) fn respells(&self) -> bool {
+        self.conditions.contains(&Condition::Spelling)
+    }
+
+    /// The short form's article, where a condition gives it.
+    pub(crate) fn stated_article(&self) -> Option<&str> {
+        self.conditions.iter().find_map(|condition| match condition {
+            Condition::TakesA => Some("a"),
+            Condition::TakesAn => Some("an"),
+            _ => None,
+        })
     }
 
     /// Whether its conditions hold for this place in a text.
     pub(crate) fn applies(&self, text: &str, range: &Range<usize>) -> bool {
         let (before, after) = (&text[..range.start], &text[range.end..]);
         self.conditions.iter().all(|condition| condition.holds(before, after))
+    }
+}
+
+impl Phrase for Entry {
+    fn text(&self) -> &str {
+        &self.long
     }
 }
 

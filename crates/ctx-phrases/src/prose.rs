@@ -3,65 +3,15 @@
 use std::ops::Range;
 
 use ctx_core::Text;
-use ctx_text::layout::marks::{any_of, marks};
-use ctx_text::layout::{BlockKind, blocks, is_english, is_foreign, list_marker};
+use ctx_text::layout::{BlockKind, blocks};
+use ctx_text::lists::List;
+use ctx_text::terms::{is_english, is_foreign};
 
-use crate::is_among;
 use crate::spans::Spans;
+use crate::tokens::{head, next_token, previous_tokens, tail};
 
-/// Words that make the words after them, or those before them, a label or an identifier.
-const NAMES_NEXT: &str = "word|words|phrase|term|expression|called|named|labelled|labeled|titled|\
-    spelled|says|reads|call|calling|invoke|type|click";
-const NAMES_PREVIOUS: &str = "means|mean|vs|versus|function|method|field|column|flag|parameter|\
-    variable|command|module|property|attribute|button";
-
-/// The bytes on each side of a place that decide its language, or hold the words around it.
-pub(crate) const REACH: usize = 120;
-
-/// The last [`REACH`] bytes of a text. Looking no further keeps the work for each hit constant.
-pub(crate) fn tail(before: &str) -> &str {
-    &before[before.ceil_char_boundary(before.len().saturating_sub(REACH))..]
-}
-
-/// The first [`REACH`] bytes of a text.
-pub(crate) fn head(after: &str) -> &str {
-    &after[..after.floor_char_boundary(REACH)]
-}
-
-fn in_word(c: char) -> bool {
-    c.is_alphanumeric() || matches!(c, '\'' | '’')
-}
-
-/// The word or comma that comes next. Any other punctuation, and the end of a line, is `.`.
-pub fn next_token(after: &str) -> &str {
-    let rest = head(after).trim_start_matches(' ');
-    match rest.len() - rest.trim_start_matches(in_word).len() {
-        0 if rest.starts_with(',') => ",",
-        0 => ".",
-        length => &rest[..length],
-    }
-}
-
-/// The words and commas before a place, nearest first, up to any other punctuation.
-pub fn previous_tokens(before: &str) -> impl Iterator<Item = &str> {
-    let mut rest = tail(before);
-    std::iter::from_fn(move || {
-        let trimmed = rest.trim_end_matches([' ', '-']);
-        rest = trimmed.strip_suffix(',').unwrap_or_else(|| trimmed.trim_end_matches(in_word));
-        (rest.len() < trimmed.len()).then(|| &trimmed[rest.len()..])
-    })
-}
-
-/// Whether a sentence starts right after this text.
-pub fn starts_sentence(before: &str) -> bool {
-    let (above, line) = tail(before).rsplit_once('\n').unwrap_or(("", tail(before)));
-    let closed =
-        |text: &str| text.trim_end_matches([' ', '\r', '*']).ends_with(['.', '!', '?', ':']);
-    if line.trim().is_empty() {
-        return closed(above) || !above.trim_end_matches([' ', '\r']).ends_with(in_word);
-    }
-    closed(line) || list_marker(line) == Some(line.len())
-}
+static NAMES_NEXT: List = List::new("names-next");
+static NAMES_PREVIOUS: List = List::new("names-previous");
 
 /// Whether these words may be reworded: they stand free in a paragraph or list item, in English,
 /// and are not quoted, code, or themselves being talked about.
@@ -69,6 +19,7 @@ pub fn is_editable(text: &Text, range: &Range<usize>) -> bool {
     let (before, after) = (tail(&text[..range.start]), head(&text[range.end..]));
     stands_free(before, after)
         && !is_mentioned(before, after)
+        && !text.has_marker(range.clone())
         && !is_verbatim(text, range)
         && in_english(text, before, after)
 }
@@ -85,8 +36,8 @@ fn is_mentioned(before: &str, after: &str) -> bool {
     let line = before.rsplit('\n').next().unwrap_or(before);
     previous_tokens(before.trim_end_matches([' ', ':']))
         .next()
-        .is_some_and(|word| is_among(word, NAMES_NEXT))
-        || is_among(next_token(after), NAMES_PREVIOUS)
+        .is_some_and(|word| NAMES_NEXT.holds(word))
+        || NAMES_PREVIOUS.holds(next_token(after))
         || memchr::memchr_iter(b':', line.as_bytes()).any(|colon| {
             ["rror", "xception", "arning"].iter().any(|label| line[..colon].ends_with(label))
         })
@@ -147,9 +98,11 @@ fn inline_spans(
     spans: &mut Vec<Range<usize>>,
 ) {
     let text = &text[..block.end];
-    let mut notable = marks(text.as_bytes(), |[byte]| any_of(byte, b"\"'`[{*_$\\\xc2\xe2"));
+    let is_notable = |byte: &u8| {
+        matches!(byte, b'"' | b'\'' | b'`' | b'[' | b'{' | b'*' | b'_' | b'$' | b'\\' | 0xc2 | 0xe2)
+    };
     let mut at = block.start;
-    while let Some(start) = notable.next_from(at) {
+    while let Some(start) = text.as_bytes()[at..].iter().position(is_notable).map(|start| at + start) {
         let Some(mark) = text[start..].chars().next() else { break };
         at = start + mark.len_utf8();
         let rest = &text[at..];

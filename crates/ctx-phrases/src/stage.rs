@@ -1,6 +1,8 @@
 use ctx_core::{Edits, Options, Stage, StageError, View};
 
-use crate::{Authored, Choice, Rewriter, authored};
+use crate::builtin::Choice;
+use crate::rewriter::Rewriter;
+use crate::subject::{Authored, authored};
 
 /// What no wording stage touches, for their descriptors.
 pub const NEVER_REWORDED: &str = "Code, quotations, what a user pastes, names, URLs, paths, tables, other languages, \
@@ -23,9 +25,9 @@ impl Stage for DictionaryStage {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
         let reword = |text: Authored<'_>| {
             let mut rewriter = Rewriter::of_own_words(view, &text);
-            rewriter.apply(self.0.get(view.encoding), 0..text.part.text.len());
-            Some((text.id, rewriter.finish()?))
+            rewriter.apply(&self.0, 0..text.part.text.len());
+            (text.id, rewriter.finish())
         };
-        Ok(authored(view).into_iter().filter(Authored::may_reword).filter_map(reword).collect())
+        Ok(Edits::of_splices(authored(view).into_iter().filter(Authored::may_reword).map(reword)))
     }
 }

@@ -1,52 +1,12 @@
 //! Notices when a conversation is about its own wording or layout, which must then stay as it is.
 
 use std::ops::BitOr;
-use std::sync::LazyLock;
 
 use ctx_core::{Part, PartId, Role, Text, Turn, View};
+use ctx_output::is_text_action;
+use ctx_text::lists::List;
 
-use crate::dictionary::stock_places;
-use crate::{Dictionary, Entry};
-
-/// Requests that tend to govern the rest of a conversation.
-const LANGUAGE_WORK: &str = "proofread|proofreads|proofreading|proofreader|proof read|proof-read|\
-    translate|translates|translating|translation|translator|grammar|grammatical|grammatically|\
-    spelling|spellcheck|copyedit|copy-edit|copy editor|verbatim|word for word|word-for-word|\
-    exact words|exact wording|my english|british english|uk english|transcribe|abbreviations|\
-    acronyms|contractions|sentiment|classifier|politeness";
-
-/// Requests about one text, or in a system prompt about every message.
-const REWORK: &str = "rewrite|re-write|rephrase|reword|paraphrase|classify";
-
-/// Requests about one text, which end with the reply to them.
-const TEXT_WORK: &str = "rewritten|revise|edit this|\
-    edit the|edit my|correct this|correct the|correct my|polish|improve this|improve my|shorten|\
-    simplify this|more concise|more formal|less formal|wordy|wording|phrasing|tone|typo|typos|\
-    spell|punctuation|synonym|synonyms|word count|how many words|how many letters|\
-    how many characters|how many times|count the|number of words|stand for|stands for|short for|\
-    abbreviation|acronym|repeat|quote|exactly as|as written|did i say|did i write|did you say|\
-    this sentence|this phrase|the sentence|the phrase|this paragraph|following text|\
-    following sentence|in french|in spanish|in german|in chinese|in japanese|into french|\
-    into spanish|into german|into chinese|into japanese|poem|poems|haiku|sonnet|lyrics|rhyme|\
-    slogan|draft|an email|an e-mail|a letter|cover letter|a reply|a response|a message|clause|\
-    search for|polite|impolite|rude|do i say|do you say";
-
-const LAYOUT_WORK: &str = "bold|bolded|boldface|markdown|formatting|asterisks|whitespace|\
-    white space|indent|indented|indentation|ascii|trailing spaces|blank lines|monospace";
-
-/// Each cue, with the kind of work that it asks for.
-pub(crate) fn cues<'a>() -> impl Iterator<Item = (&'a str, &'a str)> {
-    let lists = [
-        (LANGUAGE_WORK, "language"),
-        (REWORK, "rework"),
-        (TEXT_WORK, "text"),
-        (LAYOUT_WORK, "layout"),
-    ];
-    lists.into_iter().flat_map(|(cues, kind)| cues.split('|').map(move |cue| (cue, kind)))
-}
-
-static CUES: LazyLock<Dictionary> =
-    LazyLock::new(|| Dictionary::stock(cues().map(|(cue, kind)| Entry::new(cue, kind)).collect()));
+static CUES: List<4> = List::several(["language-work", "rewording-work", "text-work", "layout-work"]);
 
 /// What the user or the system prompt has made the subject.
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,18 +19,9 @@ pub struct Subject {
 
 impl Subject {
     fn of(text: &Text) -> Self {
-        if stock_places(text).is_empty() {
-            return Self::default();
-        }
-        *text.analysis(|_| {
-            let mut subject = Self::default();
-            CUES.find(text, |_, cue| match cue.short.as_str() {
-                "language" => subject.language = true,
-                "rework" => subject.rework = true,
-                "text" => subject.text = true,
-                _ => subject.layout = true,
-            });
-            subject
+        *text.analysis(|text| {
+            let [language, rework, text, layout] = CUES.which_in(text);
+            Self { language, rework, text, layout }
         })
     }
 
@@ -150,7 +101,7 @@ pub fn authored<'a>(view: &View<'a>) -> Vec<Authored<'a>> {
             continue;
         }
         let is_prefill = turn.role == Role::Assistant && index + 1 == view.turns.len();
-        let is_action = turn.calls.iter().any(|call| call.name.is_empty());
+        let is_action = is_text_action(turn);
         for (part, value) in turn.parts.iter().enumerate().filter(|(_, p)| p.output.is_none()) {
             let id = PartId { turn: index, part };
             let is_open = view.can_edit(id) && !is_prefill && !is_action;

@@ -1,7 +1,8 @@
 //! What a swap saves where it stands. A word alone, after a space and with a capital can be three
 //! different runs of tokens.
 
-use ctx_phrases::{Entry, capitalise};
+use ctx_phrases::Entry;
+use ctx_text::lists::capitalise;
 use ctx_text::splice;
 use ctx_tokens::Encoding;
 

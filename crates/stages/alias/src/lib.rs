@@ -8,18 +8,18 @@ mod names;
 use std::ops::Range;
 
 use ctx_core::{
-    Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Stage, StageError, Text, View,
+    Descriptor, Edits, HIGH, Kind, OptionKind, OptionSpec, PartId, Phase, Splice, Stage, StageError, Text, View,
     inventory,
 };
-use ctx_phrases::{authored, is_among, is_editable, previous_tokens};
-use ctx_text::splice;
+use ctx_phrases::{authored, is_editable, previous_tokens};
+use ctx_text::lists::List;
 use rustc_hash::FxHashMap;
 
 use names::{Acronyms, initials, names};
 
 inventory::submit!(Descriptor {
     name: "alias",
-    summary: "Defines initials for a long name that keeps coming back, and uses them from then on.",
+    summary: "Writes a long name as the initials that the conversation has defined for it. From 0.7, it also defines initials for a name that keeps coming back.",
     example: (
         "Ask the Tarvik Harbour Pilotage Board. The Tarvik Harbour Pilotage Board meets today, and the Tarvik Harbour Pilotage Board decides.",
         "Ask the Tarvik Harbour Pilotage Board (THPB). The THPB meets today, and the THPB decides.",
@@ -33,33 +33,21 @@ inventory::submit!(Descriptor {
         "How often a name must have come up before it gets an alias.",
     )],
     build: |options| {
-        let fewest_letters = if options.aggressiveness > 0.5 { 2 } else { 3 };
-        Ok(Box::new(Alias { min_uses: options.integer("min_uses"), fewest_letters }))
+        Ok(Box::new(Alias { min_uses: options.integer("min_uses"), invents: options.aggressiveness >= HIGH }))
     },
 });
 
-/// Initials that a reader would take for something else.
-const FAMILIAR: &str = "AI|AM|AN|AS|AT|BC|BE|BY|DC|DO|ER|EU|GO|HE|HR|ID|IF|IN|IP|IS|IT|ME|ML|MY|\
-    NO|OF|OK|ON|OR|OS|PC|PM|PR|SO|TO|TV|UI|UK|UN|UP|US|WE|ALL|AND|API|ARE|ASS|BUT|CAN|CEO|CIA|CPU|\
-    CSS|DNA|FBI|FOR|GDP|GPS|GPU|HIV|IRS|KKK|NOT|PDF|RAM|SEX|SQL|THE|URL|USA|USB|USD|WAS|WHO|WTF|\
-    YES|YOU";
-
-/// Words that make a name that of a body or a scheme. A person's name, a place or a title has to be
-/// written out in letters and forms, where a model might put the alias.
-const INSTITUTIONS: &str = "academy|act|administration|agency|agreement|alliance|association|\
-    authority|bank|board|bureau|center|centre|college|commission|committee|corporation|council|\
-    court|department|directive|federation|foundation|framework|fund|group|hospital|initiative|\
-    institute|league|ministry|network|office|organisation|organization|plan|platform|policy|\
-    program|programme|project|protocol|regulation|scheme|service|services|society|standard|system|\
-    team|trust|union|university";
+static FAMILIAR: List = List::new("familiar-initials");
+static INSTITUTIONS: List = List::new("institution");
+static NAME_LINKS: List = List::new("name-link");
 
 /// The tokens of " (" and ")".
 const BRACKETS: usize = 2;
 
 struct Alias {
     min_uses: usize,
-    /// Two letters mean too many things to be safe, so only the strongest preset invents them.
-    fewest_letters: usize,
+    /// The model may use an alias in its reply, so only the strongest preset makes one up.
+    invents: bool,
 }
 
 #[derive(Default)]
@@ -93,9 +81,7 @@ impl Stage for Alias {
             acronyms: Acronyms::new(view.turns),
         };
         let texts = authored(view).into_iter().filter(|text| text.may_reword());
-        Ok(texts
-            .filter_map(|text| Some((text.id, glossary.shorten(text.id.turn, &text.part.text)?)))
-            .collect())
+        Ok(Edits::of_splices(texts.map(|text| (text.id, glossary.shorten(text.id)))))
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {
@@ -104,7 +90,11 @@ impl Stage for Alias {
 }
 
 impl<'a> Glossary<'a> {
-    fn shorten(&mut self, turn: usize, text: &'a Text) -> Option<String> {
+    fn shorten(&mut self, id: PartId) -> Vec<Splice> {
+        let text = &self.view.part(id).text;
+        if !self.stage.invents && self.claims.is_empty() && !may_define(text) {
+            return Vec::new();
+        }
         let mut found: Vec<_> = names(text).collect();
         found.sort_by_key(|range| &text[range.clone()]);
         let (mut swaps, mut invented) = (Vec::new(), Vec::new());
@@ -113,7 +103,7 @@ impl<'a> Glossary<'a> {
             self.note(name, &mut places, text);
             let known = &self.names[name];
             let may_invent =
-                || places.len() >= 2 && name.split(' ').any(|word| is_among(word, INSTITUTIONS));
+                || self.stage.invents && places.len() >= 2 && INSTITUTIONS.is_in(name);
             if known.uses < self.stage.min_uses || (known.alias.is_none() && !may_invent()) {
                 continue;
             }
@@ -130,32 +120,29 @@ impl<'a> Glossary<'a> {
                 continue;
             }
             // Without a cache to keep, later turns can be checked as well.
-            let horizon = if self.view.stable { turn + 1 } else { self.view.turns.len() };
-            let is_vague = alias.len() < self.stage.fewest_letters || is_among(&alias, FAMILIAR);
-            if is_ours && (is_vague || self.acronyms.is_used(&alias, horizon)) {
+            let horizon = if self.view.stable { id.turn + 1 } else { self.view.turns.len() };
+            if is_ours && (FAMILIAR.holds(&alias) || self.acronyms.is_used(&alias, horizon)) {
                 continue;
             }
             if is_new {
                 let first = places.remove(0);
-                swaps.push((first.end..first.end, format!(" ({alias})")));
+                swaps.push(Splice::text(first.end..first.end, format!(" ({alias})")));
                 self.claims.insert(alias.clone(), 1);
                 invented.push((name, alias.clone()));
             }
-            swaps.extend(places.into_iter().map(|range| (range, alias.clone())));
+            swaps.extend(places.into_iter().map(|range| Splice::text(range, &alias)));
         }
-        swaps.sort_by_key(|(range, _)| range.start);
-        let shortened = (!swaps.is_empty()).then(|| splice(text, &swaps))?;
         // A definition counts only if the guard is sure to take the edit that makes it.
         let is_sure = || {
-            (self.view.protected)(text).is_empty() && (self.view.count)(&shortened) < text.tokens()
+            (self.view.protected)(text).is_empty() && self.view.spliced(id, &swaps).is_some_and(|new| new.tokens() < text.tokens())
         };
         if !invented.is_empty() && !is_sure() {
-            return None;
+            return Vec::new();
         }
         for (name, initials) in invented {
             self.names.entry(name).or_default().alias = Some(Defined { initials, invented: true });
         }
-        Some(shortened)
+        swaps
     }
 
     /// Counts a name's uses, and adopts an alias that the text itself defines. Places up to that
@@ -179,14 +166,19 @@ impl<'a> Glossary<'a> {
     }
 }
 
+/// Whether the text has capitals in brackets.
+fn may_define(text: &str) -> bool {
+    text.match_indices('(').any(|(at, _)| matches!(text.as_bytes()[at + 1..], [b'A'..=b'Z', b'A'..=b'Z', ..]))
+}
+
 /// After "a" or "an" the article might have to change, and before a bracket the name is explained.
 /// "Board of Appeal" is another name than "Board".
 fn is_replaceable(text: &Text, range: &Range<usize>) -> bool {
-    let goes_on = |link: &str| {
-        text[range.end..].strip_prefix(link).is_some_and(|on| on.starts_with(char::is_uppercase))
-    };
-    !previous_tokens(&text[..range.start]).next().is_some_and(|word| is_among(word, "a|an"))
+    let after = text[range.end..].strip_prefix(' ');
+    let linked = after.and_then(|after| after.strip_prefix('&').or_else(|| NAME_LINKS.strip(after)));
+    let is_article = |word: &str| word.eq_ignore_ascii_case("a") || word.eq_ignore_ascii_case("an");
+    !previous_tokens(&text[..range.start]).next().is_some_and(is_article)
         && !text[range.end..].starts_with(" (")
-        && ![" of ", " of the ", " for ", " on ", " & "].into_iter().any(goes_on)
+        && !linked.is_some_and(|rest| rest.trim_start_matches(' ').starts_with(char::is_uppercase))
         && is_editable(text, range)
 }

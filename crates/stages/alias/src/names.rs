@@ -3,26 +3,22 @@
 use std::ops::Range;
 
 use ctx_core::Turn;
-use ctx_phrases::is_among;
-use ctx_text::layout::marks::{any_of, between, letters, marks};
+use ctx_text::lists::List;
 use ctx_text::terms::words;
 use rustc_hash::FxHashSet;
 
 /// How many words a name has.
 const LENGTH: Range<usize> = 2..7;
 
-/// Words that have a capital only because they open a sentence.
-const OPENERS: &str = "the|a|an|this|that|our|your|my|in|on|at|for|to|by|with|from|as|if|when|\
-    while|and|but|is|are|was|does|do|did|can|use|using|ask|dear|hi|hey|thanks";
+static OPENERS: List = List::new("not-a-name");
+static ABBREVIATIONS: List<2> = List::several(["abbreviation", "abbreviation-before-number"]);
 
 /// Runs of capitalised words, such as "Harbour Pilotage Board".
 pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let mut joints = marks(text.as_bytes(), |[last, space, capital]| {
-        letters(last) & any_of(space, b" ") & between(capital, b'A', b'Z')
-    });
+    let is_joint = |bytes: &[u8]| matches!(bytes, [b'A'..=b'Z' | b'a'..=b'z' | 0x80.., b' ', b'A'..=b'Z']);
     let mut read = 0;
     let runs = std::iter::from_fn(move || {
-        let space = joints.next_from(read)? + 1;
+        let space = read + text.as_bytes()[read..].windows(3).position(is_joint)? + 1;
         let in_word = |c: char| c < '\u{2e80}' && (c.is_alphanumeric() || matches!(c, '\'' | '’'));
         let word = text[text[..space].trim_end_matches(in_word).len()..space]
             .trim_start_matches(['\'', '’']);
@@ -33,7 +29,7 @@ pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
             length += 1;
         }
         read = run.end;
-        if length > 0 && is_among(word, OPENERS) {
+        if length > 0 && OPENERS.holds(word) {
             (run.start, length) = (space + 1, length - 1);
         }
         Some((run, length))
@@ -41,6 +37,8 @@ pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
     runs.filter_map(|(range, length)| {
         let name = &text[range.clone()];
         let is_name = LENGTH.contains(&length)
+            // "Order No. 12" goes on past its last capital.
+            && !name.rsplit(' ').next().is_some_and(|last| ABBREVIATIONS.holds_exactly(last))
             && name.contains(char::is_lowercase)
             && name.split(' ').all(|word| word.len() > 1 && word.chars().all(char::is_alphabetic));
         is_name.then_some(range)

@@ -3,30 +3,34 @@
 
 use std::iter::successors;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use ctx_core::{Role, Text, Turn, View};
-use ctx_phrases::{
-    Authored, Openings, capitalise, has_phrase, is_verbatim, next_token, opens_with,
-};
-use ctx_text::layout::marks::{any_of, marks};
-use ctx_text::layout::{BlockKind, blocks, is_foreign, sentences};
-use ctx_text::terms::{hash_word, words};
-use rustc_hash::FxHashSet;
+use ctx_phrases::{Authored, is_verbatim, next_token};
+use ctx_text::layout::{BlockKind, blocks, sentences};
+use ctx_text::lists::{List, capitalise};
+use ctx_text::terms::{is_foreign, words};
 
-use crate::phrases::{
-    ASSENTS, CLAUSE_STARTS, DELIVERIES, GREETINGS, INTERJECTIONS, POLITE_REQUESTS, PRESENTING,
-    REPLY_CLOSINGS, REPLY_OPENINGS, SHORT_ANSWERS, VOCABULARY,
-};
+static ASSENTS: List = List::new("ready");
+static CLAUSE_STARTS: List = List::new("clause-start");
+static DELIVERIES: List = List::new("delivery");
+static GREETINGS: List = List::new("greeting");
+static INTERJECTIONS: List = List::new("interjection");
+static MAY_ORDER: List = List::new("farewell-or-order");
+static POLITE_REQUESTS: List = List::new("polite-request");
+static PRESENTING: List = List::new("presenting");
+static REPLY_CLOSINGS: List = List::new("reply-closing");
+static REPLY_OPENINGS: List = List::new("reply-opening");
+static SHORT_ANSWERS: List = List::new("short-answer");
+static VOCABULARY: List = List::new("courtesy-word");
+
+/// How many parts of a neighbouring turn are searched for its speaker's words.
+const PARTS_READ: usize = 8;
 
 /// The most courtesies that are taken off the start of one turn.
 const MOST_OPENINGS: usize = 4;
 
 /// No courtesy is longer than this many bytes.
 const LONGEST: usize = 200;
-
-static KNOWN: LazyLock<FxHashSet<u64>> =
-    LazyLock::new(|| VOCABULARY.split(' ').map(hash_word).collect());
 
 /// A range, and what replaces it.
 type Swap = (Range<usize>, String);
@@ -50,13 +54,13 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
     if authored.subject.is_wording() {
         // What comes ahead of "Here is" is no part of the text that was asked for.
         let frames = |(range, kept): &Swap| {
-            is_reply && opens_with(&text[range.end - kept.len()..], DELIVERIES).is_some()
+            is_reply && DELIVERIES.opens(&text[range.end - kept.len()..])
         };
         return (opening.filter(|swap| !authored.subject.is_language() && frames(swap)), None);
     }
     // "No, that's all" needs the offer that it answers.
-    let answer = turn(1).filter(|next| is_reply && next.is_human());
-    let is_answered = || answer.is_some_and(|next| SHORT_ANSWERS.strip(spoken(next)).is_some());
+    let answer = turn(1).filter(|next| is_reply && next.role == Role::User);
+    let is_answered = || answer.is_some_and(|next| SHORT_ANSWERS.opens(spoken(next)));
     let closing = manners.closing(text).filter(|_| !is_answered());
     let leaves_something = |(first, _): &Swap| match &closing {
         Some(last) => first.end < last.start,
@@ -66,7 +70,7 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
 }
 
 fn spoken(turn: &Turn) -> &str {
-    turn.parts.iter().find(|part| part.output.is_none()).map_or("", |part| &part.text)
+    turn.parts.iter().take(PARTS_READ).find(|part| part.output.is_none()).map_or("", |part| &part.text)
 }
 
 /// The name that a turn opens with, perhaps after a time stamp in brackets, and where its words start.
@@ -87,7 +91,7 @@ struct Manners<'a> {
 
 impl Manners<'_> {
     /// What follows the opening words of a courtesy. Only a reply may use those of `in_reply`.
-    fn after_stock_words<'t>(&self, text: &'t str, in_reply: &Openings) -> Option<&'t str> {
+    fn after_stock_words<'t>(&self, text: &'t str, in_reply: &List) -> Option<&'t str> {
         self.request.and_then(|_| in_reply.strip(text)).or_else(|| GREETINGS.strip(text))
     }
 
@@ -97,14 +101,13 @@ impl Manners<'_> {
             .is_some_and(|name| name == word || (word.len() >= 3 && name.starts_with(word)))
     }
 
-    fn is_courtesy(&self, sentence: &str, in_reply: &Openings) -> bool {
+    fn is_courtesy(&self, sentence: &str, in_reply: &List) -> bool {
         let is_empty_talk = |rest: &str| {
-            words(rest)
-                .all(|word| KNOWN.contains(&word.hash) || self.is_addressee(&rest[word.range]))
+            words(rest).map(|word| &rest[word.range]).all(|word| VOCABULARY.holds(word) || self.is_addressee(word))
         };
         // "Take care of it" is an instruction.
         let is_wish =
-            || opens_with(sentence, "take care").is_none_or(|rest| !rest.starts_with(' '));
+            || MAY_ORDER.strip(sentence).is_none_or(|rest| !rest.starts_with(' '));
         sentence.len() <= LONGEST
             && self.after_stock_words(sentence, in_reply).is_some_and(is_empty_talk)
             && is_wish()
@@ -144,7 +147,7 @@ impl Manners<'_> {
         let after = after_pause(ASSENTS.strip(text)?)?;
         let request = self.request?;
         let leads_on =
-            opens_with(after, DELIVERIES).is_some() || self.skip_sentence(after).is_some();
+            DELIVERIES.opens(after) || self.skip_sentence(after).is_some();
         (leads_on && (!request.contains('?') || is_polite_request(request))).then_some(after)
     }
 
@@ -159,7 +162,7 @@ impl Manners<'_> {
         })?;
         // "Thanks, Ana!" must not leave "Ana!", nor "Thanks, but no" lose its first half.
         let in_sentence = text[..text.len() - rest.len()].ends_with(", ");
-        (!in_sentence || opens_with(rest, CLAUSE_STARTS).is_some()).then_some(rest)
+        (!in_sentence || CLAUSE_STARTS.opens(rest)).then_some(rest)
     }
 
     fn skip_sentence<'t>(&self, text: &'t str) -> Option<&'t str> {
@@ -174,8 +177,8 @@ impl Manners<'_> {
     fn may_close_politely(&self, text: &str) -> bool {
         let words = text.trim_end_matches(|c: char| !c.is_alphanumeric());
         let tail = &words.as_bytes()[words.len().saturating_sub(LONGEST + 8)..];
-        let stops = marks(tail, |[byte]| any_of(byte, b".!?\n"));
-        stops.last().is_some_and(|stop| {
+        let stop = memchr::memrchr3(b'.', b'!', b'?', tail).max(memchr::memrchr(b'\n', tail));
+        stop.is_some_and(|stop| {
             let last = &text[words.len() - tail.len() + stop..];
             let last = last.trim_start_matches(|c: char| !c.is_alphanumeric());
             self.after_stock_words(last, &REPLY_CLOSINGS).is_some()
@@ -211,15 +214,11 @@ fn presents(text: &Text, kept: &str, last_sentences: &str) -> bool {
     };
     kept.ends_with(':')
         || (kept.ends_with(|last: char| last.is_ascii_lowercase()) && ends_paragraph())
-        || words(last_sentences)
-            .any(|word| PRESENTING.strip(&last_sentences[word.range.start..]).is_some())
+        || PRESENTING.is_in(last_sentences)
 }
 
 fn is_polite_request(request: &str) -> bool {
-    has_phrase(
-        &request[request.floor_char_boundary(request.len().saturating_sub(2 * LONGEST))..],
-        POLITE_REQUESTS,
-    )
+    POLITE_REQUESTS.is_in(&request[request.floor_char_boundary(request.len().saturating_sub(2 * LONGEST))..])
 }
 
 fn after_pause(text: &str) -> Option<&str> {

@@ -4,9 +4,8 @@
 //! "just the logs", "Will do." and "Absolutely." all stay.
 
 mod courtesy;
-mod phrases;
 
-use ctx_core::{Descriptor, Edits, Kind, Role, Stage, StageError, View, inventory};
+use ctx_core::{Descriptor, Edits, Kind, Role, Splice, Stage, StageError, View, inventory};
 use ctx_phrases::{Authored, Choice, Rewriter, authored, dictionary_option};
 
 inventory::submit!(Descriptor {
@@ -26,7 +25,7 @@ inventory::submit!(Descriptor {
 struct Filler(Choice);
 
 impl Filler {
-    fn strip(&self, view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
+    fn strip(&self, view: &View<'_>, authored: &Authored<'_>) -> Vec<Splice> {
         let text = &authored.part.text;
         let mut rewriter = Rewriter::of_own_words(view, authored);
         let (opening, closing) = courtesy::edges(view, authored);
@@ -35,7 +34,7 @@ impl Filler {
         }
         let end = closing.as_ref().map_or(text.len(), |range| range.start);
         if authored.may_reword() {
-            rewriter.apply(self.0.get(view.encoding), 0..end);
+            rewriter.apply(&self.0, 0..end);
         }
         if let Some(range) = closing {
             rewriter.replace(range, "");
@@ -49,6 +48,6 @@ impl Stage for Filler {
         let is_passage =
             |text: &Authored| view.kind == Kind::RagDoc && text.turn.role == Role::User;
         let texts = authored(view).into_iter().filter(|text| text.is_open && !is_passage(text));
-        Ok(texts.filter_map(|text| Some((text.id, self.strip(view, &text)?))).collect())
+        Ok(Edits::of_splices(texts.map(|text| (text.id, self.strip(view, &text)))))
     }
 }

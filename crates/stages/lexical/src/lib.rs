@@ -11,7 +11,7 @@ inventory::submit!(Descriptor {
         "We often have to prioritize the backlog."
     ),
     keeps: NEVER_REWORDED,
-    loses: "Register, and British spelling.",
+    loses: "Register and, from 0.7, British spelling.",
     options: &[dictionary_option("lexical")],
     build: DictionaryStage::build,
 });

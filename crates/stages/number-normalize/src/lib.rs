@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, Stage, StageError, Text, View, inventory};
 use ctx_phrases::{
-    Authored, Rewriter, authored, capitalise, is_among, is_editable, next_token, previous_tokens,
+    Authored, Rewriter, authored, is_editable, next_token, previous_tokens,
     starts_sentence,
 };
-use ctx_text::terms::words;
+use ctx_text::lists::{List, capitalise};
 
 inventory::submit!(Descriptor {
     name: "number_normalize",
@@ -23,41 +23,11 @@ inventory::submit!(Descriptor {
     build: |_| Ok(Box::new(NumberNormalize)),
 });
 
-const UNITS: [&str; 19] = [
-    "one",
-    "two",
-    "three",
-    "four",
-    "five",
-    "six",
-    "seven",
-    "eight",
-    "nine",
-    "ten",
-    "eleven",
-    "twelve",
-    "thirteen",
-    "fourteen",
-    "fifteen",
-    "sixteen",
-    "seventeen",
-    "eighteen",
-    "nineteen",
-];
-const TENS: [&str; 8] =
-    ["twenty", "thirty", "forty", "fifty", "sixty", "seventy", "eighty", "ninety"];
-
-/// What may stand between the words of one run. In "ten to twenty thousand" the scale is shared.
-const LINKS: [&str; 6] = ["", "-", ",", "and", "to", "or"];
-
-/// Neighbours that make the words part of a larger number, a fraction, a range or a price.
-const JOINS_BEFORE: &str = "point|oh|zero|between|million|billion|trillion";
-const JOINS_AFTER: &str = "point|oh|zero|half|halves|quarter|quarters|dollar|pound|euro|cent|year|\
-    day|hour|minute|inch|foot|star";
-const ORDINALS: &str = "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth|tenth|eleventh|\
-    twelfth|thirteenth|fourteenth|fifteenth|sixteenth|seventeenth|eighteenth|nineteenth|twentieth|\
-    thirtieth|fortieth|fiftieth|sixtieth|seventieth|eightieth|ninetieth|hundredth|thousandth|\
-    millionth|billionth";
+static NUMBERS: List = List::new("number");
+static LINKS: List = List::new("number-link");
+static JOINS_NEXT: List = List::new("joins-next-number");
+static JOINS_PREVIOUS: List = List::new("joins-previous-number");
+static ORDINALS: List = List::new("rank");
 
 struct NumberNormalize;
 
@@ -70,35 +40,24 @@ impl Stage for NumberNormalize {
                     rewriter.offer(run, value.to_string(), true);
                 }
             }
-            Some((id, rewriter.finish()?))
+            (id, rewriter.finish())
         };
-        Ok(authored(view).into_iter().filter(Authored::may_reword).filter_map(normalize).collect())
+        Ok(Edits::of_splices(authored(view).into_iter().filter(Authored::may_reword).map(normalize)))
     }
 }
 
 fn value(word: &str) -> Option<u32> {
-    let find = |names: &[&str], first: u32| {
-        names.iter().zip(first..).find(|(name, _)| name.eq_ignore_ascii_case(word)).map(|(_, n)| n)
-    };
-    find(&UNITS, 1)
-        .or_else(|| Some(10 * find(&TENS, 2)?))
-        .or_else(|| Some(10u32.pow(find(&["hundred", "thousand"], 2)?)))
+    NUMBERS.value(word)?.parse().ok()
 }
 
 /// The longest runs of number words. A run is converted whole or not at all.
 fn runs(text: &Text) -> Vec<Range<usize>> {
     let mut runs: Vec<Range<usize>> = Vec::new();
-    for word in words(text).map(|word| word.range) {
-        if value(&text[word.clone()]).is_none() {
-            continue;
-        }
-        match runs.last_mut() {
-            Some(run) if LINKS.contains(&text[run.end..word.start].trim()) => {
-                run.end = word.end;
-            }
-            _ => runs.push(word),
-        }
-    }
+    let links = |between: &str| matches!(between, "" | "-" | ",") || LINKS.holds(between);
+    NUMBERS.find(text, |word, _| match runs.last_mut() {
+        Some(run) if links(text[run.end..word.start].trim()) => run.end = word.end,
+        _ => runs.push(word),
+    });
     runs
 }
 
@@ -106,9 +65,9 @@ fn quantity(text: &Text, run: &Range<usize>) -> Option<u32> {
     let (before, written, after) = (&text[..run.start], &text[run.clone()], &text[run.end..]);
     let lower = written.to_ascii_lowercase();
     let words: Vec<_> = lower.split([' ', '-']).collect();
-    let joins = |token: &str, list| is_among(token, list) || token.starts_with(char::is_numeric);
-    let stands_alone = !(joins(previous_tokens(before).next().unwrap_or(""), JOINS_BEFORE)
-        || joins(next_token(after), JOINS_AFTER)
+    let joins = |token: &str, list: &List| list.holds(token) || token.starts_with(char::is_numeric);
+    let stands_alone = !(joins(previous_tokens(before).next().unwrap_or(""), &JOINS_NEXT)
+        || joins(next_token(after), &JOINS_PREVIOUS)
         || is_ordinal(next_token(after.strip_prefix(" and ").unwrap_or(after)))
         || after.starts_with(" and a "));
     let is_common = written == lower || (written == capitalise(&lower) && starts_sentence(before));
@@ -118,7 +77,7 @@ fn quantity(text: &Text, run: &Range<usize>) -> Option<u32> {
 
 /// An ordinal, or a fraction such as "tenths". "Seconds" is a unit.
 fn is_ordinal(word: &str) -> bool {
-    word != "seconds" && is_among(word.strip_suffix('s').unwrap_or(word), ORDINALS)
+    word != "seconds" && ORDINALS.holds(word.strip_suffix('s').unwrap_or(word))
 }
 
 fn parse(words: &[&str]) -> Option<u32> {
@@ -140,8 +99,8 @@ fn below_thousand(words: &[&str]) -> Option<u32> {
 fn below_hundred(words: &[&str]) -> Option<u32> {
     match *words {
         [word] => value(word).filter(|&number| number < 100),
-        [tens, unit] if TENS.contains(&tens) => {
-            Some(value(tens)? + value(unit).filter(|&n| n < 10)?)
+        [tens, unit] => {
+            Some(value(tens).filter(|n| (20..100).contains(n))? + value(unit).filter(|&n| n < 10)?)
         }
         _ => None,
     }

@@ -10,12 +10,11 @@ mod unit;
 use std::ops::Range;
 
 use ctx_core::{
-    Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Role, Stage, StageError, View,
+    Descriptor, Edits, Kind, OptionKind, OptionSpec, Phase, Role, Splice, Stage, StageError, View,
     inventory,
 };
 use ctx_phrases::{Authored, authored};
 use ctx_text::layout::has_fixed_form;
-use ctx_text::splice;
 
 use record::Record;
 use unit::Unit;
@@ -25,9 +24,9 @@ inventory::submit!(Descriptor {
     summary: "Replaces repeated sentences, lines, list items and code blocks with a pointer to the first copy.",
     example: (
         "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. Bring two forms of identification and a recent utility bill to the front desk before noon.",
-        "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. [as above: Bring two forms…]",
+        "Bring two forms of identification and a recent utility bill to the front desk before noon.\n\nI repeat. [same as above: Bring two forms…]",
     ),
-    keeps: "The first copy, texts that differ at all, a user's requests, short answers, replies in a fixed form, tables that differ in any row, and tool output.",
+    keeps: "The first copy, a reply's opening, texts that differ at all, a user's requests, short answers, replies in a fixed form, tables that differ in any row, and tool output.",
     loses: "Nothing, but the model must look back for the text.",
     options: &[OptionSpec::new(
         "min_saving",
@@ -62,9 +61,7 @@ impl Stage for Repetition {
             .sum();
         let (mut record, mut units) = (Record::with_capacity(bytes / TYPICAL_UNIT), Vec::new());
         let texts = authored(view).into_iter();
-        Ok(texts
-            .filter_map(|text| Some((text.id, self.shorten(view, &text, &mut record, &mut units)?)))
-            .collect())
+        Ok(Edits::of_splices(texts.map(|text| (text.id, self.shorten(view, &text, &mut record, &mut units)))))
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {
@@ -80,11 +77,10 @@ impl Repetition {
         authored: &Authored<'a>,
         record: &mut Record<'a>,
         units: &mut Vec<Unit<'a>>,
-    ) -> Option<String> {
+    ) -> Vec<Splice> {
         let text = &authored.part.text;
         let is_reply = authored.turn.role == Role::Assistant;
-        let is_answer = authored.turn.calls.is_empty();
-        unit::split(text, units);
+        unit::split(authored.id, text, units);
         let is_open = if is_reply {
             authored.is_open && !has_fixed_form(text)
         } else {
@@ -95,33 +91,41 @@ impl Repetition {
         let mut at = 0;
         record.interrupt();
         while at < units.len() {
-            let may_go = |offset| is_reply || !unit::may_be_request(units, at + offset);
+            // A model may imitate a reply that opens with a marker. What stood in a gap may have differed.
+            let may_go = |offset: usize| {
+                !text.has_marker(units[at + offset].range.clone())
+                    && if is_reply { at > 0 } else { !unit::may_be_request(units, at + offset) }
+            };
             let repeat = if is_open { record.find(&units[at..], may_go) } else { None };
             let run = &units[at..at + repeat.as_ref().map_or(1, Range::len)];
             let mut range = run[0].range.start..run[run.len() - 1].range.end;
-            // A reply that is one block of data, or a stock answer, is one that the model has to give again.
-            let is_model = is_reply
-                && run.len() == units.len()
-                && (run[0].is_code || (is_answer && range.len() <= LONGEST_STOCK_ANSWER));
+            // A stock answer is one that the model has to give again.
+            let is_stock = is_reply
+                && text.len() <= LONGEST_STOCK_ANSWER
+                && authored.turn.calls.is_empty()
+                && run.len() + 1 == units.len()
+                && record.has_copies(&units[0]);
             let pointer = repeat
-                .filter(|_| range.len() >= shortest && !is_model)
+                .filter(|_| range.len() >= shortest && !is_stock)
                 .and_then(|source| {
                     let marker = pointer::marker(record, source.start, run);
                     range.start -= marker.len();
-                    pointer::to(record, source, marker)
-                })
-                .filter(|pointer| {
-                    (view.count)(pointer) + self.min_saving <= (view.count)(&text[range.clone()])
+                    let (part, mut there) = record.place(source.clone());
+                    there.start = there.start.checked_sub(marker.len())?;
+                    let name = pointer::name(record, source, marker)?;
+                    let cost = (view.count)(&ctx_core::marker::same_as(&name)) + self.min_saving;
+                    let pays = cost <= (view.count)(&text[range.clone()]);
+                    pays.then(|| Splice::pointer(range, (part, there), name))
                 });
             match pointer {
                 Some(pointer) => {
-                    swaps.push((range, pointer));
+                    swaps.push(pointer);
                     record.skip(run);
                 }
                 None => run.iter().for_each(|unit| record.push(unit.clone())),
             }
             at += run.len();
         }
-        (!swaps.is_empty()).then(|| splice(text, &swaps))
+        swaps
     }
 }

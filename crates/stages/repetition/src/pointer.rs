@@ -16,21 +16,21 @@ const LONGEST_CODE: usize = 160;
 /// items read as one.
 pub fn marker<'u>(record: &Record<'_>, source: usize, run: &'u [Unit<'_>]) -> &'u str {
     let has_items = run[1..].iter().any(|unit| !unit.marker().is_empty());
-    let is_same = record.units(source..source + 1).all(|unit| unit.is_led_like(&run[0]));
+    let is_same = record.units(source..source + 1).all(|unit| unit.marker() == run[0].marker());
     if has_items && is_same { run[0].marker() } else { "" }
 }
 
-/// A pointer to these entries of the record, if they can be named without doubt.
-pub fn to(record: &mut Record<'_>, source: Range<usize>, marker: &str) -> Option<String> {
+/// What a pointer calls these entries of the record, if they can be named without doubt.
+pub fn name(record: &mut Record<'_>, source: Range<usize>, marker: &str) -> Option<String> {
     let shared = record.shared_opening(source.start);
     let mut units = record.units(source.clone());
     let first = units.next()?;
     if first.is_code {
-        return to_code(first.text, shared, record.is_latest_code(first.text));
+        return name_code(first.text, shared, record.is_latest_code(first.text));
     }
     let opening = &first.text[..break_after(first.text, OPENING.max(shared + 1))];
     let Some(last) = units.next_back() else {
-        return Some(format!("[as above: {opening}…]"));
+        return Some(format!("above: {opening}…"));
     };
     let ending = &last.text[break_before(last.text, ENDING)..];
     // A reader stops at the first place where the ending stands.
@@ -40,20 +40,20 @@ pub fn to(record: &mut Record<'_>, source: Range<usize>, marker: &str) -> Option
     };
     let longer = &last.text[break_before(last.text, 4 * ENDING)..];
     let ending = [ending, longer, last.text].into_iter().find(is_first)?;
-    Some(format!("[as above: {marker}{opening} … {ending}]"))
+    Some(format!("above: {marker}{opening} … {ending}"))
 }
 
-fn to_code(code: &str, shared: usize, is_latest: bool) -> Option<String> {
+fn name_code(code: &str, shared: usize, is_latest: bool) -> Option<String> {
     let is_fenced = code.trim_start().starts_with(['`', '~']);
     // Without fences, a reader may not take the same lines for the previous block.
     if is_latest && is_fenced {
-        return Some("[same as the previous code block]".into());
+        return Some("the previous code block".into());
     }
     let body = if is_fenced { code.find('\n')? + 1 } else { 0 };
     let end = break_after(code, (body + 2 * OPENING).max(shared + 1));
     let opening = code[body..end].split_whitespace().collect::<Vec<_>>().join(" ");
     (end - body <= LONGEST_CODE && end < code.len())
-        .then(|| format!("[same code as above: {opening}…]"))
+        .then(|| format!("the code above: {opening}…"))
 }
 
 /// Whether a quotation may stop or start at this character. Chinese and Japanese have no spaces.

@@ -1,11 +1,12 @@
 //! All the text that the model will still see in full, and that can therefore be pointed to.
 
 use std::collections::BTreeSet;
+use std::hash::BuildHasher;
 use std::ops::Bound::{Excluded, Unbounded};
 use std::ops::Range;
 
-use ctx_text::layout::marks::eight_bytes;
-use rustc_hash::FxHashMap;
+use ctx_core::PartId;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::unit::Unit;
 
@@ -26,7 +27,7 @@ const PILES: usize = 256;
 
 /// Texts that open with the same eight bytes go on one pile.
 fn pile(text: &str) -> usize {
-    (eight_bytes(text.as_bytes(), 0).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32) as usize % PILES
+    FxBuildHasher.hash_one(&text.as_bytes()[..text.len().min(8)]) as usize % PILES
 }
 
 pub struct Record<'a> {
@@ -79,6 +80,17 @@ impl<'a> Record<'a> {
         self.said[range].iter().map(|said| &said.unit)
     }
 
+    /// Where these entries stand. They must follow each other.
+    pub fn place(&self, entries: Range<usize>) -> (PartId, Range<usize>) {
+        let (first, last) = (&self.said[entries.start].unit, &self.said[entries.end - 1].unit);
+        (first.part, first.range.start..last.range.end)
+    }
+
+    /// Whether this unit's text has stood in more than one place.
+    pub fn has_copies(&self, unit: &Unit<'_>) -> bool {
+        self.by_text.get(unit.text).is_some_and(|copies| !copies.is_only)
+    }
+
     pub fn is_latest_code(&self, code: &str) -> bool {
         self.latest_code == Some(code)
     }
@@ -94,8 +106,7 @@ impl<'a> Record<'a> {
         let same = pairs.take_while(|&(offset, (unit, said))| {
             let continues =
                 || said.follows && unit.is_led_like(&said.unit) && unit.text == said.unit.text;
-            // What stood in a gap may have differed.
-            (offset == 0 || continues()) && !unit.text.contains("[…]") && may_go(offset)
+            (offset == 0 || continues()) && may_go(offset)
         });
         // Nor can a passage be named by an ending that is a fence or a brace.
         let ends = same.filter(|(offset, (unit, _))| *offset == 0 || !unit.is_code);

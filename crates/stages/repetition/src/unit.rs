@@ -2,18 +2,15 @@
 
 use std::ops::Range;
 
-use ctx_core::Text;
-use ctx_phrases::{has_phrase, opens_with};
+use ctx_core::{PartId, Text};
 use ctx_text::layout::{Block, BlockKind, blocks, each_sentence, list_marker};
+use ctx_text::lists::List;
 
-const IMPERATIVES: &str = "add|answer|avoid|be|change|check|continue|create|delete|describe|do|\
-    don't|explain|find|fix|give|include|keep|list|make|now|provide|remember|remove|reply|respond|\
-    return|run|send|show|stop|summarize|summarise|tell|try|update|use|write";
-const DEMANDS: &str = "please|must|never|always|you should|i want|i need|i'd like|make sure|\
-    your task";
+static DEMANDS: List = List::new("demand");
 
 #[derive(Clone)]
 pub struct Unit<'a> {
+    pub part: PartId,
     /// Where it stands, without its list marker.
     pub range: Range<usize>,
     pub text: &'a str,
@@ -35,11 +32,11 @@ impl Unit<'_> {
 }
 
 /// Fills the list with a text's units.
-pub fn split<'a>(text: &'a Text, units: &mut Vec<Unit<'a>>) {
+pub fn split<'a>(part: PartId, text: &'a Text, units: &mut Vec<Unit<'a>>) {
     units.clear();
     let mut push = |range: Range<usize>, is_code| {
         let lead = &text[units.last().map_or(0, |last| last.range.end)..range.start];
-        units.push(Unit { text: &text[range.clone()], range, lead, is_code });
+        units.push(Unit { part, text: &text[range.clone()], range, lead, is_code });
     };
     // A table is one unit: rows under a pointer would have no header, and a board no shape.
     let is_row = |block: &Block| block.kind == BlockKind::TableRow;
@@ -69,8 +66,5 @@ pub fn may_be_request(units: &[Unit<'_>], index: usize) -> bool {
     }
     at_edge
         || unit.text.ends_with(['?', '？'])
-        || opens_with(unit.text, IMPERATIVES).is_some()
-        || has_phrase(unit.text, DEMANDS)
-        || unit.text.contains('请')
-        || unit.text.contains("ください")
+        || DEMANDS.is_in(unit.text)
 }

@@ -16,7 +16,7 @@ inventory::submit!(Descriptor {
     summary: "Collapses a proposal that the user accepted, or a task that is done, into a `RESOLVED:` note.",
     example: (
         "assistant: There is a lot to weigh up here. Both have their fans. I suggest Postgres 16.\nuser: Agreed.",
-        "assistant: RESOLVED: […] I suggest Postgres 16.\nuser: Agreed.",
+        "assistant: RESOLVED: [12 words omitted] I suggest Postgres 16.\nuser: Agreed.",
     ),
     keeps: "What the user asked for, the decision with its facts, conditions, lists and code, tool \
             calls and results, and any thread with a doubt, a refusal or a retraction.",
@@ -79,7 +79,8 @@ fn collapse(view: &View<'_>, reply: usize, edits: &mut Edits) -> Option<()> {
     if next.parts.iter().any(|part| signal::retracts(&part.text)) {
         return None;
     }
-    let note = note::write(proposal, response);
+    let splices = note::splices(proposal, response);
+    let note = view.spliced(id, &splices)?;
     // The note says all that a bare "Agreed." and "Great!" said, unless it ends in a question.
     let pleasantries = reply + 1..reply + 3;
     let is_unprotected = |text: &str| (view.protected)(text).is_empty();
@@ -88,13 +89,13 @@ fn collapse(view: &View<'_>, reply: usize, edits: &mut Edits) -> Option<()> {
         && speech(&turns[reply + 2], Role::Assistant).is_some_and(is_spare)
         && !note.trim_end().ends_with('?')
         && view.can_drop(pleasantries.clone());
-    let (mut before, mut after) = (proposal.tokens(), (view.count)(&note));
+    let (mut before, mut after) = (proposal.tokens(), note.tokens());
     if drops {
         before += total_tokens(&turns[pleasantries.clone()]);
         after += view.gap_after(pleasantries.clone()).tokens();
     }
     (after < before && is_unprotected(proposal)).then(|| {
-        edits.replace.push((id, note));
+        edits.splice.push((id, splices));
         edits.drop.extend(drops.then_some(pleasantries));
     })
 }

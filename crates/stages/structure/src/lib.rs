@@ -7,12 +7,13 @@ mod table;
 use std::cell::LazyCell;
 use std::iter::Peekable;
 use std::ops::Range;
+use std::sync::LazyLock;
 
-use ctx_core::{Descriptor, Edits, Role, Stage, StageError, Text, View, inventory};
+use ctx_core::{Descriptor, Edits, Role, Splice, Stage, StageError, Text, View, inventory};
 use ctx_output::rewrite_payloads;
 use ctx_phrases::{Authored, Rewriter, authored, is_verbatim};
-use ctx_text::layout::marks::{any_of, marks};
 use ctx_text::layout::{BlockKind, blocks, lines};
+use memchr::memmem::Finder;
 
 inventory::submit!(Descriptor {
     name: "structure",
@@ -38,37 +39,34 @@ impl Stage for Structure {
             !text.subject.is_layout() && if is_reply { text.is_open } else { text.may_reword() }
         };
         let mut edits = rewrite_payloads(view, data::tighten);
-        // A part takes one replacement, and its data is worth more than its prose.
-        let with_data: Vec<_> = edits.replace.iter().map(|(id, _)| *id).collect();
+        // A part takes one edit, and its data is worth more than its prose.
+        let with_data: Vec<_> = edits.splice.iter().map(|(id, _)| *id).collect();
         let texts = authored(view).into_iter().filter(may_tighten);
         let prose = texts.filter(|text| with_data.binary_search(&text.id).is_err());
-        edits.replace.extend(prose.filter_map(|text| Some((text.id, tighten(view, &text)?))));
+        edits.splice.extend(Edits::of_splices(prose.map(|text| (text.id, tighten(view, &text)))).splice);
         Ok(edits)
     }
 }
 
-fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
+fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Vec<Splice> {
     let text = &authored.part.text;
-    let mut layout = marks(text.as_bytes(), |[this, next]| {
-        any_of(this, b"\n*") | any_of(this, b" \t") & any_of(next, b" \r\0")
-    });
+    static TWO_SPACES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("  "));
+    let bytes = text.as_bytes();
+    let stops = TWO_SPACES.find_iter(bytes).filter_map(|spaces| spaces.checked_sub(1));
+    let mut stops = stops.filter(|&stop| matches!(bytes[stop], b'.' | b'?' | b'!')).peekable();
     // A plain line has nothing to tighten, and need not be split into blocks.
-    layout.next()?;
+    if memchr::memchr2(b'\n', b'*', bytes).is_none() && stops.peek().is_none() && !text.ends_with([' ', '\t']) {
+        return Vec::new();
+    }
     let is_reply = authored.turn.role == Role::Assistant;
     let mut rewriter = Rewriter::new(view, text);
     let mut nesting = markdown::Nesting::default();
     let mut table = table::Table::default();
-    let mut stops = marks(text.as_bytes(), |[stop, first, second]| {
-        any_of(stop, b".?!") & any_of(first, b" ") & any_of(second, b" ")
-    })
-    .peekable();
     let blocks = blocks(text);
-    let mut lists = markdown::Siblings::all(text, blocks);
-    let mut siblings = lists.next()?;
+    let mut lists = markdown::Siblings::all(text, blocks).peekable();
     for (index, block) in blocks.iter().enumerate() {
-        if !siblings.has(block) {
-            siblings = lists.next()?;
-        }
+        lists.next_if(|list| !list.has(block));
+        let siblings = lists.peek().expect("each block is in a list");
         let next = blocks.get(index + 1);
         if is_reply {
             nesting.reindent(text, block, &mut rewriter);
@@ -78,7 +76,7 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Option<String> {
             for line in lines(&text[block.range.clone()]) {
                 let line = block.range.start + line.start..block.range.start + line.end;
                 if is_reply {
-                    markdown::unbold_label(text, line.clone(), &siblings, &mut rewriter);
+                    markdown::unbold_label(text, line.clone(), siblings, &mut rewriter);
                 }
                 // The space at the end of a part may be all that separates it from the next one.
                 let joins_next = line.end == text.len() && authored.turn.parts.len() > 1;
