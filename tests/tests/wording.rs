@@ -295,7 +295,10 @@ fn an_agreed_thread_collapses_and_keeps_its_requirements() {
         "Next?",
     ]);
     assert_eq!(output[0], "Pick a database. It has to be free.");
-    assert_eq!(output[1], "RESOLVED: [12 words omitted] I suggest Postgres 16. Backups must run nightly.");
+    assert_eq!(
+        output[1],
+        "RESOLVED: [12 words omitted] I suggest Postgres 16. Backups must run nightly."
+    );
     assert_eq!(output.len(), 3);
 }
 
@@ -365,7 +368,8 @@ fn finished_work_is_resolved_and_its_calls_stay() {
         {"role": "user", "content": "The first."},
     ]);
     let output = compress(&pipeline("resolution", CacheMode::Off), &request);
-    request[3]["content"] = json!("RESOLVED: Done. [10 words omitted] I renamed drain_tank in tank.py.");
+    request[3]["content"] =
+        json!("RESOLVED: Done. [10 words omitted] I renamed drain_tank in tank.py.");
     assert_eq!(output, request);
 }
 

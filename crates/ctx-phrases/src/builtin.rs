@@ -81,7 +81,8 @@ impl Choice {
     pub fn new(options: &Options) -> Result<Self, StageError> {
         let source = if let Value::File { path, content } = options.value("dictionary") {
             let content = content.replace("\r\n", "\n").replace('\r', "\n");
-            let entries = parse_entries(path, &content, typed_entry).map_err(|error| error.to_string());
+            let entries =
+                parse_entries(path, &content, typed_entry).map_err(|error| error.to_string());
             entries.map(|entries| Source::Own(Box::new(Matcher::new(entries))))
         } else {
             let name = options.text("dictionary");
@@ -106,7 +107,12 @@ impl Choice {
 
     /// Visits each place where a long form stands and its conditions hold, in order, and at one
     /// place the longest first.
-    pub(crate) fn find(&self, encoding: &str, text: &Text, mut visit: impl FnMut(Range<usize>, &Entry)) {
+    pub(crate) fn find(
+        &self,
+        encoding: &str,
+        text: &Text,
+        mut visit: impl FnMut(Range<usize>, &Entry),
+    ) {
         let mut check = |range, entry: &Entry| {
             if (self.respells || !entry.respells()) && entry.applies(text, &range) {
                 visit(range, entry);
@@ -114,7 +120,9 @@ impl Choice {
         };
         match self.source {
             Source::BuiltIn(row) if STOCK.contains(&BUILT_IN[row]) => {
-                stock_places(text).iter().for_each(|&at| self.entries(encoding).at(text, at, &mut check));
+                stock_places(text)
+                    .iter()
+                    .for_each(|&at| self.entries(encoding).at(text, at, &mut check));
             }
             _ => self.entries(encoding).find(text, check),
         }

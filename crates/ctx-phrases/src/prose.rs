@@ -102,7 +102,9 @@ fn inline_spans(
         matches!(byte, b'"' | b'\'' | b'`' | b'[' | b'{' | b'*' | b'_' | b'$' | b'\\' | 0xc2 | 0xe2)
     };
     let mut at = block.start;
-    while let Some(start) = text.as_bytes()[at..].iter().position(is_notable).map(|start| at + start) {
+    while let Some(start) =
+        text.as_bytes()[at..].iter().position(is_notable).map(|start| at + start)
+    {
         let Some(mark) = text[start..].chars().next() else { break };
         at = start + mark.len_utf8();
         let rest = &text[at..];

@@ -6,7 +6,8 @@ use ctx_core::{Part, PartId, Role, Text, Turn, View};
 use ctx_output::is_text_action;
 use ctx_text::lists::List;
 
-static CUES: List<4> = List::several(["language-work", "rewording-work", "text-work", "layout-work"]);
+static CUES: List<4> =
+    List::several(["language-work", "rewording-work", "text-work", "layout-work"]);
 
 /// What the user or the system prompt has made the subject.
 #[derive(Clone, Copy, Debug, Default)]
@@ -85,6 +86,8 @@ impl Authored<'_> {
 /// turns up to it. Otherwise the latest request counts for all, since it may ask about any of them.
 pub fn authored<'a>(view: &View<'a>) -> Vec<Authored<'a>> {
     let latest = view.latest_request().filter(|_| !view.stable);
+    // The request may quote the reply that it answers, or ask for more in the same words.
+    let answered = latest.and_then(|index| index.checked_sub(1));
     let latest = latest.map(|index| Subject::raised_by(&view.turns[index])).unwrap_or_default();
     let (mut lasting, mut current) = (Subject::default(), Subject::default());
     let mut found = Vec::with_capacity(view.turns.len());
@@ -100,6 +103,7 @@ pub fn authored<'a>(view: &View<'a>) -> Vec<Authored<'a>> {
         if turn.role == Role::System {
             continue;
         }
+        current.text |= turn.role == Role::Assistant && Some(index) == answered;
         let is_prefill = turn.role == Role::Assistant && index + 1 == view.turns.len();
         let is_action = is_text_action(turn);
         for (part, value) in turn.parts.iter().enumerate().filter(|(_, p)| p.output.is_none()) {

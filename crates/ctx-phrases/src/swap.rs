@@ -44,7 +44,20 @@ impl Entry {
         if !is_article {
             return Some((range, short));
         }
-        Some((stem.len()..range.end, format!("{} {short}", if self.stated_article().map_or_else(|| takes_an(&self.short), |article| article == "an") { "n" } else { "" })))
+        Some((
+            stem.len()..range.end,
+            format!(
+                "{} {short}",
+                if self
+                    .stated_article()
+                    .map_or_else(|| takes_an(&self.short), |article| article == "an")
+                {
+                    "n"
+                } else {
+                    ""
+                }
+            ),
+        ))
     }
 }
 
@@ -82,4 +95,3 @@ fn takes_an(word: &str) -> bool {
         || (word.starts_with(['a', 'e', 'i', 'o', 'u'])
             && !starts(&["us", "uni", "uti", "ubi", "eu", "one", "once"]))
 }
-

@@ -49,4 +49,3 @@ pub fn starts_sentence(before: &str) -> bool {
     }
     closed(line) || list_marker(line) == Some(line.len())
 }
-

@@ -5,14 +5,10 @@
 //! best statement of a fact is worth much. A stage chooses how far down that ranking to keep, and
 //! [`cut`] turns the rest into gaps.
 
-#[doc(hidden)]
-pub mod cues;
 mod cut;
 mod features;
 mod groups;
 mod items;
-#[doc(hidden)]
-pub mod matcher;
 mod novelty;
 mod picks;
 mod policy;

@@ -10,10 +10,8 @@ use crate::said::Said;
 pub enum Priority {
     /// It has only its value.
     Ordinary,
-    /// The lead of an item in a bulleted list.
-    Bullet,
-    /// The lead of an item in a numbered list.
-    Numbered,
+    /// The lead of a list's item.
+    Lead,
     /// A code block that no later one replaces.
     Code,
     /// What later turns build on: a reply's yes or no, correction, advice or result, its closing
@@ -42,7 +40,7 @@ impl Priority {
     pub(crate) fn weight(self) -> f32 {
         match self {
             Self::Ordinary | Self::Fresh | Self::Outcome | Self::Fixed => 1.0,
-            Self::Bullet | Self::Numbered | Self::BuiltOn => 1.3,
+            Self::Lead | Self::BuiltOn => 1.3,
             Self::Code | Self::Request | Self::Statement | Self::Wish | Self::WholeReply => 2.0,
             Self::Instruction => 4.0,
         }

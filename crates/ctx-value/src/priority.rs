@@ -120,10 +120,9 @@ impl<'a> Judge<'a> {
         };
         let priority = match part.units[index].kind {
             _ if self.is_wanted_whole(part.id.turn) => Priority::WholeReply,
-            UnitKind::Lead { numbered: true, .. } => Priority::Numbered,
-            UnitKind::Lead { nested: false, .. } => Priority::Bullet,
+            UnitKind::Lead { numbered, nested } if numbered || !nested => Priority::Lead,
             UnitKind::Code => Priority::Code,
-            UnitKind::Heading | UnitKind::Sentence if is_enumerated(text) => Priority::Numbered,
+            UnitKind::Heading | UnitKind::Sentence if is_enumerated(text) => Priority::Lead,
             _ if is_built_on() => Priority::BuiltOn,
             _ => Priority::Ordinary,
         };
@@ -213,7 +212,7 @@ pub(crate) fn demote_superseded(parts: &[ValuedPart<'_>], items: &mut [Item]) {
             if recurring as f32 >= all as f32 * 0.5 {
                 for unit in draft {
                     let priority = &mut items[part.items.start + unit].priority;
-                    if matches!(priority, Priority::Code | Priority::Numbered | Priority::Bullet) {
+                    if matches!(priority, Priority::Code | Priority::Lead) {
                         *priority = Priority::Ordinary;
                     }
                 }

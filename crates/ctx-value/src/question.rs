@@ -38,6 +38,8 @@ pub(crate) struct Question {
     /// Whether it asks for a text to be changed or given again.
     pub reworks: bool,
     pub asks: bool,
+    /// Whether it does so by an ordinal or a number.
+    picks: bool,
     follows_up: bool,
     is_short: bool,
     /// Whether it says what the user does, as a move in a game or a story does.
@@ -69,6 +71,8 @@ impl Question {
             recalls,
             names_a_position: has_ordinal || has_item || text.contains('#'),
             reworks,
+            picks: has_ordinal
+                || ((has_item || text.contains('#')) && text.contains(char::is_numeric)),
             asks: requests || text.contains(['?', '？']),
             follows_up,
             is_short: text.len() <= EDGE_BYTES,
@@ -84,7 +88,7 @@ impl Question {
 
     /// Whether it may be about the very words of some earlier reply.
     pub fn reaches_back(&self) -> bool {
-        self.is_broad || self.recalls || self.reworks || self.names_a_position
+        self.is_broad || self.recalls || self.reworks || self.picks
     }
 
     /// Whether it may respond to `reply`: it points back, answers it, makes a move, says too little,
@@ -94,6 +98,7 @@ impl Question {
         let taken_up = || (self.shared(reply) & !self.shared(prompted)).count_ones() as f32;
         self.follows_up
             || self.reaches_back()
+            || self.names_a_position
             || self.terms.len() < 2
             || (!self.asks && (self.narrates || waits()))
             || taken_up() >= self.terms.len() as f32 * UPTAKE

@@ -9,7 +9,7 @@ use crate::features::News;
 use crate::items::Valuation;
 use crate::novelty::Novelty;
 use crate::policy::{Policy, Priority};
-use crate::revisions::revisions;
+use crate::revisions::{revisions, suspect_short_sentences};
 use crate::said::Said;
 use crate::units::UnitKind;
 
@@ -82,13 +82,18 @@ impl<'r, 'a> Ranker<'r, 'a> {
             tiers[held as usize] = tier;
         }
         tiers[Priority::Fixed as usize] = u8::MAX;
+        let mut revisions = revisions(valuation);
+        // Only a budget, which has no threshold, cuts a language that has no lists.
+        if policy.threshold == 0.0 {
+            suspect_short_sentences(valuation, &mut revisions);
+        }
         Self {
             valuation,
             policy,
             relevance,
             earlier,
             tiers,
-            revisions: revisions(valuation),
+            revisions,
             novelty: Novelty::new(valuation, earlier),
             taken: vec![false; count],
             ranking: Vec::with_capacity(count),

@@ -6,6 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::features::{Feature, KeyFilter};
 use crate::items::Valuation;
 use crate::said::claims;
+use crate::signals::has_lists;
 use crate::units::{Form, UnitKind};
 
 /// For each item, the last sentence of a later turn that says otherwise, if any does.
@@ -45,4 +46,20 @@ pub(crate) fn revisions(valuation: &Valuation<'_>) -> Vec<Option<usize>> {
         }
     }
     revisions
+}
+
+/// In a language without lists, any short sentence may deny or limit the one before it.
+pub(crate) fn suspect_short_sentences(valuation: &Valuation<'_>, revisions: &mut [Option<usize>]) {
+    const MOST_CHARACTERS: usize = 48;
+    for part in
+        valuation.parts.iter().filter(|part| part.form == Form::Prose && !has_lists(part.text))
+    {
+        for unit in
+            (1..part.units.len()).filter(|&unit| part.units[unit].kind == UnitKind::Sentence)
+        {
+            if part.unit_text(unit).chars().nth(MOST_CHARACTERS).is_none() {
+                revisions[part.items.start + unit - 1].get_or_insert(part.items.start + unit);
+            }
+        }
+    }
 }

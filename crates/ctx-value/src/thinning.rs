@@ -12,16 +12,21 @@ use crate::question::Question;
 use crate::settled::Settled;
 use crate::signals::has_lists;
 use crate::valuation::value_for;
-use crate::work::{meant_by, pieces_of_work};
+use crate::work::{echo, meant_by, pieces_of_work};
 
-/// The threshold at aggressiveness 1. It is about 0.24 at 0.5, and 0.79 at 0.8.
-const THRESHOLD: f32 = 1.38;
+/// The threshold at aggressiveness 1. It is about 0.3 at 0.5, and 0.77 at 0.8.
+const THRESHOLD: f32 = 1.2;
+/// How much a look-up raises it, at aggressiveness 1.
+const LOOK_UP: f32 = 1.8;
+/// A reply is still in use if the next one took this share of its wording from it.
+const ECHO: f32 = 0.2;
 /// From this many tokens on, a narrow question is a look-up, and cuts grow deeper with length.
+/// A shorter history cannot repay the rewriting of its cache.
 const LONG_HISTORY: f32 = 3000.0;
 /// From this many turns on, a narrow question is a look-up whatever the last reply said.
 const VERY_MANY_TURNS: usize = 60;
-/// A reply of fewer tokens has little padding. The share of this that counts as short falls as
-/// aggressiveness rises.
+/// In cache-stable mode nothing says which details of a reply will be asked for, so one of fewer
+/// tokens stays whole. The share of this that counts as short falls as aggressiveness rises.
 const SHORT_REPLY: f32 = 200.0;
 /// In a look-up, a reply of fewer tokens is a remark, whatever it was asked for.
 const SHORTEST_WORK: usize = 100;
@@ -64,6 +69,10 @@ impl Need {
         if self.responds || !is_high {
             whole.push(self.reply);
         }
+        let before = turns[..self.prompt].iter().rposition(|turn| turn.role == Role::Assistant);
+        let is_in_use =
+            |&at: &usize| echo(&turns[at], &turns[self.reply], self.question.language) >= ECHO;
+        whole.extend(before.filter(|_| !view.stable && !self.is_look_up).filter(is_in_use));
         if !view.stable && (self.question.reworks || self.question.recalls) {
             whole.extend(meant_by(&self.question, turns));
         }
@@ -83,11 +92,11 @@ impl Need {
         // Square roots, unlike other powers, are exact on every platform.
         let growth = (self.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
         let focus = match self {
-            Self { is_look_up: true, .. } => 1.0 + aggressiveness,
+            Self { is_look_up: true, .. } => 1.0 + LOOK_UP * aggressiveness,
             _ if self.question.is_broad && !view.stable => 0.8,
             _ => 1.0,
         };
-        THRESHOLD * aggressiveness * aggressiveness * aggressiveness.sqrt() * growth * focus
+        THRESHOLD * aggressiveness * aggressiveness * growth * focus
     }
 }
 
@@ -137,11 +146,11 @@ impl<'a> Thinning<'a> {
         let aged = start..if waits { need.prompt.max(start) } else { request };
 
         let remarks_go = is_high && need.spares_no_remarks(view);
-        let short = match view.stable || !(is_high || need.is_look_up) {
-            true if !exchanges => SHORT_REPLY * (1.0 - aggressiveness),
-            _ => 0.0,
-        };
+        let short =
+            if view.stable && !exchanges { SHORT_REPLY * (1.0 - aggressiveness) } else { 0.0 };
+        let cached = if view.stable && need.length < LONG_HISTORY { need.reply } else { 0 };
         let stays = |at: usize| match turns[at].role {
+            _ if at < cached => true,
             Role::User => !(remarks_go || exchanges),
             Role::Assistant => is_whole(at) || turns[at].tokens() as f32 <= short,
             _ => true,
@@ -151,7 +160,9 @@ impl<'a> Thinning<'a> {
             return None;
         }
 
-        let by_position = view.stable || need.question.names_a_position;
+        let keeps_leads = view.stable
+            || need.question.names_a_position
+            || (!exchanges && !need.is_look_up && (!is_high || may_need_any));
         let hold = [
             (Priority::Instruction, true),
             (Priority::Wish, true),
@@ -160,8 +171,7 @@ impl<'a> Thinning<'a> {
             (Priority::BuiltOn, !remarks_go),
             (Priority::Request, !remarks_go && !exchanges),
             (Priority::Code, !is_high),
-            (Priority::Numbered, by_position || !exchanges),
-            (Priority::Bullet, by_position || !(exchanges || is_high)),
+            (Priority::Lead, keeps_leads),
         ];
         let hold: Vec<_> = hold.iter().filter(|entry| entry.1).map(|entry| entry.0).collect();
         let policy = Policy {

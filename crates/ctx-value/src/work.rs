@@ -1,12 +1,15 @@
-//! The replies that are pieces of work rather than explanation: a letter, a story, a plan. The user
-//! may come back to any word of one, so `medium` leaves them whole.
+//! The replies whose every word may be needed: pieces of work such as a letter, a story or a plan,
+//! those that a request points at, and those that the model is still drawing on.
 
 use ctx_core::{Role, Text, Turn};
 use ctx_text::layout::{BlockKind, blocks};
-use ctx_text::lists::List;
+use ctx_text::lists::{Language, List};
+use rustc_hash::FxHashSet;
 
+use crate::features::{combine, features};
 use crate::question::Question;
 use crate::signals::edges;
+use crate::units::Form;
 
 static CUES: List<3> = List::several(["commission", "rework", "request"]);
 static SYSTEM_TASKS: List<2> = List::several(["language-work", "rewording-work"]);
@@ -82,4 +85,17 @@ pub(crate) fn meant_by(question: &Question, earlier: &[Turn]) -> Option<usize> {
     let moves_on = |turn: &Turn| turn.is_human() && !asked(turn).rework;
     let thread = (prompt + 1..earlier.len()).take_while(|&at| !moves_on(&earlier[at]));
     thread.filter(|&at| earlier[at].role == Role::Assistant).last()
+}
+
+/// The share of a reply's pairs of neighbouring terms that an earlier reply has too.
+pub(crate) fn echo(earlier: &Turn, reply: &Turn, language: Language) -> f32 {
+    let pairs = |turn: &Turn| -> Vec<u32> {
+        let terms =
+            turn.parts.iter().map(|part| features(&part.text, Form::of(part), language).all());
+        terms
+            .flat_map(|terms| terms.windows(2).map(|pair| combine(pair[0].key, pair[1].key)))
+            .collect()
+    };
+    let (said, own): (FxHashSet<_>, _) = (pairs(earlier).into_iter().collect(), pairs(reply));
+    own.iter().filter(|pair| said.contains(pair)).count() as f32 / own.len().max(1) as f32
 }

@@ -61,6 +61,7 @@ fn opens_like_code(body: &str, first: &str, rest: &str) -> bool {
         "Traceback" => rest.starts_with("(most"),
         "File" => rest.starts_with('"') && rest.contains("\", line "),
         "at" => terse() && rest.contains(':') && rest.ends_with(')'),
+        "import" | "package" | "namespace" | "using" if body.ends_with([';', '\'', '"']) => true,
         "import" | "package" | "namespace" => terse(),
         "from" => rest.split(' ').nth(1) == Some("import"),
         "class" | "except" | "with" | "for" | "while" | "if" => {
@@ -154,6 +155,7 @@ mod tests {
             "  \"key\": \"due to the fact that\",",
             "2024-01-02 10:00:01 starting in order to serve",
             "replicas: 3",
+            "import { parse } from 'csv-parse';",
             "for (int i = 0; i < n; i++) {",
             "git commit -m 'utilize the cache'",
             "<p>Thank you very much.</p>",

@@ -14,6 +14,4 @@ pub use form::has_fixed_form;
 pub use line::{indent, lines, list_marker};
 pub use sentence::{each_sentence, sentences};
 
-#[doc(hidden)]
-pub use crate::scan as marks;
 pub use crate::terms::{is_english, is_foreign};

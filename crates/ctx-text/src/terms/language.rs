@@ -14,6 +14,8 @@ const SAMPLE_OF_ONE: usize = 60;
 const LONG_SAMPLE: usize = 360;
 /// A language is recognised if one word in this many is a telltale of it.
 const WORDS_PER_TELLTALE: usize = 12;
+/// So many English telltales ahead of any foreign word settle the matter.
+const PLAINLY_ENGLISH: usize = 6;
 /// A word of a dense script takes about this many characters.
 const CHARACTERS_PER_WORD: usize = 3;
 
@@ -42,7 +44,11 @@ struct Evidence {
 }
 
 impl Evidence {
-    fn of<'a>(sample: impl Iterator<Item = (&'a str, Word)>) -> Self {
+    /// Reads the sample until `is_settled`.
+    fn of<'a>(
+        sample: impl Iterator<Item = (&'a str, Word)>,
+        is_settled: impl Fn(&Self) -> bool,
+    ) -> Self {
         static TELLTALES: LazyLock<FxHashMap<u64, u64>> = LazyLock::new(|| table("telltale"));
         let telltales = &*TELLTALES;
         let mut evidence = Self { spaced: 0, dense: 0, votes: [0; _], foreign: 0 };
@@ -62,6 +68,9 @@ impl Evidence {
             while languages != 0 {
                 evidence.votes[languages.trailing_zeros() as usize] += 1;
                 languages &= languages - 1;
+            }
+            if is_settled(&evidence) {
+                break;
             }
         }
         evidence
@@ -86,27 +95,25 @@ fn first_words(text: &str, most: usize) -> impl Iterator<Item = (&str, Word)> {
 
 /// Whether the text is clearly English. Text with no telltale English word is not.
 pub fn is_english(text: &str) -> bool {
-    let evidence = Evidence::of(first_words(text, LONG_SAMPLE));
+    let evidence = Evidence::of(first_words(text, LONG_SAMPLE), |_| false);
     evidence.is_mostly_english()
         && evidence.votes(Language::ENGLISH) * WORDS_PER_TELLTALE >= evidence.words()
 }
 
 /// Whether the text shows signs of another language. A short text may be neither this nor English.
 pub fn is_foreign(text: &str) -> bool {
-    let evidence = Evidence::of(first_words(text, LONG_SAMPLE));
+    let evidence = Evidence::of(first_words(text, LONG_SAMPLE), |_| false);
     evidence.foreign > 0 && !evidence.is_mostly_english()
 }
 
 impl Language {
-    #[doc(hidden)]
-    #[expect(non_upper_case_globals)]
-    pub const English: Self = Self::ENGLISH;
-
     /// The language of the first words of these texts, or [`OTHER`](Self::OTHER) if it has no file.
     /// Terms of one word can differ between languages, so read texts that are to be compared in one.
     pub fn detect<'a>(texts: impl IntoIterator<Item = &'a str>) -> Self {
         let sample = texts.into_iter().flat_map(|text| first_words(text, SAMPLE_OF_ONE));
-        let evidence = Evidence::of(sample.take(SAMPLE));
+        let evidence = Evidence::of(sample.take(SAMPLE), |evidence| {
+            evidence.foreign == 0 && evidence.votes(Self::ENGLISH) >= PLAINLY_ENGLISH
+        });
         // The last maximum wins, so a tie goes to English.
         let best = Self::all().rev().max_by_key(|&language| evidence.votes(language));
         let best = best.unwrap_or_default();

@@ -1,20 +1,16 @@
-//! What a text says: its words, their stems as [`Term`]s, its [`Fact`]s, and TF-IDF similarity.
+//! What a text says: its words, their stems as [`Term`]s, its [`Fact`]s, and its language.
 //!
 //! Words and terms are hashes with ranges into the text, so scanning allocates nothing.
 
 mod facts;
 mod language;
-mod sieve;
 mod stem;
-mod tfidf;
 mod window;
 mod words;
 
 pub use facts::{Fact, FactKind, facts};
 pub use language::{is_english, is_foreign, is_negation};
-pub use sieve::Sieve;
 pub use stem::{Term, for_each_term, term_ids};
-pub use tfidf::{Vector, tfidf};
 pub use words::{Script, Word, hash_word, words};
 
 pub use crate::lists::Language;

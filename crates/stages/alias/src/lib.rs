@@ -8,8 +8,8 @@ mod names;
 use std::ops::Range;
 
 use ctx_core::{
-    Descriptor, Edits, HIGH, Kind, OptionKind, OptionSpec, PartId, Phase, Splice, Stage, StageError, Text, View,
-    inventory,
+    Descriptor, Edits, HIGH, Kind, OptionKind, OptionSpec, PartId, Phase, Splice, Stage,
+    StageError, Text, View, inventory,
 };
 use ctx_phrases::{authored, is_editable, previous_tokens};
 use ctx_text::lists::List;
@@ -33,7 +33,10 @@ inventory::submit!(Descriptor {
         "How often a name must have come up before it gets an alias.",
     )],
     build: |options| {
-        Ok(Box::new(Alias { min_uses: options.integer("min_uses"), invents: options.aggressiveness >= HIGH }))
+        Ok(Box::new(Alias {
+            min_uses: options.integer("min_uses"),
+            invents: options.aggressiveness >= HIGH,
+        }))
     },
 });
 
@@ -102,8 +105,7 @@ impl<'a> Glossary<'a> {
             let (name, mut places) = (&text[places[0].clone()], places.to_vec());
             self.note(name, &mut places, text);
             let known = &self.names[name];
-            let may_invent =
-                || self.stage.invents && places.len() >= 2 && INSTITUTIONS.is_in(name);
+            let may_invent = || self.stage.invents && places.len() >= 2 && INSTITUTIONS.is_in(name);
             if known.uses < self.stage.min_uses || (known.alias.is_none() && !may_invent()) {
                 continue;
             }
@@ -134,7 +136,8 @@ impl<'a> Glossary<'a> {
         }
         // A definition counts only if the guard is sure to take the edit that makes it.
         let is_sure = || {
-            (self.view.protected)(text).is_empty() && self.view.spliced(id, &swaps).is_some_and(|new| new.tokens() < text.tokens())
+            (self.view.protected)(text).is_empty()
+                && self.view.spliced(id, &swaps).is_some_and(|new| new.tokens() < text.tokens())
         };
         if !invented.is_empty() && !is_sure() {
             return Vec::new();
@@ -168,14 +171,16 @@ impl<'a> Glossary<'a> {
 
 /// Whether the text has capitals in brackets.
 fn may_define(text: &str) -> bool {
-    text.match_indices('(').any(|(at, _)| matches!(text.as_bytes()[at + 1..], [b'A'..=b'Z', b'A'..=b'Z', ..]))
+    text.match_indices('(')
+        .any(|(at, _)| matches!(text.as_bytes()[at + 1..], [b'A'..=b'Z', b'A'..=b'Z', ..]))
 }
 
 /// After "a" or "an" the article might have to change, and before a bracket the name is explained.
 /// "Board of Appeal" is another name than "Board".
 fn is_replaceable(text: &Text, range: &Range<usize>) -> bool {
     let after = text[range.end..].strip_prefix(' ');
-    let linked = after.and_then(|after| after.strip_prefix('&').or_else(|| NAME_LINKS.strip(after)));
+    let linked =
+        after.and_then(|after| after.strip_prefix('&').or_else(|| NAME_LINKS.strip(after)));
     let is_article = |word: &str| word.eq_ignore_ascii_case("a") || word.eq_ignore_ascii_case("an");
     !previous_tokens(&text[..range.start]).next().is_some_and(is_article)
         && !text[range.end..].starts_with(" (")

@@ -15,7 +15,8 @@ static ABBREVIATIONS: List<2> = List::several(["abbreviation", "abbreviation-bef
 
 /// Runs of capitalised words, such as "Harbour Pilotage Board".
 pub fn names(text: &str) -> impl Iterator<Item = Range<usize>> {
-    let is_joint = |bytes: &[u8]| matches!(bytes, [b'A'..=b'Z' | b'a'..=b'z' | 0x80.., b' ', b'A'..=b'Z']);
+    let is_joint =
+        |bytes: &[u8]| matches!(bytes, [b'A'..=b'Z' | b'a'..=b'z' | 0x80.., b' ', b'A'..=b'Z']);
     let mut read = 0;
     let runs = std::iter::from_fn(move || {
         let space = read + text.as_bytes()[read..].windows(3).position(is_joint)? + 1;

@@ -31,9 +31,7 @@ impl Stage for Budget {
             return Ok(Edits::default());
         };
         // Passages go before any dialogue does. The pipeline calls again if that is not enough.
-        if view.kind == Kind::RagDoc
-            && let Some(edits) = ctx_passages::fit(view, budget)
-        {
+        if let Some(edits) = ctx_passages::fit(view, budget) {
             return Ok(edits);
         }
         let groups = groups(view);

@@ -53,9 +53,8 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
     let opening = manners.opening(text, speakers.map_or(0, |(_, start)| start));
     if authored.subject.is_wording() {
         // What comes ahead of "Here is" is no part of the text that was asked for.
-        let frames = |(range, kept): &Swap| {
-            is_reply && DELIVERIES.opens(&text[range.end - kept.len()..])
-        };
+        let frames =
+            |(range, kept): &Swap| is_reply && DELIVERIES.opens(&text[range.end - kept.len()..]);
         return (opening.filter(|swap| !authored.subject.is_language() && frames(swap)), None);
     }
     // "No, that's all" needs the offer that it answers.
@@ -70,7 +69,11 @@ pub fn edges(view: &View<'_>, authored: &Authored<'_>) -> (Option<Swap>, Option<
 }
 
 fn spoken(turn: &Turn) -> &str {
-    turn.parts.iter().take(PARTS_READ).find(|part| part.output.is_none()).map_or("", |part| &part.text)
+    turn.parts
+        .iter()
+        .take(PARTS_READ)
+        .find(|part| part.output.is_none())
+        .map_or("", |part| &part.text)
 }
 
 /// The name that a turn opens with, perhaps after a time stamp in brackets, and where its words start.
@@ -103,11 +106,12 @@ impl Manners<'_> {
 
     fn is_courtesy(&self, sentence: &str, in_reply: &List) -> bool {
         let is_empty_talk = |rest: &str| {
-            words(rest).map(|word| &rest[word.range]).all(|word| VOCABULARY.holds(word) || self.is_addressee(word))
+            words(rest)
+                .map(|word| &rest[word.range])
+                .all(|word| VOCABULARY.holds(word) || self.is_addressee(word))
         };
         // "Take care of it" is an instruction.
-        let is_wish =
-            || MAY_ORDER.strip(sentence).is_none_or(|rest| !rest.starts_with(' '));
+        let is_wish = || MAY_ORDER.strip(sentence).is_none_or(|rest| !rest.starts_with(' '));
         sentence.len() <= LONGEST
             && self.after_stock_words(sentence, in_reply).is_some_and(is_empty_talk)
             && is_wish()
@@ -146,8 +150,7 @@ impl Manners<'_> {
     fn skip_assent<'t>(&self, text: &'t str) -> Option<&'t str> {
         let after = after_pause(ASSENTS.strip(text)?)?;
         let request = self.request?;
-        let leads_on =
-            DELIVERIES.opens(after) || self.skip_sentence(after).is_some();
+        let leads_on = DELIVERIES.opens(after) || self.skip_sentence(after).is_some();
         (leads_on && (!request.contains('?') || is_polite_request(request))).then_some(after)
     }
 
@@ -218,7 +221,8 @@ fn presents(text: &Text, kept: &str, last_sentences: &str) -> bool {
 }
 
 fn is_polite_request(request: &str) -> bool {
-    POLITE_REQUESTS.is_in(&request[request.floor_char_boundary(request.len().saturating_sub(2 * LONGEST))..])
+    POLITE_REQUESTS
+        .is_in(&request[request.floor_char_boundary(request.len().saturating_sub(2 * LONGEST))..])
 }
 
 fn after_pause(text: &str) -> Option<&str> {

@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use ctx_core::{Descriptor, Edits, Stage, StageError, Text, View, inventory};
 use ctx_phrases::{
-    Authored, Rewriter, authored, is_editable, next_token, previous_tokens,
-    starts_sentence,
+    Authored, Rewriter, authored, is_editable, next_token, previous_tokens, starts_sentence,
 };
 use ctx_text::lists::{List, capitalise};
 
@@ -42,7 +41,9 @@ impl Stage for NumberNormalize {
             }
             (id, rewriter.finish())
         };
-        Ok(Edits::of_splices(authored(view).into_iter().filter(Authored::may_reword).map(normalize)))
+        Ok(Edits::of_splices(
+            authored(view).into_iter().filter(Authored::may_reword).map(normalize),
+        ))
     }
 }
 

@@ -13,14 +13,14 @@ inventory::submit!(Descriptor {
         "The ferry leaves from pier 14 at 09:30. I hope this helps with the ferry, and let me know if there is anything else about the ferry that I can help with.",
         "The ferry leaves from pier 14 at 09:30. [24 words omitted]",
     ),
-    keeps: "The latest request and the reply that it responds to, the task, standing instructions, each reply's opening, replies in a fixed form, languages without word lists, tool calls and their results. Below 0.7, also pieces of work, code, tables, the lead of each list item, and everything if the request points back.",
+    keeps: "The latest request and the reply that it responds to, the task, standing instructions, each reply's opening, replies in a fixed form, languages without word lists, tool calls and their results. Below 0.7, also pieces of work, code, tables, and everything if the request points back.",
     loses: "Explanation and repetition in older replies. From 0.7, also drafts that a later one replaces and, when a narrow question follows a very long history, the user's remarks on other subjects.",
     options: &[],
     build: |options| Ok(Box::new(Recency { aggressiveness: options.aggressiveness })),
 });
 
 /// A gap must remove this many times the tokens of its marker, or it is not worth reading past.
-const SMALLEST_GAP: f32 = 2.0;
+const SMALLEST_GAP: f32 = 1.5;
 
 struct Recency {
     aggressiveness: f64,

@@ -61,7 +61,9 @@ impl Stage for Repetition {
             .sum();
         let (mut record, mut units) = (Record::with_capacity(bytes / TYPICAL_UNIT), Vec::new());
         let texts = authored(view).into_iter();
-        Ok(Edits::of_splices(texts.map(|text| (text.id, self.shorten(view, &text, &mut record, &mut units)))))
+        Ok(Edits::of_splices(
+            texts.map(|text| (text.id, self.shorten(view, &text, &mut record, &mut units))),
+        ))
     }
 
     fn phase(&self, _: Kind, _: bool) -> Phase {
@@ -105,9 +107,8 @@ impl Repetition {
                 && authored.turn.calls.is_empty()
                 && run.len() + 1 == units.len()
                 && record.has_copies(&units[0]);
-            let pointer = repeat
-                .filter(|_| range.len() >= shortest && !is_stock)
-                .and_then(|source| {
+            let pointer =
+                repeat.filter(|_| range.len() >= shortest && !is_stock).and_then(|source| {
                     let marker = pointer::marker(record, source.start, run);
                     range.start -= marker.len();
                     let (part, mut there) = record.place(source.clone());

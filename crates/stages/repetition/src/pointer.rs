@@ -52,8 +52,7 @@ fn name_code(code: &str, shared: usize, is_latest: bool) -> Option<String> {
     let body = if is_fenced { code.find('\n')? + 1 } else { 0 };
     let end = break_after(code, (body + 2 * OPENING).max(shared + 1));
     let opening = code[body..end].split_whitespace().collect::<Vec<_>>().join(" ");
-    (end - body <= LONGEST_CODE && end < code.len())
-        .then(|| format!("the code above: {opening}…"))
+    (end - body <= LONGEST_CODE && end < code.len()).then(|| format!("the code above: {opening}…"))
 }
 
 /// Whether a quotation may stop or start at this character. Chinese and Japanese have no spaces.

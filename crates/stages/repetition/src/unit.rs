@@ -64,7 +64,5 @@ pub fn may_be_request(units: &[Unit<'_>], index: usize) -> bool {
     if unit.is_code {
         return units.len() == 1;
     }
-    at_edge
-        || unit.text.ends_with(['?', '？'])
-        || DEMANDS.is_in(unit.text)
+    at_edge || unit.text.ends_with(['?', '？']) || DEMANDS.is_in(unit.text)
 }

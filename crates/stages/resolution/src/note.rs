@@ -8,7 +8,8 @@ use ctx_text::layout::{BlockKind, blocks, sentences};
 use ctx_text::lists::{Language, List};
 use ctx_text::terms::{facts, term_ids};
 
-static CUES: List<5> = List::several(["decision", "offer", "requirement", "negation", "needs-antecedent"]);
+static CUES: List<5> =
+    List::several(["decision", "offer", "requirement", "negation", "needs-antecedent"]);
 static LEANING: List<2> = List::several(["pronoun", "connective"]);
 
 /// In bytes. A shorter gap saves less than its marker costs.

@@ -39,7 +39,8 @@ pub fn is_bare(text: &str) -> bool {
 
 /// Whether the user's response accepts the proposal without reserve.
 pub fn accepts(response: &str, proposal: &str) -> bool {
-    let may_accept = [&AGREEMENTS, &PLEASANTRIES, &CHOICES].iter().any(|list| list.opens(response.trim_start()));
+    let may_accept =
+        [&AGREEMENTS, &PLEASANTRIES, &CHOICES].iter().any(|list| list.opens(response.trim_start()));
     if !may_accept || response.len() > LONGEST_RESPONSE {
         return false;
     }
@@ -72,8 +73,7 @@ pub fn completes(reply: &str, response: &str) -> bool {
     let opening = after_assent(&reply[..reply.floor_char_boundary(LONGEST_RESPONSE)]).0;
     let reports_success = sentences(opening).first().is_some_and(|range| {
         let report = &opening[range.clone()];
-        let is_stock =
-            COMPLETIONS.strip(report).is_some_and(|rest| matches!(rest, "." | "!"));
+        let is_stock = COMPLETIONS.strip(report).is_some_and(|rest| matches!(rest, "." | "!"));
         is_stock || (SUCCESSES.is_in(report) && !DOUBTS.is_in(report))
     });
     reports_success && !LOOSE_ENDS.is_in(reply) && !DOUBTS.is_in(response)

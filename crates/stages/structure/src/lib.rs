@@ -43,7 +43,9 @@ impl Stage for Structure {
         let with_data: Vec<_> = edits.splice.iter().map(|(id, _)| *id).collect();
         let texts = authored(view).into_iter().filter(may_tighten);
         let prose = texts.filter(|text| with_data.binary_search(&text.id).is_err());
-        edits.splice.extend(Edits::of_splices(prose.map(|text| (text.id, tighten(view, &text)))).splice);
+        edits
+            .splice
+            .extend(Edits::of_splices(prose.map(|text| (text.id, tighten(view, &text)))).splice);
         Ok(edits)
     }
 }
@@ -55,7 +57,10 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Vec<Splice> {
     let stops = TWO_SPACES.find_iter(bytes).filter_map(|spaces| spaces.checked_sub(1));
     let mut stops = stops.filter(|&stop| matches!(bytes[stop], b'.' | b'?' | b'!')).peekable();
     // A plain line has nothing to tighten, and need not be split into blocks.
-    if memchr::memchr2(b'\n', b'*', bytes).is_none() && stops.peek().is_none() && !text.ends_with([' ', '\t']) {
+    if memchr::memchr2(b'\n', b'*', bytes).is_none()
+        && stops.peek().is_none()
+        && !text.ends_with([' ', '\t'])
+    {
         return Vec::new();
     }
     let is_reply = authored.turn.role == Role::Assistant;
