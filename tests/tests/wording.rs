@@ -435,3 +435,39 @@ fn part_of_an_ordinal_or_of_a_range_is_no_quantity() {
         "It took 240 seconds to load."
     );
 }
+
+#[test]
+fn only_high_invents_an_alias_or_respells() {
+    let text = format!(
+        "We are optimising the route. {}",
+        format!("We wrote to the {BOARD} about it. ").repeat(4)
+    );
+    let at = |preset| {
+        run(
+            &manager(preset, |settings| settings.disable = vec!["repetition".into()]),
+            &[text.trim()],
+        )
+        .remove(0)
+    };
+    assert_eq!([at("low"), at("medium")], [text.trim(); 2]);
+    assert!(at("high").contains("optimizing") && at("high").contains("(THPB)"));
+    let orders =
+        "We read Department Order No. 12 and then Department Order No. 14 with care. ".repeat(3);
+    assert_eq!(said("alias", &orders), orders);
+}
+
+#[test]
+fn a_users_dictionary_matches_whole_words_in_any_script() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("own.txt"), "über alles in der Welt -> all\r\n").unwrap();
+    let config = folder.path().join("own.toml");
+    std::fs::write(&config, "extends = 'low'\n[options.abbrev]\ndictionary = 'own.txt'").unwrap();
+    let said =
+        "They say that it is über alles in der Welt and that it is the best that they have had. ";
+    let request = json!([{"role": "user", "content": said.replace("is the best", "is the best of all of the things that you can have, and the best")}]);
+    let output = ctx_tests::ctxpress!(
+        ["compress", "--config", config.to_str().unwrap()],
+        request.to_string()
+    );
+    assert!(output.stdout.contains("it is all and"), "{output:?}");
+}

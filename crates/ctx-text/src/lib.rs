@@ -4,7 +4,4 @@ pub mod layout;
 pub mod lists;
 #[doc(hidden)]
 pub mod scan;
-mod splice;
 pub mod terms;
-
-pub use splice::splice;

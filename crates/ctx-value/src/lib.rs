@@ -16,7 +16,6 @@ mod priority;
 mod question;
 mod rank;
 mod relevance;
-mod render;
 mod revisions;
 mod said;
 mod search;
@@ -32,8 +31,6 @@ pub use groups::{Group, exchanges, groups};
 pub use items::{Item, Valuation, ValuedPart};
 pub use policy::{Policy, Priority};
 pub use question::language;
-#[doc(hidden)]
-pub use render::{GAP, render};
 pub use search::fill_budget;
 pub use settled::needed_again;
 pub use signals::{has_lists, points_back};

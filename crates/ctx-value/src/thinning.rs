@@ -21,8 +21,9 @@ const LOOK_UP: f32 = 1.8;
 /// A reply is still in use if the next one took this share of its wording from it.
 const ECHO: f32 = 0.2;
 /// From this many tokens on, a narrow question is a look-up, and cuts grow deeper with length.
-/// A shorter history cannot repay the rewriting of its cache.
 const LONG_HISTORY: f32 = 3000.0;
+/// Thinning a history of fewer tokens cannot repay the rewriting of its cache.
+const LONG_CACHED_HISTORY: f32 = 8000.0;
 /// From this many turns on, a narrow question is a look-up whatever the last reply said.
 const VERY_MANY_TURNS: usize = 60;
 /// In cache-stable mode nothing says which details of a reply will be asked for, so one of fewer
@@ -148,7 +149,7 @@ impl<'a> Thinning<'a> {
         let remarks_go = is_high && need.spares_no_remarks(view);
         let short =
             if view.stable && !exchanges { SHORT_REPLY * (1.0 - aggressiveness) } else { 0.0 };
-        let cached = if view.stable && need.length < LONG_HISTORY { need.reply } else { 0 };
+        let cached = if view.stable && need.length < LONG_CACHED_HISTORY { need.reply } else { 0 };
         let stays = |at: usize| match turns[at].role {
             _ if at < cached => true,
             Role::User => !(remarks_go || exchanges),

@@ -3,15 +3,17 @@
 
 use ctx_phrases::Entry;
 use ctx_text::lists::capitalise;
-use ctx_text::splice;
 use ctx_tokens::Encoding;
 
 /// The tokens saved by making the swap, as a stage would, between these two texts.
 fn saving_between(before: &str, long: &str, entry: &Entry, encoding: Encoding) -> Option<isize> {
     let sentence = format!("{before}{long} things change.");
-    let swap = entry.swap(&sentence, before.len()..before.len() + long.len())?;
+    let (range, short) = entry.swap(&sentence, before.len()..before.len() + long.len())?;
     let count = |text: &str| encoding.count(text).cast_signed();
-    Some(count(&sentence) - count(&splice(&sentence, &[swap])))
+    Some(
+        count(&sentence)
+            - count(&[&sentence[..range.start], &short, &sentence[range.end..]].concat()),
+    )
 }
 
 /// The tokens saved in the swap's usual place: mid-sentence, unless it can only open one.

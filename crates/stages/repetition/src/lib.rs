@@ -30,7 +30,7 @@ inventory::submit!(Descriptor {
     loses: "Nothing, but the model must look back for the text.",
     options: &[OptionSpec::new(
         "min_saving",
-        OptionKind::Integer(3),
+        OptionKind::Integer(2),
         "The fewest tokens that a pointer must save.",
     )],
     build: |options| Ok(Box::new(Repetition { min_saving: options.integer("min_saving").max(1) })),

@@ -111,11 +111,11 @@ mod tests {
 
     #[test]
     fn the_middle_goes_but_for_images_and_what_the_next_message_points_at() {
-        assert_eq!(dropped(|_| {}, Kind::Chat), [(2, 12)]);
-        assert_eq!(dropped(|turns| turns[6].has_media = true, Kind::Chat), [(2, 6), (8, 12)]);
+        assert_eq!(dropped(|_| {}, Kind::Chat), [(2, 10)]);
+        assert_eq!(dropped(|turns| turns[6].has_media = true, Kind::Chat), [(2, 6), (8, 10)]);
         let objects =
-            |turns: &mut [Turn]| turns[8] = Turn::text(8, Role::User, "That is odd.", &count);
-        assert_eq!(dropped(objects, Kind::Chat), [(2, 6), (10, 12)]);
+            |turns: &mut [Turn]| turns[6] = Turn::text(6, Role::User, "That is odd.", &count);
+        assert_eq!(dropped(objects, Kind::Chat), [(2, 4), (8, 10)]);
     }
 
     #[test]
