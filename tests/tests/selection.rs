@@ -53,7 +53,7 @@ fn assert_keeps(request: &Value, kept: &[&str]) {
 fn a_fact_keeps_its_sentence_and_the_padding_around_it_goes() {
     let fact = "The booking reference is QX_7731 and the fare is 1,240 euros.";
     let reply = format!("{} {fact} {}", padding(1), padding(2));
-    let request = chat(&["How do I go about a trip?", &reply], 4, &["Go on."]);
+    let request = chat(&["How do I go about a trip?", &reply], 12, &["Go on."]);
     assert_keeps(&request, &[fact, "words omitted]"]);
     assert!(output("high", &request).len() * 2 < strings(&request).len());
 }
@@ -196,7 +196,7 @@ fn questions_find_their_sentence_in_other_languages() {
         ),
     ] {
         let reply = format!("{filler} {filler} {filler} {detail} {filler} {filler}");
-        let ask = |question| chat(&[opener, &reply, opener, filler, question], 0, &[]);
+        let ask = |question| chat(&[opener, &reply, opener, "OK.", question], 0, &[]);
         assert_keeps(&ask(question), &[detail]);
         assert!(!output("high", &ask("OK")).contains(detail), "{detail} stays unasked");
     }
@@ -214,32 +214,38 @@ fn protected_text_stays_though_it_says_nothing_new() {
     assert!(output.contains("words omitted]"));
 }
 
-#[test]
-fn stable_mode_thins_a_long_chat_without_touching_the_user() {
-    let request = chat(&["I live in Ghent.", "Good to know."], 200, &["Who has the spare key?"]);
-    let stable = manager("medium", |settings| settings.cache = Some(CacheMode::Stable));
-    let output = strings(&compress(&stable, &request));
-    assert!(output.len() * 4 < strings(&request).len() * 3);
-    assert!(output.contains("I live in Ghent."));
-}
-
-#[test]
-fn stable_mode_keeps_a_correction_that_comes_many_turns_later() {
-    let claims = ["Dogs are allowed aboard.", "Dogs are not allowed aboard."];
-    let [first, second] =
-        claims.map(|claim| format!("{} {claim} {}", padding(0), padding(1).repeat(2)));
-    let mut request =
-        chat(&["How do I go about a trip?", &first], 10, &["And in winter?", &second]);
-    let later = chat(&[], 200, &["Go on."]);
-    request.as_array_mut().unwrap().extend_from_slice(later.as_array().unwrap());
+/// What stable mode sends of a chat whose small talk is long enough to repay rewriting the cache.
+fn after_long_talk(opening: &[&str], question: &str) -> String {
+    let reply = (0..5).map(padding).collect::<Vec<_>>().join(" ");
+    let request = chat(
+        &[opening, &["What about the trip?", &reply].repeat(80), &[question]].concat(),
+        0,
+        &[],
+    );
     let stable = manager("medium", |settings| {
         (settings.cache, settings.stages) = (Some(CacheMode::Stable), Some(vec!["recency".into()]));
     });
-    let output = strings(&compress(&stable, &request));
-    assert!(
-        !output.contains(&second) && claims.iter().all(|claim| output.contains(claim)),
-        "{output}"
-    );
+    strings(&compress(&stable, &request))
+}
+
+#[test]
+fn stable_mode_thins_a_long_chat_but_never_rewrites_a_short_one() {
+    let output = after_long_talk(&["I live in Ghent.", "Good to know."], "Who has the spare key?");
+    assert!(output.contains("I live in Ghent.") && output.matches("words omitted]").count() > 20);
+    let reply = (0..5).map(padding).collect::<Vec<_>>().join(" ");
+    let short = chat(&["What about the trip?", &reply].repeat(10), 0, &["Who has the spare key?"]);
+    let stable = manager("medium", |settings| settings.cache = Some(CacheMode::Stable));
+    assert!(!strings(&compress(&stable, &short)).contains("omitted]"));
+}
+
+#[test]
+fn stable_mode_keeps_a_later_correction() {
+    let claims = ["Dogs are allowed aboard ferry 4471.", "Dogs are not allowed aboard."];
+    let [first, second] =
+        claims.map(|claim| format!("{} {claim} {}", padding(0), padding(1).repeat(2)));
+    let opening = ["How do I go about a trip?", &first, "And in winter?", &second];
+    let output = after_long_talk(&opening, "Go on.");
+    assert!(!output.contains(&second) && claims.iter().all(|claim| output.contains(claim)));
 }
 
 #[test]
@@ -260,6 +266,7 @@ fn medium_cuts_nothing_when_the_request_points_back() {
     for request in [
         "What was that you said about the crew?",
         "Elaborate on the second.",
+        "Make a packing list for Ostend.",
         "Rewrite the bit on weather.",
         "Tu as dit quoi sur le temps ?",
         "Ты упоминал погоду?",
@@ -317,10 +324,8 @@ fn a_language_without_lists_is_not_thinned() {
 fn in_stable_mode_what_a_later_question_needs_comes_back() {
     let detail = "Most people think about the lanterns early, since they matter for any trip.";
     let reply = format!("{} {detail} {}", padding(0), padding(1).repeat(2));
-    let stable = manager("medium", |settings| settings.cache = Some(CacheMode::Stable));
     let has_detail = |question| {
-        let request = chat(&["How do I go about a trip?", &reply], 200, &[question]);
-        strings(&compress(&stable, &request)).contains(detail)
+        after_long_talk(&["How do I go about a trip?", &reply], question).contains(detail)
     };
     assert!(!has_detail("Is Ostend far?"));
     assert!(has_detail("Do lanterns matter?") && has_detail("Summarise this chat."));

@@ -8,8 +8,16 @@ use crate::features::{Feature, KeyFilter, features};
 use crate::signals::{self, EDGE_BYTES, edges};
 use crate::units::Form;
 
-static CUES: List<7> =
-    List::several(["broad", "recall", "ordinal", "item", "follow-up", "rework", "request"]);
+static CUES: List<8> = List::several([
+    "broad",
+    "recall",
+    "ordinal",
+    "item",
+    "follow-up",
+    "rework",
+    "request",
+    "commission",
+]);
 static MOVE: List = List::new("move");
 
 /// A request with more terms than this is a text to work on, not a question about one thing.
@@ -37,6 +45,8 @@ pub(crate) struct Question {
     pub names_a_position: bool,
     /// Whether it asks for a text to be changed or given again.
     pub reworks: bool,
+    /// Whether it asks for a piece of work, which may draw on all that was said.
+    pub commissions: bool,
     pub asks: bool,
     /// Whether it does so by an ordinal or a number.
     picks: bool,
@@ -62,7 +72,7 @@ impl Question {
                 filter.insert(term);
             }
         }
-        let [is_broad, recalls, has_ordinal, has_item, follows_up, reworks, requests] =
+        let [is_broad, recalls, has_ordinal, has_item, follows_up, reworks, requests, commissions] =
             CUES.which_in(&text);
         Some(Self {
             language,
@@ -71,6 +81,7 @@ impl Question {
             recalls,
             names_a_position: has_ordinal || has_item || text.contains('#'),
             reworks,
+            commissions,
             picks: has_ordinal
                 || ((has_item || text.contains('#')) && text.contains(char::is_numeric)),
             asks: requests || text.contains(['?', '？']),

@@ -14,12 +14,12 @@ use crate::signals::has_lists;
 use crate::valuation::value_for;
 use crate::work::{echo, meant_by, pieces_of_work};
 
-/// The threshold at aggressiveness 1. It is about 0.3 at 0.5, and 0.77 at 0.8.
-const THRESHOLD: f32 = 1.2;
+/// The threshold at aggressiveness 1. It is about 0.34 at 0.5, and 0.77 at 0.8.
+const THRESHOLD: f32 = 1.135;
 /// How much a look-up raises it, at aggressiveness 1.
 const LOOK_UP: f32 = 1.8;
 /// A reply is still in use if the next one took this share of its wording from it.
-const ECHO: f32 = 0.2;
+const ECHO: f32 = 0.23;
 /// From this many tokens on, a narrow question is a look-up, and cuts grow deeper with length.
 const LONG_HISTORY: f32 = 3000.0;
 /// Thinning a history of fewer tokens cannot repay the rewriting of its cache.
@@ -91,13 +91,14 @@ impl Need {
 
     fn threshold(&self, view: &View<'_>, aggressiveness: f32) -> f32 {
         // Square roots, unlike other powers, are exact on every platform.
+        let root = aggressiveness.sqrt();
         let growth = (self.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
         let focus = match self {
             Self { is_look_up: true, .. } => 1.0 + LOOK_UP * aggressiveness,
             _ if self.question.is_broad && !view.stable => 0.8,
             _ => 1.0,
         };
-        THRESHOLD * aggressiveness * aggressiveness * growth * focus
+        THRESHOLD * aggressiveness * root * root.sqrt() * growth * focus
     }
 }
 
@@ -136,7 +137,8 @@ impl<'a> Thinning<'a> {
         }
         let (is_high, aggressiveness) = (aggressiveness >= HIGH, aggressiveness as f32);
         let need = Need::of(view, request)?;
-        let may_need_any = need.question.reaches_back() && !need.is_look_up && !view.stable;
+        let is_unbounded = need.question.reaches_back() || (need.question.commissions && !is_high);
+        let may_need_any = is_unbounded && !need.is_look_up && !view.stable;
         if (may_need_any && !is_high) || (need.question.is_broad && exchanges && !view.stable) {
             return None;
         }
@@ -161,7 +163,7 @@ impl<'a> Thinning<'a> {
             return None;
         }
 
-        let keeps_leads = view.stable
+        let keeps_leads = (view.stable && !is_high)
             || need.question.names_a_position
             || (!exchanges && !need.is_look_up && (!is_high || may_need_any));
         let hold = [

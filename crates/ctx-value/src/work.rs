@@ -11,7 +11,7 @@ use crate::question::Question;
 use crate::signals::edges;
 use crate::units::Form;
 
-static CUES: List<3> = List::several(["commission", "rework", "request"]);
+static CUES: List<4> = List::several(["commission", "rework", "request", "change"]);
 static SYSTEM_TASKS: List<2> = List::several(["language-work", "rewording-work"]);
 static LETTER_HEAD: List = List::new("letter-head");
 
@@ -31,9 +31,10 @@ fn asked(turn: &Turn) -> Asked {
     let each = written.map(|part| {
         *part.text.analysis(|text| {
             let [head, tail] = edges(text).map(|edge| CUES.which_in(edge));
-            let [work, rework, requests] = [0, 1, 2].map(|list| head[list] || tail[list]);
+            let [work, rework, requests, changes] =
+                [0, 1, 2, 3].map(|list| head[list] || tail[list]);
             let is_question = edges(text).iter().any(|edge| edge.contains(['?', '？']));
-            Asked { work, rework, information: requests || is_question }
+            Asked { work, rework, information: (requests || is_question) && !changes }
         })
     });
     each.fold(Asked::default(), |all, own| Asked {
