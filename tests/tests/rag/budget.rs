@@ -68,7 +68,6 @@ fn a_budget_that_leaves_no_context_is_an_error() {
 }
 
 #[test]
-#[ignore = "the budget stage does not ask yet"]
 fn marked_passages_are_recognised_whatever_the_type() {
     let labelled = each(|n, title, text| format!("Source {n}: {title}\n{text}")).join("\n\n");
     for request in [user([format!("{labelled}\n\n{QUESTION}")]), searched(&labelled)] {
