@@ -18,10 +18,20 @@ const TOOL_LOOP_HORIZON: usize = 10;
 const LONGEST_HORIZON: usize = 100;
 /// A rewrite must be expected to repay its price this many times over. At break-even, a quarter
 /// of conversations end before it has.
-const REPAYMENTS: f64 = 2.0;
+const REPAYMENTS: f64 = 3.0;
+/// Behind bound reasoning the next chance may be far off, so less will do.
+const BOUND_REPAYMENTS: f64 = 1.5;
+/// A rewrite removes at least one token in this many, so that rewrites are rare.
+const SMALLEST_BATCH: usize = 12;
+/// Thinking goes along with a compaction but is never the reason for one: stages must have cut at
+/// least one token for this many of it.
+const THINKING_PER_CUT: usize = 3;
 /// A rewrite may cost what ctxpress has saved the conversation so far, and this share of its bill.
 /// So one that ends right after it has cost no more than that.
 const STAKE: f64 = 0.03;
+
+/// A draft of fewer blocks than this cannot have gone stale.
+const RECENT_BLOCKS: usize = 20;
 
 fn tune(name: &str, value: f64) -> f64 {
     std::env::var(name).map_or(value, |it| it.parse().unwrap())
@@ -164,6 +174,8 @@ impl Fold<'_, '_> {
         let (sent, draft, request) = (&self.sent, &self.draft.turns, &self.job.request);
         let cache = self.cache();
         let later_reads = cache.read * self.ledger.horizon();
+        let repayments =
+            if self.reasoning.binds() { BOUND_REPAYMENTS } else { tune("REPAY", REPAYMENTS) };
         let (mut tails, mut in_draft) = (Tails::default(), draft.len());
         let (mut best, mut best_gain) = (None, 0.0);
         for (at, turn) in sent.turns.iter().enumerate().rev() {
@@ -187,22 +199,21 @@ impl Fold<'_, '_> {
             let is_open = (at == 0 || cache.finds(ended_a_request, tails.blocks))
                 && thinned.gap == turn.gap
                 && self.reasoning.must_reach().is_none_or(|first| turn.origin <= first);
-            // Thinking goes along with a compaction, but is never the reason for one.
             let thinned_away = tails.sent.saturating_sub(tails.draft);
-            if !is_open
-                || thinned_away == 0
-                || (thinned_away as f64) < tails.thinking as f64 * tune("TH", 1.0)
-            {
+            if !is_open || thinned_away == 0 || thinned_away * THINKING_PER_CUT < tails.thinking {
                 continue;
             }
             let saved = thinned_away + tails.thinking;
             let price = (tails.sent - saved) as f64 * cache.write
                 - tails.cached as f64 * cache.read
                 - (tails.sent - tails.cached) as f64 * cache.write;
-            let gain = saved as f64 * later_reads
-                - price * if price > 0.0 { tune("REPAY", REPAYMENTS) } else { 1.0 };
-            if gain > best_gain && price <= self.ledger.affordable(&cache).max(0.0) {
-                let is_deep = !is_recent(tails.blocks);
+            let gain =
+                saved as f64 * later_reads - price * if price > 0.0 { repayments } else { 1.0 };
+            let is_batch = saved * tune("SB", SMALLEST_BATCH as f64) as usize >= sent.tokens;
+            if gain > best_gain
+                && (price <= 0.0 || (is_batch && price <= self.ledger.affordable(&cache)))
+            {
+                let is_deep = tails.blocks >= RECENT_BLOCKS;
                 (best, best_gain) = (Some(Cut { from: turn.origin, is_deep, saved, price }), gain);
             }
         }
@@ -216,9 +227,4 @@ impl Fold<'_, '_> {
         let lifetime = if self.reasoning.binds_thinking() { Lifetime::Long } else { asked };
         Cache::of(&self.job.addressee, Prices::builtin(), Some(lifetime)).at_its_dearest()
     }
-}
-
-/// Whether so few blocks follow that a draft of them cannot have gone stale.
-fn is_recent(blocks: usize) -> bool {
-    blocks < 20
 }
