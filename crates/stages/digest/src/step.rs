@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use ctx_core::{Edits, Part, PartId, Role, Turn, View};
-use ctx_output::{Known, carries_instructions, is_error_line};
+use ctx_output::{Known, Payload, carries_instructions, is_error_line, payload};
 
 use crate::files::{Files, named_by};
 use crate::stale::LatestReads;
-use crate::tuning::{MIN_BYTES, Tuning};
+use crate::tuning::{LONGEST_REMARK, MIN_BYTES, Tuning};
 use crate::{narration, record, result};
 
 /// Arguments shorter than this say where the work is.
@@ -96,7 +96,7 @@ impl<'a> Cutter<'_, 'a> {
             let Some(turn) = run.clone().find(|at| self.view.turns[*at].origin == origin) else {
                 return false;
             };
-            !self.cut_part(PartId { turn, part }, is_idle)
+            !self.cut_part(PartId { turn, part }, is_idle, self.now - step.number)
         });
         step.may_go == Some(true) || !step.uncut.is_empty()
     }
@@ -106,17 +106,26 @@ impl<'a> Cutter<'_, 'a> {
     }
 
     /// Says whether the part is done with.
-    fn cut_part(&mut self, id: PartId, is_idle: bool) -> bool {
+    fn cut_part(&mut self, id: PartId, is_idle: bool, age: usize) -> bool {
         let (turn, part) = (&self.view.turns[id.turn], self.view.part(id));
         let is_idle = || match part.file().and_then(crate::files::base_name) {
             Some(name) => !self.is_in_use(name),
             None => is_idle,
+        };
+        let quotes = || {
+            matches!(
+                payload(part.text.original()),
+                Payload::Diff | Payload::Code | Payload::Listing
+            )
         };
         let splices = match part.file() {
             _ if !self.view.can_edit(id) => Vec::new(),
             Some(_) if is_idle() => result::old_read(part, &self.tuning, self.known),
             Some(_) if self.reads.supersede(part) => result::stale_read(part),
             Some(_) => return false,
+            None if part.output.is_some() && age <= self.tuning.quotes_stay && quotes() => {
+                return false;
+            }
             None if part.output.is_some() => result::old_result(part, &self.tuning, self.known),
             None => narration::digest(turn, &part.text, self.tuning.aggressiveness, self.known),
         };
@@ -155,7 +164,10 @@ impl<'a> Cutter<'_, 'a> {
         };
         reply.calls.first().is_some_and(|call| !call.name.is_empty())
             && reply.fixed_tokens >= self.tuning.whole_tokens
-            && reply.parts.iter().all(|part| part.text.len() <= self.tuning.whole_text.min(600))
+            && reply
+                .parts
+                .iter()
+                .all(|part| part.text.len() <= self.tuning.whole_text.min(LONGEST_REMARK))
             && !results.is_empty()
             && results.iter().all(|turn| {
                 turn.answers_calls && !turn.has_media && turn.parts.iter().all(is_slight)

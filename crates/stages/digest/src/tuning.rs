@@ -5,9 +5,11 @@ use ctx_core::HIGH;
 /// A shorter text has too little to give for a marker.
 pub const MIN_BYTES: usize = 240;
 
-pub fn tune(name: &str, value: f64) -> f64 {
-    std::env::var(name).map_or(value, |it| it.parse().unwrap())
-}
+/// What a reply may say and still go with its step. Findings are longer.
+pub const LONGEST_REMARK: usize = 600;
+
+/// A search or a diff stays this many steps, since agents edit from what those quote.
+const QUOTES_STAY: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Tuning {
@@ -19,6 +21,8 @@ pub struct Tuning {
     pub edit_in_use: usize,
     /// A new request from the user counts as this many steps more: work often moves on with it.
     pub steps_per_request: usize,
+    /// The age up to which a result that quotes source code stays.
+    pub quotes_stay: usize,
     /// The bytes that a result keeps, for each square root of its length.
     pub result_scale: f64,
     /// The same for JSON, whose values an agent's next calls are made of.
@@ -42,20 +46,21 @@ impl Tuning {
                 (true, false) => (3, 8, 4, 3, 0, 4000),
                 (true, true) => (2, 4, 4, 2, 0, 8000),
             };
-        let t = |name, value: usize| tune(name, value as f64) as usize;
-        let depth = (1.0 - aggressiveness) * if recall { tune("RD", 0.3) } else { 1.0 };
+        let left = 1.0 - aggressiveness;
+        let depth = if recall { left * 0.15 } else { left };
         Self {
             aggressiveness,
             recall,
-            read_in_use: t("RU", read_in_use),
-            edit_in_use: t("EU", edit_in_use),
-            steps_per_request: t("SR", steps_per_request),
-            result_scale: tune("RS", 24.0) * depth,
-            json_scale: tune("JS", 200.0) * depth,
-            index_share: tune("IS", 0.3) * (1.0 - aggressiveness),
-            whole_age: t("WA", whole_age),
-            whole_tokens: t("WT", whole_tokens),
-            whole_text: t("WX", whole_text),
+            read_in_use,
+            edit_in_use,
+            steps_per_request,
+            quotes_stay: if recall || aggressiveness >= HIGH { 0 } else { QUOTES_STAY },
+            result_scale: 24.0 * depth,
+            json_scale: 200.0 * depth,
+            index_share: if recall { 0.25 } else { 0.3 } * left,
+            whole_age,
+            whole_tokens,
+            whole_text,
         }
     }
 }

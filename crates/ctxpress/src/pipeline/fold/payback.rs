@@ -18,7 +18,7 @@ const TOOL_LOOP_HORIZON: usize = 10;
 const LONGEST_HORIZON: usize = 100;
 /// A rewrite must be expected to repay its price this many times over. At break-even, a quarter
 /// of conversations end before it has.
-const REPAYMENTS: f64 = 3.0;
+const REPAYMENTS: f64 = 2.5;
 /// Behind bound reasoning the next chance may be far off, so less will do.
 const BOUND_REPAYMENTS: f64 = 1.5;
 /// A rewrite removes at least one token in this many, so that rewrites are rare.
@@ -32,10 +32,6 @@ const STAKE: f64 = 0.03;
 
 /// A draft of fewer blocks than this cannot have gone stale.
 const RECENT_BLOCKS: usize = 20;
-
-fn tune(name: &str, value: f64) -> f64 {
-    std::env::var(name).map_or(value, |it| it.parse().unwrap())
-}
 
 /// What references save in the turns as they arrived.
 #[derive(Default)]
@@ -129,12 +125,12 @@ impl Ledger {
 
     /// A conversation is expected to make as many requests again as it has so far.
     fn horizon(&self) -> f64 {
-        let more = if self.uses_tools { tune("HZ", TOOL_LOOP_HORIZON as f64) as usize } else { 0 };
+        let more = if self.uses_tools { TOOL_LOOP_HORIZON } else { 0 };
         (self.requests - 1 + more).min(LONGEST_HORIZON) as f64
     }
 
     fn affordable(&self, cache: &Cache) -> f64 {
-        self.saved.bill(cache) - self.spent + tune("STAKE", STAKE) * self.plain.bill(cache)
+        self.saved.bill(cache) - self.spent + STAKE * self.plain.bill(cache)
     }
 }
 
@@ -174,8 +170,7 @@ impl Fold<'_, '_> {
         let (sent, draft, request) = (&self.sent, &self.draft.turns, &self.job.request);
         let cache = self.cache();
         let later_reads = cache.read * self.ledger.horizon();
-        let repayments =
-            if self.reasoning.binds() { BOUND_REPAYMENTS } else { tune("REPAY", REPAYMENTS) };
+        let repayments = if self.reasoning.binds() { BOUND_REPAYMENTS } else { REPAYMENTS };
         let (mut tails, mut in_draft) = (Tails::default(), draft.len());
         let (mut best, mut best_gain) = (None, 0.0);
         for (at, turn) in sent.turns.iter().enumerate().rev() {
@@ -209,7 +204,7 @@ impl Fold<'_, '_> {
                 - (tails.sent - tails.cached) as f64 * cache.write;
             let gain =
                 saved as f64 * later_reads - price * if price > 0.0 { repayments } else { 1.0 };
-            let is_batch = saved * tune("SB", SMALLEST_BATCH as f64) as usize >= sent.tokens;
+            let is_batch = saved * SMALLEST_BATCH >= sent.tokens;
             if gain > best_gain
                 && (price <= 0.0 || (is_batch && price <= self.ledger.affordable(&cache)))
             {
