@@ -120,6 +120,16 @@ fn find_and_lines_give_a_part_and_a_long_answer_says_how_to_go_on() {
 }
 
 #[test]
+fn the_smallest_budget_allows_for_the_longer_answer_that_it_brings() {
+    let (mut script, id) = cut_run();
+    script.steps.push(recalling(json!({"id": id})));
+    let request = Format::Chat.write(&script).to_string();
+    let fits = |budget| PRESETS[1].with(|it| it.budget = Some(budget)).unwrap().compress(&request);
+    let Err(Error::Budget { smallest, .. }) = fits(1) else { panic!("nothing fits in one token") };
+    assert!(fits(smallest).is_ok() && fits(smallest - 1).is_err());
+}
+
+#[test]
 fn a_bad_id_gets_a_short_answer() {
     let (script, id) = cut_run();
     let system = ctx_core::marker::recall_id(crate::formats::SYSTEM);

@@ -74,7 +74,7 @@ impl Job<'_> {
             budget.map(|budget| self.model.allowance(budget).saturating_sub(self.request.overhead));
         let mut turns = self.prepared_turns();
         let later = turns.split_off(self.stable_from());
-        let mut recalling = self.start_recalling(&mut runner);
+        let mut recalling = self.start_recalling(&mut runner, budget);
         let (mut output, mut folded) = (Vec::new(), None);
         if !turns.is_empty() {
             recalling.rewrite(&mut runner, &mut turns, 0)?;

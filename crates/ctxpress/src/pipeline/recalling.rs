@@ -11,11 +11,17 @@ pub struct Recalling<'j> {
     job: &'j Job<'j>,
     /// Whether a foreign stage may remove text later, when it is too late to withhold it.
     is_unsafe: bool,
+    /// The most bytes in one answer.
+    cap: usize,
 }
 
 impl<'j> Job<'j> {
     /// Tells the runner from which step on markers may mention recall.
-    pub(super) fn start_recalling(&'j self, runner: &mut Runner<'_>) -> Recalling<'j> {
+    pub(super) fn start_recalling(
+        &'j self,
+        runner: &mut Runner<'_>,
+        budget: Option<usize>,
+    ) -> Recalling<'j> {
         let is_late = |stage: &crate::config::Configured| {
             let phase = |stable| stage.stage.phase(self.pipeline.kind, stable);
             stage.is_foreign && [false, true].map(phase) != [Phase::Rewrite; 2]
@@ -32,13 +38,14 @@ impl<'j> Job<'j> {
                 .unwrap_or(0)
         };
         runner.recall_from = offered.map(step_of);
-        Recalling { job: self, is_unsafe }
+        let cap = recall::cap(budget.map(|it| self.model.allowance(it)));
+        Recalling { job: self, is_unsafe, cap }
     }
 
     /// What each turn of the request can give back.
     pub fn archive(&self) -> Result<Archive, Error> {
         let mut runner = Runner::new(self, None);
-        let recalling = self.start_recalling(&mut runner);
+        let recalling = self.start_recalling(&mut runner, None);
         runner.stable = self.wants_stable();
         if runner.slots.iter().any(|slot| slot.is_foreign) {
             recalling.run_rewrite(&mut runner, &mut self.prepared_turns(), 0)?;
@@ -59,8 +66,7 @@ impl Recalling<'_> {
         self.run_rewrite(runner, turns, settled)?;
         if asks {
             let encoding = self.job.model.encoding();
-            let cap = recall::cap(self.job.budget().map(|it| self.job.model.allowance(it)));
-            self.archive(runner)?.answer_all(&mut turns[settled..], cap, encoding);
+            self.archive(runner)?.answer_all(&mut turns[settled..], self.cap, encoding);
         }
         Ok(())
     }
