@@ -30,9 +30,9 @@ pub fn mark_results(turns: &mut [Turn]) -> bool {
 
 /// All that a request can give back.
 pub struct Archive {
-    /// The turns as they came, from which ids are made.
-    originals: Vec<Turn>,
-    /// Those of them that may be recalled, with the text that may be.
+    /// The ids of the turns as they came.
+    runs: RunIds<'static>,
+    /// The turns that may be recalled, with the text that may be.
     turns: Vec<Turn>,
     /// Earlier answers, which a budget may have cut since.
     answers: Vec<Text>,
@@ -40,7 +40,7 @@ pub struct Archive {
 
 impl Archive {
     pub fn new(originals: &[Turn], turns: Vec<Turn>) -> Self {
-        Self { originals: originals.to_vec(), turns, answers: Vec::new() }
+        Self { runs: RunIds::new(originals.to_vec()), turns, answers: Vec::new() }
     }
 
     /// Answers every recall from what came before it, so that the answer never changes.
@@ -96,7 +96,7 @@ impl Archive {
             .filter(|text| text.recall_id() == query.id)
             .map(|text| text.to_string())
             .collect();
-        for run in RunIds::new(&self.originals).find(&query.id, before) {
+        for run in self.runs.find(&query.id, before) {
             let turns = earlier
                 .iter()
                 .filter(|turn| run.contains(&turn.origin) && turn.role != Role::System);

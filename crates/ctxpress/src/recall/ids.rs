@@ -1,5 +1,6 @@
 //! Ids for runs of dropped turns. A single text's id comes from `ctx_core::marker`.
 
+use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::hash::Hasher;
 use std::ops::Range;
@@ -12,18 +13,24 @@ const LENGTHS: usize = 1000;
 
 /// Ids that depend on a run's content alone, not on where it stands.
 pub struct RunIds<'a> {
-    turns: &'a [Turn],
+    turns: Cow<'a, [Turn]>,
     /// The sums of the turns' hashes up to each origin.
     sums: OnceCell<Vec<u64>>,
 }
 
 impl<'a> RunIds<'a> {
-    pub fn new(turns: &'a [Turn]) -> Self {
-        Self { turns, sums: OnceCell::new() }
+    pub fn new(turns: impl Into<Cow<'a, [Turn]>>) -> Self {
+        Self { turns: turns.into(), sums: OnceCell::new() }
     }
 
     /// The id of the turns with these origins.
     pub fn of(&self, run: Range<usize>) -> String {
+        let (letter, number) = self.head(run.clone());
+        format!("{letter}{number:08}{:03}", run.len() % LENGTHS)
+    }
+
+    /// The letter and the number that open a run's id.
+    fn head(&self, run: Range<usize>) -> (char, u64) {
         let sums = self.sums.get_or_init(|| {
             let sums = self.turns.iter().scan(0u64, |sum, turn| {
                 *sum = sum.wrapping_add(hash(turn));
@@ -33,8 +40,7 @@ impl<'a> RunIds<'a> {
         });
         let sum = |run: Range<usize>| sums[run.end].wrapping_sub(sums[run.start]).to_le_bytes();
         let hash = xxh3_64([sum(run.clone()), sum(run.start..run.start + 1)].as_flattened());
-        let letter = char::from(b'a' + (hash % 26) as u8);
-        format!("{letter}{:08}{:03}", hash / 26 % 100_000_000, run.len() % LENGTHS)
+        (char::from(b'a' + (hash % 26) as u8), hash / 26 % 100_000_000)
     }
 
     /// The runs ahead of the origin `before` that have this id.
@@ -46,7 +52,10 @@ impl<'a> RunIds<'a> {
         let before = before.min(self.turns.len());
         let lengths = (length..=before).step_by(LENGTHS).filter(|length| *length > 0);
         let runs = lengths.flat_map(|length| (0..=before - length).map(move |at| at..at + length));
-        runs.filter(|run| self.of(run.clone()) == id).collect()
+        // Spelling every run's id would take far longer.
+        let number = id.get(1..9).and_then(|digits| digits.parse().ok());
+        runs.filter(|run| Some(self.head(run.clone()).1) == number && self.of(run.clone()) == id)
+            .collect()
     }
 }
 

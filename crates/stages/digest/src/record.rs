@@ -1,5 +1,7 @@
 //! What stands for a step that has gone whole.
 
+use std::collections::HashMap;
+
 use ctx_core::{Call, Part, Turn};
 use ctx_output::Known;
 use ctx_output::json;
@@ -13,17 +15,15 @@ const LONGEST_QUOTE: usize = 60;
 /// Each call with its subject and outcome, then an index of the step's names.
 pub fn of(step: &[Turn], tuning: &Tuning, known: &mut Known) -> String {
     let parts = || step.iter().flat_map(|turn| &turn.parts);
+    // A call's last part counts, where its result has several.
+    let results: HashMap<_, &Part> = parts()
+        .filter_map(|part| Some((identity(part.output.as_ref()?.call.as_ref()?), part)))
+        .collect();
     let done: Vec<String> = step[0]
         .calls
         .iter()
         .map(|call| {
-            let answers = |part: &&Part| {
-                part.output
-                    .as_ref()
-                    .and_then(|output| output.call.as_ref())
-                    .is_some_and(|it| it == call)
-            };
-            let (subject, result) = (subject(call), parts().rfind(answers));
+            let (subject, result) = (subject(call), results.get(&identity(call)));
             let outcome = result.and_then(|result| outcome(result, &subject));
             format!("{} {}{}", call.name, clip(&subject), outcome.unwrap_or_default())
         })
@@ -43,6 +43,10 @@ pub fn of(step: &[Turn], tuning: &Tuning, known: &mut Known) -> String {
     let bytes: usize = texts.iter().map(|text| text.len()).sum();
     let own = index::of(&texts, (bytes as f64 * tuning.index_share) as usize, known);
     index::reason(&done, [own, left].join(" ").trim())
+}
+
+fn identity(call: &Call) -> [&str; 3] {
+    [&call.id, &call.name, &call.arguments]
 }
 
 /// A result's last line, if it is short and does more than confirm the call.

@@ -150,11 +150,11 @@ impl Guard<'_> {
             let has_holder =
                 holder.is_some_and(|part| part.output.is_some() && can_hold_marker(part));
             let record = records.iter().find(|(at, _)| has_holder && *at == run.end);
+            let record = record.map(|(_, it)| self.counted(it, turns[run.start].record.as_ref()));
             let next = &mut turns[run.end];
             let without_marker = next.tokens().cast_signed();
             next.gap = gap;
-            // Its count includes the colon that leads to it.
-            next.record = record.map(|(_, it)| Text::new(it.clone(), self.encoding.count(it) + 2));
+            next.record = record;
             let marker = next.tokens().cast_signed() - without_marker;
             let first = applied.len();
             turns[run.clone()].iter().for_each(|turn| record_drop(turn, applied));
@@ -164,6 +164,14 @@ impl Guard<'_> {
         let mut dropped = dropped.into_iter();
         turns.retain(|_| dropped.next() == Some(false));
         refused.len()
+    }
+
+    /// A record with its count. It mostly extends an `earlier` one, which is not counted again.
+    fn counted(&self, record: &str, earlier: Option<&Text>) -> Text {
+        /// The tokens of the colon that leads to a record.
+        const LEAD: usize = 2;
+        let (old, old_tokens) = earlier.map_or(("", 0), |old| (&**old, old.tokens() - LEAD));
+        Text::new(record.into(), self.encoding.recount(old, old_tokens, record) + LEAD)
     }
 }
 
