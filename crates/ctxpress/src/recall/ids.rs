@@ -10,11 +10,13 @@ use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 /// An id's last digits are its run's length, up to this, so that few runs have to be tried.
 const LENGTHS: usize = 1000;
+/// The base of a rolling hash. A plain sum would confuse runs with the same turns in another order.
+const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
 
 /// Ids that depend on a run's content alone, not on where it stands.
 pub struct RunIds<'a> {
     turns: Cow<'a, [Turn]>,
-    /// The sums of the turns' hashes up to each origin.
+    /// The rolling hash of the turns up to each origin.
     sums: OnceCell<Vec<u64>>,
 }
 
@@ -33,13 +35,13 @@ impl<'a> RunIds<'a> {
     fn head(&self, run: Range<usize>) -> (char, u64) {
         let sums = self.sums.get_or_init(|| {
             let sums = self.turns.iter().scan(0u64, |sum, turn| {
-                *sum = sum.wrapping_add(hash(turn));
+                *sum = sum.wrapping_mul(BASE).wrapping_add(hash(turn));
                 Some(*sum)
             });
             [0].into_iter().chain(sums).collect()
         });
-        let sum = |run: Range<usize>| sums[run.end].wrapping_sub(sums[run.start]).to_le_bytes();
-        let hash = xxh3_64([sum(run.clone()), sum(run.start..run.start + 1)].as_flattened());
+        let ahead = sums[run.start].wrapping_mul(BASE.wrapping_pow(run.len() as u32));
+        let hash = xxh3_64(&sums[run.end].wrapping_sub(ahead).to_le_bytes());
         (char::from(b'a' + (hash % 26) as u8), hash / 26 % 100_000_000)
     }
 
@@ -68,4 +70,20 @@ fn hash(turn: &Turn) -> u64 {
     }
     hasher.write_u8(turn.role as u8);
     hasher.finish()
+}
+
+#[cfg(test)]
+mod tests {
+    use ctx_core::Role;
+
+    use super::*;
+
+    #[test]
+    fn runs_share_an_id_only_when_their_turns_come_in_the_same_order() {
+        let (call, pass, fail) = (Role::Assistant, Role::User, Role::Tool);
+        let roles = [call, pass, call, fail, call, pass, call, fail];
+        let turns: Vec<_> = (0..).zip(roles).map(|(at, role)| Turn::empty(at, role)).collect();
+        let ids = RunIds::new(turns);
+        assert_eq!(ids.find(&ids.of(0..4), usize::MAX), [0..4, 4..8]);
+    }
 }
