@@ -7,6 +7,7 @@ macro_rules! say {
     };
 }
 
+mod coding;
 mod meter;
 mod runner;
 mod scale;

@@ -7,13 +7,17 @@ use super::shapes::Shape;
 use super::text::Writer;
 use super::{CACHE_MODES, PRESETS};
 
-const USUAL_SIZES: [(Shape, usize); 6] = [
+const USUAL_SIZES: [(Shape, usize); 10] = [
     (Shape::Chat, 2000),
     (Shape::Agent, 2000),
     (Shape::Message, 1_000_000),
     (Shape::Passages, 1000),
     (Shape::Rows, 10_000),
     (Shape::Unbroken, 1_000_000),
+    (Shape::Parts, 5000),
+    (Shape::Replies, 2000),
+    (Shape::ParallelCalls, 2000),
+    (Shape::Coding, 200),
 ];
 /// Ten times the input may cost this many times as much: it no longer fits the processor's caches.
 const LINEAR: f64 = 15.0;

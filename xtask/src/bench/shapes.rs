@@ -2,6 +2,7 @@
 
 use serde_json::{Value, json};
 
+use super::coding;
 use super::text::Writer;
 
 /// A kind of request. Its size is in the unit that [`Shape::name`] gives.
@@ -14,6 +15,10 @@ pub enum Shape {
     Message,
     Rows,
     Unbroken,
+    Parts,
+    Replies,
+    ParallelCalls,
+    Coding,
 }
 
 impl Shape {
@@ -26,6 +31,10 @@ impl Shape {
             Self::Message => "bytes in one message",
             Self::Rows => "JSON rows",
             Self::Unbroken => "bytes with no space",
+            Self::Parts => "parts in one turn",
+            Self::Replies => "consecutive replies",
+            Self::ParallelCalls => "parallel Gemini calls",
+            Self::Coding => "coding steps",
         }
     }
 
@@ -39,6 +48,19 @@ impl Shape {
         let mut messages =
             vec![message("system", "Answer briefly, and say when you are not sure.")];
         match self {
+            Self::ParallelCalls => return parallel_calls(writer, size).to_string(),
+            Self::Coding => return coding::run(writer, size).to_string(),
+            Self::Parts => {
+                let parts = (0..size).map(|_| json!({"type": "text", "text": writer.sentence()}));
+                messages.push(json!({"role": "user", "content": Value::from_iter(parts)}));
+                messages.push(message("assistant", &writer.reply()));
+                (0..3).for_each(|_| messages.extend(exchange(writer)));
+            }
+            Self::Replies => {
+                messages.push(message("user", &writer.question()));
+                messages.extend((0..size).map(|_| message("assistant", &writer.paragraph())));
+                (0..3).for_each(|_| messages.extend(exchange(writer)));
+            }
             Self::Chat => (0..size / 2).for_each(|_| messages.extend(exchange(writer))),
             Self::Agent => {
                 messages.push(message("user", &writer.paragraph()));
@@ -65,7 +87,7 @@ impl Shape {
                 messages.extend(called(0, "", "list_orders", &json!({}), &writer.rows(size)));
             }
         }
-        if matches!(self, Self::Chat | Self::Mail | Self::Message | Self::Unbroken) {
+        if !matches!(self, Self::Agent | Self::Passages | Self::Rows) {
             messages.push(message("user", &writer.question()));
         }
         json!({"messages": messages}).to_string()
@@ -125,6 +147,21 @@ fn called(step: usize, thought: &str, name: &str, arguments: &Value, result: &st
     ]
 }
 
+/// One reply with many calls, which have no ids, and then a step with one call.
+fn parallel_calls(writer: &mut Writer, count: usize) -> Value {
+    let mut contents = vec![json!({"role": "user", "parts": [{"text": writer.question()}]})];
+    for count in [count, 1] {
+        let calls = (0..count)
+            .map(|page| json!({"functionCall": {"name": "service_log", "args": {"page": page}}}));
+        let results = (0..count).map(|_| {
+            json!({"functionResponse": {"name": "service_log", "response": {"output": writer.log(6)}}})
+        });
+        contents.push(json!({"role": "model", "parts": Value::from_iter(calls)}));
+        contents.push(json!({"role": "user", "parts": Value::from_iter(results)}));
+    }
+    json!({"contents": contents})
+}
+
 /// Each mail quotes the whole thread below its own text.
 fn thread(writer: &mut Writer, mails: usize) -> Vec<Value> {
     let mut last = String::new();
@@ -154,6 +191,10 @@ mod tests {
             (Shape::Rows, 100),
             (Shape::Message, 50_000),
             (Shape::Unbroken, 50_000),
+            (Shape::Parts, 500),
+            (Shape::Replies, 200),
+            (Shape::ParallelCalls, 100),
+            (Shape::Coding, 200),
         ];
         for (shape, size) in sizes {
             let request = |seed, size| shape.request(&mut Writer::new(seed), size);

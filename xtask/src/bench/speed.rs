@@ -11,8 +11,12 @@ use super::text::Writer;
 use super::{CACHE_MODES, PRESETS};
 
 /// Each shape's size in a small request (about 10 KB) and in a large one (about 1 MB).
-const SIZES: [(Shape, usize, usize); 3] =
-    [(Shape::Chat, 20, 2400), (Shape::Passages, 20, 2400), (Shape::Agent, 16, 1400)];
+const SIZES: [(Shape, usize, usize); 4] = [
+    (Shape::Chat, 20, 2400),
+    (Shape::Passages, 20, 2400),
+    (Shape::Agent, 16, 1400),
+    (Shape::Coding, 4, 400),
+];
 const SMALL_COUNT: usize = 200;
 const LARGE_COUNT: usize = 2;
 
