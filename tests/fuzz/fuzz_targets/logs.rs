@@ -1,9 +1,10 @@
-//! A command's output. Each paragraph is repeated with a counter for `#`, and folds lose nothing.
+//! A command's output. Folds lose nothing.
 
 #![no_main]
 
 use std::sync::LazyLock;
 
+use ctx_fuzz::script::repeated;
 use ctx_fuzz::unfold::unfold;
 use ctx_fuzz::{fresh_result, only};
 use ctx_output::is_error_line;
@@ -14,11 +15,7 @@ static HIGH: LazyLock<ContextManager> =
     LazyLock::new(|| only("high", &["html", "dense", "logs", "listing"]));
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let repeated = text.split("\n\n").flat_map(|block| {
-        (0..if block.contains('#') { 12 } else { 1 })
-            .map(|n| block.replace('#', &(7 * n).to_string()) + "\n")
-    });
-    let log: String = repeated.collect();
+    let log = repeated(text);
     fresh_result(&HIGH, &log);
     let folded = fresh_result(&LOW, &log);
     // Terminal codes are drawn and not kept, JSON strings are folded inside, and the reader would

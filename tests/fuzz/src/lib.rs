@@ -2,17 +2,24 @@
 
 #[path = "../../tests/tool_output/decode.rs"]
 pub mod decode;
+pub mod script;
 #[path = "../../tests/tool_output/unfold.rs"]
 pub mod unfold;
 
 use std::sync::LazyLock;
 
-use ctxpress::stage::{Role, Turn};
-use ctxpress::{CacheMode, Compressed, ContextManager, Error, Kind, Settings};
+use ctxpress::stage::{PieceKind, Role, Text, Turn};
+use ctxpress::{
+    CacheMode, Compressed, ContextManager, Error, Kind, PassagePlace, Settings, recall,
+};
 use serde_json::{Value, json};
 
 const PRESETS: [&str; 3] = ["low", "medium", "high"];
+const PLACES: [PassagePlace; 2] = [PassagePlace::System, PassagePlace::SearchResults];
 const KINDS: [Option<Kind>; 3] = [None, Some(Kind::RagDoc), Some(Kind::Agent)];
+
+/// A manager that changes nothing.
+pub static READER: LazyLock<ContextManager> = LazyLock::new(|| only("low", &[]));
 
 /// A manager that runs only these stages.
 pub fn only(preset: &str, stages: &[&str]) -> ContextManager {
@@ -21,7 +28,7 @@ pub fn only(preset: &str, stages: &[&str]) -> ContextManager {
         .unwrap()
 }
 
-/// The preset, type, cache mode and budget that one byte stands for.
+/// The pipeline, cache mode and budget that one byte stands for.
 pub fn chosen(choice: u8, request: &str) -> ContextManager {
     static MANAGERS: LazyLock<Vec<ContextManager>> = LazyLock::new(|| {
         let settings = KINDS.into_iter().flat_map(|kind| {
@@ -31,7 +38,22 @@ pub fn chosen(choice: u8, request: &str) -> ContextManager {
                 ..Settings::default()
             })
         });
-        settings.map(|settings| ContextManager::new(settings).unwrap()).collect()
+        let opened = PRESETS.map(|preset| Settings {
+            kind: Some(Kind::RagDoc),
+            preset: Some(preset.into()),
+            passages_in: PLACES.into(),
+            ..Settings::default()
+        });
+        let wordy = PRESETS.map(|preset| Settings {
+            preset: Some(preset.into()),
+            enable: ["contractions", "wordy_phrases", "number_normalize"].map(Into::into).into(),
+            ..Settings::default()
+        });
+        settings
+            .chain(opened)
+            .chain(wordy)
+            .map(|settings| ContextManager::new(settings).unwrap())
+            .collect()
     });
     let choice = usize::from(choice);
     let manager = &MANAGERS[choice / 8 % MANAGERS.len()];
@@ -41,19 +63,9 @@ pub fn chosen(choice: u8, request: &str) -> ContextManager {
     manager.with(|settings| (settings.budget, settings.cache) = (budget, cache)).unwrap()
 }
 
-/// A call and its result.
-pub fn tool_step(id: usize, name: &str, arguments: &Value, result: &str) -> [Value; 2] {
-    let (id, function) =
-        (format!("c{id}"), json!({"name": name, "arguments": arguments.to_string()}));
-    [
-        json!({"role": "assistant", "tool_calls": [{"id": id, "type": "function", "function": function}]}),
-        json!({"role": "tool", "tool_call_id": id, "content": result}),
-    ]
-}
-
 /// What becomes of a command's output.
 pub fn fresh_result(manager: &ContextManager, result: &str) -> String {
-    let [call, result] = tool_step(0, "shell", &json!({"command": "make report"}), result);
+    let [call, result] = script::tool_step(0, "shell", r#"{"command":"make report"}"#, result);
     let request = json!([{"role": "user", "content": "How is the plant?"}, call, result]);
     let done = manager.compress(&request.to_string()).unwrap();
     done.after[2].parts[0].text.to_string()
@@ -61,7 +73,8 @@ pub fn fresh_result(manager: &ContextManager, result: &str) -> String {
 
 /// Compresses a request, and panics if a guarantee does not hold. `None` if it cannot be read.
 pub fn compress_soundly(manager: &ContextManager, request: &str) -> Option<Compressed> {
-    static READER: LazyLock<ContextManager> = LazyLock::new(|| only("low", &[]));
+    static OPEN_READER: LazyLock<ContextManager> =
+        LazyLock::new(|| READER.with(|settings| settings.passages_in = PLACES.into()).unwrap());
     let done = match manager.compress(request) {
         Ok(done) => done,
         Err(Error::Request(_)) => return None,
@@ -73,26 +86,30 @@ pub fn compress_soundly(manager: &ContextManager, request: &str) -> Option<Compr
         Err(error) => panic!("{error}"),
     };
     let stats = &done.stats;
-    let reread = READER.compress(&done.request).expect("the output can be read");
-    assert_eq!(reread.request, done.request, "with no stage, the bytes come back");
+    let places = &manager.settings().passages_in;
+    let reader = if places.is_empty() { &READER } else { &OPEN_READER };
+    let reread = reader.compress(&done.request).expect("the output can be read");
     assert_eq!(reread.stats.tokens_before, stats.tokens_after, "the stats are true");
-    assert!(
-        stats.tokens_after <= stats.tokens_before.min(stats.token_budget.unwrap_or(usize::MAX))
-    );
-    if stats.tokens_after == stats.tokens_before {
-        assert_eq!(
-            done.request,
-            request.strip_prefix('\u{feff}').unwrap_or(request),
-            "nothing saved, nothing changed"
-        );
+    assert!(stats.tokens_after <= stats.token_budget.unwrap_or(usize::MAX), "the budget is met");
+    // A recall is answered with or without stages, and adds text.
+    if !done.before.iter().flat_map(|turn| &turn.calls).any(|call| recall::is_tool(&call.name)) {
+        assert_eq!(reread.request, done.request, "with no stage, the bytes come back");
+        assert!(stats.tokens_after <= stats.tokens_before, "nothing grows");
+        if stats.tokens_after == stats.tokens_before {
+            let request = request.strip_prefix('\u{feff}').unwrap_or(request);
+            assert_eq!(done.request, request, "nothing saved, nothing changed");
+        }
     }
+    done.after.iter().flat_map(|turn| &turn.parts).for_each(|part| assert_lineage(&part.text));
     assert_sendable(&done, &reread.before);
     Some(done)
 }
 
 fn assert_sendable(done: &Compressed, sent: &[Turn]) {
-    let texts =
-        |turn: &Turn| turn.parts.iter().map(|part| part.text.to_string()).collect::<Vec<_>>();
+    let texts = |turn: &Turn| {
+        let fixed = turn.parts.iter().filter(|part| !part.only_passages);
+        fixed.map(|part| part.text.to_string()).collect::<Vec<_>>()
+    };
     let system = |turns: &[Turn]| {
         turns.iter().filter(|turn| turn.role == Role::System).map(texts).collect::<Vec<_>>()
     };
@@ -125,4 +142,50 @@ fn assert_sendable(done: &Compressed, sent: &[Turn]) {
             "a call keeps its results"
         );
     }
+}
+
+/// All between a text's pieces is the original's, and each gap's range holds its marker.
+pub fn assert_lineage(text: &Text) {
+    let (original, mut at, mut source): (&str, _, _) = (text.original(), 0, 0);
+    for piece in text.pieces() {
+        let between = &original[source..piece.source.start.max(source)];
+        assert_eq!(&text[at..piece.range.start], between, "{original:?} became {text:?}");
+        piece.stands_for(original);
+        if let PieceKind::Gap(omitted) = &piece.kind {
+            let spelt = [None, Some(text.recall_id())].map(|id| omitted.spell(id));
+            assert!(spelt.iter().any(|it| *it == text[piece.range.clone()]), "{text:?} {piece:?}");
+        }
+        (at, source) = (piece.range.end, piece.source.end.max(source));
+    }
+    assert_eq!(&text[at..], &original[source..], "{original:?} became {text:?}");
+}
+
+/// Compresses a list of messages soundly, twice alike, and as an extension of the request before.
+pub fn compress_in_turn(choice: u8, messages: &[Value]) -> Compressed {
+    let request = json!(messages).to_string();
+    let manager = chosen(choice, &request);
+    let done = compress_soundly(&manager, &request).expect("the request is valid");
+    if done.stats.token_budget == manager.settings().budget {
+        let again = manager.compress(&request).unwrap();
+        assert_eq!(again.request, done.request, "a rerun gives the same bytes");
+        assert_extends_the_previous_request(&manager, messages, &done);
+    }
+    done
+}
+
+fn assert_extends_the_previous_request(
+    manager: &ContextManager,
+    messages: &[Value],
+    done: &Compressed,
+) {
+    let is_reply = |message: &Value| message["role"] == "assistant";
+    let last_step =
+        (1..messages.len()).rfind(|&at| is_reply(&messages[at]) && !is_reply(&messages[at - 1]));
+    let Some(last_step) = last_step.filter(|_| done.stats.cache_mode == CacheMode::Stable) else {
+        return;
+    };
+    let Ok(previous) = manager.compress(&json!(messages[..last_step]).to_string()) else { return };
+    let sent = |done: &Compressed| serde_json::from_str::<Vec<Value>>(&done.request).unwrap();
+    let kept = done.stats.prefix_messages_kept;
+    assert_eq!(sent(done)[..kept], sent(&previous)[..kept], "the cached prefix keeps its bytes");
 }
