@@ -111,7 +111,7 @@ fn no_pointer_leads_to_text_that_the_provider_hides() {
         ]})
     };
     let points = |request: &Value| {
-        strings(&compress(&manager("low", |_| {}), request)).contains("[as above")
+        strings(&compress(&manager("low", |_| {}), request)).contains("[same as above")
     };
     let plain = request(json!({"type": "text", "text": "Well."}));
     assert!(points(&plain));
