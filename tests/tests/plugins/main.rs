@@ -140,7 +140,7 @@ fn the_whole_view_and_the_hosts_services_reach_a_plugin() {
     let turns = [Turn {
         calls: vec![call],
         has_media: true,
-        gap: Gap { turns: 2, dialogue: true },
+        gap: Gap { turns: 2, dialogue: true, recall: false },
         ..turn
     }];
     let view = View {

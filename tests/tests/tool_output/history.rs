@@ -378,3 +378,17 @@ fn the_examples_of_gutter_and_digest_are_true() {
     assert_eq!(results("medium", &[read("a.py", example("gutter").0)])[0], example("gutter").1);
     assert_eq!(aged("medium", &[read("a.py", example("digest").0)]), example("digest").1);
 }
+
+#[test]
+fn an_old_diff_names_only_what_changed() {
+    let hunk = |n| {
+        format!(
+            "@@ -{n}0,9 +{n}0,9 @@ def valve_{n}\n{}-seal_{n} = 1\n+seal_{n} = 2",
+            " pass\n".repeat(30)
+        )
+    };
+    let old =
+        aged("medium", &[shell("git diff", format!("--- a/a.py\n+++ b/a.py\n{}", lines(9, hunk)))]);
+    let index = old.lines().find(|line| line.contains("naming")).unwrap();
+    assert!(index.contains("seal_") && !index.contains("valve_"), "{old}");
+}

@@ -160,10 +160,15 @@ impl<'a> Runner<'a> {
             let asked = self.with_view(slot, turns, 0, None, |stage, view| stage.needed(view));
             let is_its_own = |id: &PartId| {
                 let place = turns.get(id.turn).map(|turn| (turn.origin, id.part));
-                let edits = self.records.iter().chain(unsent).filter(|(_, it)| Some((it.origin, it.part)) == place);
+                let edits = self
+                    .records
+                    .iter()
+                    .chain(unsent)
+                    .filter(|(_, it)| Some((it.origin, it.part)) == place);
                 let mut editors = edits.map(|(by, _)| *by);
                 // What a foreign stage has removed since must stay removed.
-                let is_late = |by: usize| self.slots[by].is_foreign && self.phase(by) != Phase::Rewrite;
+                let is_late =
+                    |by: usize| self.slots[by].is_foreign && self.phase(by) != Phase::Rewrite;
                 editors.clone().any(|by| by == slot) && !editors.any(|by| by != slot && is_late(by))
             };
             needed.extend(asked.into_iter().flatten().filter(is_its_own));

@@ -12,7 +12,9 @@ const SHORTEST_ID: usize = 6;
 pub fn of(texts: &[&str], allowance: usize, known: &mut Known) -> String {
     let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
     let mut names = Vec::new();
-    for name in texts.iter().flat_map(|text| known.unseen(text)).filter(|name| is_telling(name)) {
+    for name in
+        texts.iter().flat_map(|text| known.unseen(text).filter(|name| is_telling(name, text)))
+    {
         *counts.entry(name).or_insert_with(|| {
             names.push(name);
             0
@@ -34,9 +36,12 @@ pub fn of(texts: &[&str], allowance: usize, known: &mut Known) -> String {
     names.join(" ")
 }
 
-fn is_telling(name: &str) -> bool {
-    !name.ends_with('-')
-        && (name.len() >= SHORTEST_ID || !name.starts_with(|c: char| c.is_ascii_digit()))
+fn is_telling(name: &str, text: &str) -> bool {
+    let is_fraction = || text[..name.as_ptr().addr() - text.as_ptr().addr()].ends_with('.');
+    match name.starts_with(|c: char| c.is_ascii_digit()) {
+        true => name.len() >= SHORTEST_ID && !is_fraction(),
+        false => !name.ends_with('-'),
+    }
 }
 
 /// A gap's reason, with an index if there is one.

@@ -52,7 +52,8 @@ fn identity(call: &Call) -> [&str; 3] {
 /// A result's last line, if it is short and does more than confirm the call.
 fn outcome(result: &Part, subject: &str) -> Option<String> {
     let text = result.text.trim();
-    let last = text.lines().next_back().filter(|_| result.file().is_none() && !result.thinned)?.trim();
+    let last =
+        text.lines().next_back().filter(|_| result.file().is_none() && !result.thinned)?.trim();
     let (is_echo, more) = (
         subject.len() > 8 && last.contains(subject),
         if last.len() < text.len() { "…" } else { "" },

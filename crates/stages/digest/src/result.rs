@@ -21,13 +21,16 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
         // The longer the text, the smaller its share.
         None => abridge(part, ((text.len() as f64).sqrt() * scale) as usize, known),
     };
+    let is_diff = payload(text) == Payload::Diff;
     // Each gap indexes its own names, so that none stands under another's heading.
     for cut in &mut cuts {
         if let With::Gap { reason, .. } = &mut cut.with {
             let allowance = (cut.range.len() as f64 * tuning.index_share) as usize;
-            *reason =
-                index::reason(reason, &index::of(&[&text[cut.range.clone()]], allowance, known))
-                    .into();
+            // A name in a diff's context would read as one that changed.
+            let lines = text[cut.range.clone()].lines();
+            let lines: Vec<_> =
+                lines.filter(|line| !is_diff || line.starts_with(['+', '-'])).collect();
+            *reason = index::reason(reason, &index::of(&lines, allowance, known)).into();
         }
     }
     cuts
