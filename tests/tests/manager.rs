@@ -19,7 +19,8 @@ fn off(preset: &str) -> ContextManager {
 
 #[test]
 fn previews_agree_with_compression_and_pick_the_mildest_preset_that_fits() {
-    let (mut manager, chat) = (off("low"), chat());
+    let chat = std::fs::read_to_string(repository("examples/rag.json")).unwrap();
+    let mut manager = off("low").with(|it| it.kind = Some(ctxpress::Kind::RagDoc)).unwrap();
     let sizes: Vec<usize> = manager
         .compare_presets(&chat, manager.presets())
         .unwrap()

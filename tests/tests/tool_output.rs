@@ -68,8 +68,18 @@ fn fresh(preset: &str, output: &str) -> String {
 
 /// The first result of these steps, once eight more have followed.
 fn aged(preset: &str, steps: &[Step]) -> String {
-    let later: Vec<Step> = (0..8).map(|n| shell(&format!("sleep {n}"), "ok")).collect();
-    results(preset, &[steps, &later].concat()).remove(0)
+    after_a_pause(preset, steps, 8)
+}
+
+fn pause(steps: usize) -> Vec<Step> {
+    (0..steps).map(|n| shell(&format!("sleep {n}"), "ok")).collect()
+}
+
+/// The first result, without the record of the pause's own steps if those have gone.
+fn after_a_pause(preset: &str, steps: &[Step], length: usize) -> String {
+    let old = results(preset, &[steps, &pause(length)].concat()).remove(0);
+    let record = old.rsplit_once('\n').filter(|(_, last)| last.contains(" turns omitted"));
+    record.map_or(&*old, |(result, _)| result).to_owned()
 }
 
 /// What the model reads of a user's message.

@@ -7,7 +7,7 @@
 //! let manager = ContextManager::new(Settings::default())?;
 //! let compressed = manager.compress(r#"["We cache it in order to save time."]"#)?;
 //! let text = Diff::of(&compressed).text(TextStyle::default());
-//! assert!(text.contains("We cache it [-in order -]‹abbrev›to save time."));
+//! assert!(text.contains("We cache it [-in order to-]{+to+}‹abbrev› save time."));
 //! # Ok::<(), ctxpress::Error>(())
 //! ```
 

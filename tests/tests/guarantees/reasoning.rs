@@ -158,8 +158,9 @@ fn long_runs_compact_under_every_rule() {
 #[test]
 fn drop_block_frees_a_bound_model() {
     let mut body = Anthropic.write(&thinking_run(Some("claude-opus-5-5")).first(9));
-    let compactions =
-        |body: &Value| stable(2, Some(4000)).preview(&body.to_string()).map(|it| it.compactions);
+    let compactions = |body: &Value| {
+        stable(2, Some(4000)).compress(&body.to_string()).map(|it| it.stats.compactions)
+    };
     assert!(compactions(&body).is_err());
     body["thinking"] = json!({"block_binding": {"prefix_mismatch_behavior": "drop_block"}});
     assert!(compactions(&body).unwrap() > 0);

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Step, contents, lines, read, results, shell, tool_loop};
+use crate::{Step, after_a_pause, contents, lines, pause, read, results, shell, tool_loop};
 
 fn source() -> String {
     let body = "    total = total + 1\n    if total:\n        print(total)\n".repeat(4);
@@ -15,11 +15,7 @@ fn numbered(text: &str) -> String {
 
 /// The first result of these steps, once so many have followed that no file is in use.
 fn aged(preset: &str, steps: &[Step]) -> String {
-    results(preset, &[steps, &pause(30)].concat()).remove(0)
-}
-
-fn pause(steps: usize) -> Vec<Step> {
-    (0..steps).map(|n| shell(&format!("sleep {n}"), "ok")).collect()
+    after_a_pause(preset, steps, 30)
 }
 
 /// The lines that a text shows, and those that its markers say it had.
