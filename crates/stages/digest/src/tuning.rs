@@ -42,7 +42,7 @@ impl Tuning {
         let (read_in_use, edit_in_use, steps_per_request, whole_age, whole_tokens, whole_text) =
             match (recall, aggressiveness >= HIGH) {
                 (false, false) => (12, 20, 0, 8, 150, 400),
-                (false, true) => (3, 7, 7, 3, 0, 2000),
+                (false, true) => (4, 8, 7, 4, 0, 2000),
                 (true, false) => (3, 8, 8, 3, 0, 4000),
                 (true, true) => (2, 4, 8, 2, 0, 8000),
             };
