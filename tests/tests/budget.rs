@@ -204,3 +204,34 @@ fn a_kept_line_keeps_its_header_its_file_or_its_section() {
         assert!(output.contains(&wanted) && output.contains(heading), "{output}");
     }
 }
+
+#[test]
+fn turns_dropped_between_results_that_are_objects_are_marked() {
+    let step = |n: usize| {
+        let response = match n % 3 {
+            0 => json!({"plot": n, "state": STATES[n % 5]}),
+            1 => json!({}),
+            _ => json!({"plot": n, "error": format!("pump_{n} failed with code E{n}04")}),
+        };
+        let call = json!({"name": "inspect", "args": {"plan": paragraph(n, 4)}});
+        let result = json!({"name": "inspect", "response": response});
+        [
+            json!({"role": "model", "parts": [{"functionCall": call}]}),
+            json!({"role": "user", "parts": [{"functionResponse": result}]}),
+        ]
+    };
+    let task = json!({"role": "user", "parts": [{"text": "Inspect every plot."}]});
+    let contents: Vec<_> = [task].into_iter().chain((0..18).flat_map(step)).collect();
+    let mut notes = 0;
+    for budget in (300..1200).step_by(70) {
+        let manager = manager("low", |settings| settings.budget = Some(budget));
+        let output = ctx_tests::compress(&manager, &json!({"contents": contents}));
+        let text = strings(&output);
+        let counts = text.split('[').filter_map(|rest| rest.split_once(" turns omitted"));
+        let marked: usize = counts.map(|(count, _)| count.parse::<usize>().unwrap()).sum();
+        let kept = output["contents"].as_array().unwrap().len();
+        assert_eq!(kept + marked, contents.len(), "{output}");
+        notes += output.to_string().matches("$note").count();
+    }
+    assert!(notes > 0);
+}

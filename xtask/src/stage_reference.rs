@@ -14,7 +14,8 @@ const INTRODUCTION: &str = "\
 <!-- Generated from the registry by `cargo xtask docs`. -->
 
 Every stage has the option `aggressiveness`, from 0 to 1. The presets set it to 0, 0.5 and 0.8.
-[Pipelines](pipelines.md) shows how to choose stages and set options.
+[Pipelines](pipelines.md) shows how to choose stages and set options. Below, each has the mildest preset
+that runs it, its options with their defaults, and a text before (`-`) and after (`+`).
 ";
 
 pub fn run(check: bool) -> Result<()> {
@@ -22,30 +23,12 @@ pub fn run(check: bool) -> Result<()> {
 }
 
 fn page() -> Result<String> {
-    let mut page =
-        format!("{INTRODUCTION}\n| Stage | `chat` and `agent` | `rag_doc` |\n|---|---|---|\n");
+    let mut page = INTRODUCTION.to_owned();
     for stage in registered() {
-        let name = stage.name;
-        writeln!(
-            page,
-            "| [`{name}`](#{name}) | {} | {} |",
-            mildest(name, Kind::Chat)?,
-            mildest(name, Kind::RagDoc)?
-        )?;
-    }
-    for stage in registered() {
-        let (before, after) = stage.example;
-        writeln!(page, "\n## {}\n\n{}\n", stage.name, stage.summary)?;
-        writeln!(
-            page,
-            "Before:\n\n````text\n{}\n````\n",
-            before.replace('\x1b', "␛").replace('\r', "␍")
-        )?;
-        writeln!(page, "After:\n\n````text\n{after}\n````\n")?;
+        let (chat, rag) = (mildest(stage.name, Kind::Chat)?, mildest(stage.name, Kind::RagDoc)?);
+        let when = if chat == rag { chat } else { format!("{chat}; for `rag_doc`, {rag}") };
+        writeln!(page, "\n## {}\n\n{} *({when})*\n", stage.name, stage.summary)?;
         writeln!(page, "- **Keeps:** {}\n- **Can lose:** {}", stage.keeps, stage.loses)?;
-        if !stage.options.is_empty() {
-            writeln!(page, "\n| Option | Type | Default | Meaning |\n|---|---|---|---|")?;
-        }
         for option in stage.options {
             let (kind, default) = match &option.kind {
                 OptionKind::Bool(value) => ("true or false", value.to_string()),
@@ -54,10 +37,17 @@ fn page() -> Result<String> {
                 OptionKind::Text(value) => ("string", format!("{value:?}")),
                 OptionKind::Dictionary(value) => ("name or path", format!("{value:?}")),
             };
-            writeln!(page, "| `{}` | {kind} | `{default}` | {} |", option.name, option.help)?;
+            writeln!(page, "- `{} = {default}` ({kind}): {}", option.name, option.help)?;
         }
+        let (before, after) = stage.example;
+        writeln!(page, "\n````diff\n{}{}````", signed('-', before), signed('+', after))?;
     }
     Ok(page)
+}
+
+fn signed(sign: char, text: &str) -> String {
+    let visible = text.replace('\x1b', "␛").replace('\r', "␍");
+    visible.lines().map(|line| format!("{sign}{line}\n")).collect()
 }
 
 /// The mildest preset that runs the stage for this kind of request.

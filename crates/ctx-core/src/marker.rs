@@ -97,7 +97,7 @@ pub fn line(number: usize) -> String {
     format!("[line {number}]")
 }
 
-/// The number in a text that reads as a [`line`] marker. A model may copy one into a call, and a
+/// The number in a text that reads as a [`line()`] marker. A model may copy one into a call, and a
 /// file may have a line like it.
 pub fn line_number(text: &str) -> Option<usize> {
     text.strip_prefix("[line ")?.strip_suffix(']')?.parse().ok()

@@ -28,7 +28,7 @@ mod tools;
 
 pub use batch::batch;
 pub use body::Body;
-pub use object::object_form;
+pub use object::{closing_note, object_form};
 pub use passages::PassagePlace;
 pub use reasoning::Signed;
 pub use request::Request;

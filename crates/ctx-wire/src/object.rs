@@ -31,6 +31,18 @@ pub fn object_form(text: &str, encoding: Encoding) -> Text {
     Text::new(object, tokens)
 }
 
+/// Where to insert what, so that an object in [that form](object_form) ends with a note: in the
+/// text that it wraps, or else as a last member.
+pub fn closing_note(object: &str, note: &str) -> (usize, String) {
+    let end = object.len() - 1;
+    if wrapped_text(Json(object)).is_some() {
+        let line = quoted(&format!("\n{note}"));
+        return (end - 1, line[1..line.len() - 1].to_owned());
+    }
+    let comma = if object == "{}" { "" } else { "," };
+    (end, format!("{comma}\"$note\":{}", quoted(note)))
+}
+
 /// Whether this is a JSON object or array as a reader would give it: with no layout.
 pub fn is_structure(text: &str) -> bool {
     text.starts_with(['{', '[']) && Json::parse(text).is_ok_and(|json| json.minified() == text)

@@ -8,43 +8,60 @@ use crate::recall::RunIds;
 
 pub fn mark(turns: &mut [Turn], encoding: Encoding, ids: &RunIds<'_>) {
     // Markers whose neighbours must stay exact. The next text that can takes them.
-    let mut carried = String::new();
+    let mut carried = Vec::new();
     for index in 0..turns.len() {
         let (earlier, later) = turns.split_at_mut(index);
         let turn = &mut later[0];
         let (gap, record) = (std::mem::take(&mut turn.gap), turn.record.take());
-        if gap.turns == 0 && carried.is_empty() {
+        let is_reply = turn.role == Role::Assistant;
+        let mut own = None;
+        if gap.turns > 0 {
+            let id = gap.recall.then(|| ids.of(turn.origin - gap.turns..turn.origin));
+            let marker = |reason: &str| {
+                let reason = reason.to_owned().into();
+                Omitted { count: gap.turns, noun: Noun::Turn, reason }.spell(id.as_deref())
+            };
+            let opens = turn.parts.first().is_some_and(can_open_with_marker);
+            let previous = earlier.last_mut().and_then(|turn| turn.parts.last_mut());
+            // Models imitate what they find in their own replies, so those are the last resort.
+            match previous.filter(|part| !part.locked && (is_reply || !opens)) {
+                Some(part) => {
+                    let record = record.as_deref().filter(|_| part.output.is_some());
+                    append(part, &marker(record.unwrap_or_default()), encoding);
+                }
+                None if opens => own = Some(marker("")),
+                None => carried.push(marker("earlier")),
+            }
+        }
+        if own.is_none() && (is_reply || carried.is_empty()) {
             continue;
         }
-        let id = gap.recall.then(|| ids.of(turn.origin - gap.turns..turn.origin));
-        let marker = |reason: &str| {
-            let reason = reason.to_owned().into();
-            Omitted { count: gap.turns, noun: Noun::Turn, reason }.spell(id.as_deref())
-        };
-        let is_reply = turn.role == Role::Assistant;
-        let next =
-            turn.parts.first_mut().filter(|part| can_hold_marker(part) && part.file().is_none());
-        let previous = earlier.last_mut().and_then(|turn| turn.parts.last_mut());
-        let previous = previous.filter(|part| gap.turns > 0 && can_hold_marker(part));
-        // Models imitate what they find in their own replies, so those are the last resort.
-        match (next.filter(|_| !is_reply || (gap.turns > 0 && previous.is_none())), previous) {
-            (Some(part), _) => {
-                let own = if gap.turns > 0 { marker("") + "\n" } else { String::new() };
-                insert(part, 0, std::mem::take(&mut carried) + &own, encoding);
-            }
-            (_, Some(part)) => {
-                let record = record.as_deref().filter(|_| part.output.is_some());
-                let marker = format!("\n{}", marker(record.unwrap_or_default()));
-                insert(part, part.text.len(), marker, encoding);
-            }
-            _ if gap.turns > 0 => carried += &(marker("earlier") + "\n"),
-            _ => {}
+        let Some(at) = turn.parts.iter().position(|part| !part.locked) else { continue };
+        let markers = carried.drain(..).chain(own).collect::<Vec<_>>().join("\n");
+        match &mut turn.parts[at] {
+            part if can_open_with_marker(part) => insert(part, 0, markers + "\n", encoding),
+            part => append(part, &markers, encoding),
         }
     }
 }
 
-pub fn can_hold_marker(part: &Part) -> bool {
-    !part.locked && !part.output.as_ref().is_some_and(|output| output.object || output.recalled)
+/// Whether a marker, with a record of any length, can follow the text as a line of its own.
+pub fn can_hold_record(part: &Part) -> bool {
+    !part.locked && part.output.as_ref().is_some_and(|output| !output.object && !output.recalled)
+}
+
+fn can_open_with_marker(part: &Part) -> bool {
+    !part.locked && part.file().is_none() && (part.output.is_none() || can_hold_record(part))
+}
+
+fn append(part: &mut Part, markers: &str, encoding: Encoding) {
+    if !part.output.as_ref().is_some_and(|output| output.object) {
+        return insert(part, part.text.len(), format!("\n{markers}"), encoding);
+    }
+    let (at, note) = ctx_wire::closing_note(&part.text, markers);
+    let count = |new: &str| ctx_wire::object_form(new, encoding).tokens();
+    let new = part.text.spliced(vec![Splice::text(at..at, note)], false, count);
+    part.text = new.expect("an object has a place for a note");
 }
 
 fn insert(part: &mut Part, at: usize, markers: String, encoding: Encoding) {

@@ -1,6 +1,6 @@
 //! Recall: the model gets back what was removed, from the original that every request holds.
 //!
-//! Offer the [tool](tool) with your own, and answer its calls with [`PLACEHOLDER`]. Markers then
+//! Offer the [tool] with your own, and answer its calls with [`PLACEHOLDER`]. Markers then
 //! give an id, and each compression puts the original text in the placeholder's place.
 //!
 //! ```

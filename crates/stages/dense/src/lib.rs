@@ -1,4 +1,4 @@
-//! Writes common kinds of output densely. Each kind is one module, and one entry of [`FORMS`].
+//! Writes common kinds of output densely. Each kind is one module, and one entry of `FORMS`.
 
 mod binaries;
 mod blame;
