@@ -24,9 +24,12 @@ pub fn numbered(line: &str) -> Option<Numbered<'_>> {
     let line = line.trim_start_matches(' ');
     let digits = line.bytes().take(8).take_while(u8::is_ascii_digit).count();
     let number = line[..digits].parse().ok()?;
-    ["\t", "→", ":", " | ", " |", "|", "│", " │"].into_iter().find_map(|separator| {
-        Some(Numbered { number, separator, text: line[digits..].strip_prefix(separator)? })
-    })
+    let rest = &line[digits..];
+    let separator = match rest.as_bytes().first()? {
+        b'\t' => "\t",
+        _ => ["→", ":", " | ", " |", "|", "│", " │"].into_iter().find(|it| rest.starts_with(it))?,
+    };
+    Some(Numbered { number, separator, text: &rest[separator.len()..] })
 }
 
 /// Whether much of the text is consecutively numbered lines. Compilers quote a line or two that way.
@@ -64,7 +67,7 @@ pub fn gutters(text: &Text) -> &[Gutter] {
 
 fn find_gutters(text: &str) -> Vec<Gutter> {
     let (mut all, mut run, mut separator, mut start) = (Vec::new(), Vec::<Gutter>::new(), "", 0);
-    for line in text.split_inclusive('\n').chain([""]) {
+    for line in layout::whole_lines(text).chain([""]) {
         let found = numbered(line);
         let follows = |line: Numbered<'_>| {
             run.last().is_some_and(|last| last.number + 1 == line.number)
@@ -144,7 +147,7 @@ fn find_lines(text: &Text, mut gutters: &[Gutter]) -> Vec<Line> {
     // The end of the last piece passed, in the text and in the original.
     let (mut passed, mut source) = (0, 0);
     let (mut lines, mut start, mut end) = (Vec::new(), 0, 0);
-    for line in text.split_inclusive('\n') {
+    for line in layout::whole_lines(text) {
         end += line.len();
         while let Some(piece) =
             pieces.split_first().filter(|it| it.0.range.end <= end && it.0.range.start < end)

@@ -1,6 +1,7 @@
 //! Results that are instructions or the user's own words, and must outlast the step that fetched them.
 
 use ctx_core::Part;
+use ctx_text::layout::line_texts;
 use ctx_text::lists::List;
 
 use crate::vocabulary::{INSTRUCTION_DIRECTORIES, INSTRUCTION_PATHS, RELAYS, has};
@@ -52,7 +53,7 @@ fn relays_user(text: &str) -> bool {
 }
 
 fn is_rules(text: &str) -> bool {
-    let lines = text.lines().map(|line| numbered(line).map_or(line, |line| line.text));
+    let lines = line_texts(text).map(|line| numbered(line).map_or(line, |line| line.text));
     let filled = lines.filter(|line| !line.trim_ascii().is_empty());
     let (all, rules) =
         filled.fold((0, 0), |(all, rules), line| (all + 1, rules + usize::from(is_rule(line))));
@@ -61,8 +62,11 @@ fn is_rules(text: &str) -> bool {
 
 /// Whether a sentence of this line tells its reader what to do or to leave.
 pub(crate) fn is_rule(line: &str) -> bool {
-    line.split(". ").any(|sentence| {
-        let words = sentence.trim_start_matches(|c: char| "-*>_ \t".contains(c));
+    let stops = memchr::memchr_iter(b'.', line.as_bytes());
+    let mut sentences =
+        [line].into_iter().chain(stops.filter_map(|at| line[at..].strip_prefix(". ")));
+    sentences.any(|sentence| {
+        let words = sentence.trim_start_matches(['-', '*', '>', '_', ' ', '\t']);
         words.starts_with(|c: char| c.is_alphabetic() && !c.is_lowercase())
             && RULE_OPENINGS.opens(words)
     })

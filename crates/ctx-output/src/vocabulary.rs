@@ -3,18 +3,22 @@
 
 /// Whether a word is in a list that spaces divide.
 pub(crate) fn has(list: &str, word: &str) -> bool {
-    let stands_alone = |(at, _): (usize, &str)| {
-        (at == 0 || list.as_bytes()[at - 1] == b' ')
-            && list.as_bytes().get(at + word.len()).is_none_or(|byte| *byte == b' ')
+    let (list, word) = (list.as_bytes(), word.as_bytes());
+    let stands_at = |at: usize| {
+        (at == 0 || list[at - 1] == b' ')
+            && list.get(at + word.len()).is_none_or(|byte| *byte == b' ')
+            && list[at..].starts_with(word)
     };
-    !word.is_empty() && !word.contains(' ') && list.match_indices(word).any(stands_alone)
+    word.first().is_some_and(|first| memchr::memchr_iter(*first, list).any(stands_at))
+        && !word.contains(&b' ')
 }
 
 /// Whether a text opens with an entry of a list that commas divide, in any case.
 pub(crate) fn opens_with(text: &str, list: &str) -> bool {
-    let opens =
-        |entry: &str| text.get(..entry.len()).is_some_and(|s| s.eq_ignore_ascii_case(entry));
-    list.split(',').any(opens)
+    let opens = |entry: &[u8]| {
+        text.as_bytes().get(..entry.len()).is_some_and(|head| head.eq_ignore_ascii_case(entry))
+    };
+    list.as_bytes().split(|byte| *byte == b',').any(opens)
 }
 
 // Lines of output.

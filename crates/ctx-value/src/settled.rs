@@ -89,7 +89,10 @@ struct Match {
 
 /// The thinned parts that the latest request needs whole, for [`Stage::needed`](ctx_core::Stage).
 pub fn needed_again(view: &View<'_>) -> Vec<PartId> {
-    let question = Question::of(view).filter(|question| question.asks || question.reaches_back());
+    let mut talk = view.turns.iter().filter(|turn| turn.calls.is_empty());
+    let has_thinned = talk.any(|turn| turn.parts.iter().any(is_thinned));
+    let question = has_thinned.then(|| Question::of(view)).flatten();
+    let question = question.filter(|question| question.asks || question.reaches_back());
     let Some(question) = question else { return Vec::new() };
     let thinned = view.parts().filter(|(.., part)| is_thinned(part)).map(|(id, ..)| id);
     if question.is_broad {

@@ -48,11 +48,11 @@ struct Need {
 }
 
 impl Need {
-    fn of(view: &View<'_>, request: usize) -> Option<Self> {
+    fn of(view: &View<'_>, request: usize, length: f32) -> Option<Self> {
         let turns = view.turns;
         let reply = turns[..request].iter().rposition(|turn| turn.role == Role::Assistant)?;
         let prompt = turns[..reply].iter().rposition(Turn::is_human).unwrap_or(0);
-        let (question, length) = (Question::of(view)?, length(turns));
+        let question = Question::of(view)?;
         let responds = question.responds_to(&turns[reply], &turns[prompt]);
         let looks_back = !responds || turns[request].origin >= VERY_MANY_TURNS;
         let is_look_up =
@@ -132,11 +132,17 @@ impl<'a> Thinning<'a> {
         // What a request in a language without lists points back at cannot be told.
         let is_understood =
             || turns[request].parts.iter().all(|p| p.output.is_some() || has_lists(&p.text));
-        if aggressiveness == 0.0 || start >= request || !is_understood() {
+        let (is_high, aggressiveness) = (aggressiveness >= HIGH, aggressiveness as f32);
+        if aggressiveness == 0.0 || start >= request {
             return None;
         }
-        let (is_high, aggressiveness) = (aggressiveness >= HIGH, aggressiveness as f32);
-        let need = Need::of(view, request)?;
+        let length = length(turns);
+        let spares_cache = view.stable && length < LONG_CACHED_HISTORY;
+        // Below `high` the last reply stays too, and so there is nothing to value.
+        if (spares_cache && !is_high) || !is_understood() {
+            return None;
+        }
+        let need = Need::of(view, request, length)?;
         let is_unbounded = need.question.reaches_back() || (need.question.commissions && !is_high);
         let may_need_any = is_unbounded && !need.is_look_up && !view.stable;
         if (may_need_any && !is_high) || (need.question.is_broad && exchanges && !view.stable) {
@@ -151,7 +157,7 @@ impl<'a> Thinning<'a> {
         let remarks_go = is_high && need.spares_no_remarks(view);
         let short =
             if view.stable && !exchanges { SHORT_REPLY * (1.0 - aggressiveness) } else { 0.0 };
-        let cached = if view.stable && need.length < LONG_CACHED_HISTORY { need.reply } else { 0 };
+        let cached = if spares_cache { need.reply } else { 0 };
         let stays = |at: usize| match turns[at].role {
             _ if at < cached => true,
             Role::User => !(remarks_go || exchanges),

@@ -1,6 +1,6 @@
 //! A failure is more than its error line: which test, what was expected, and where it happened.
 
-use ctx_text::layout::indent;
+use ctx_text::layout::{indent, line_texts};
 use rustc_hash::FxHashSet;
 
 use super::Line;
@@ -35,7 +35,7 @@ pub(super) fn is_labelled(line: &str) -> bool {
 
 /// Whether any line is plainly a failure's.
 pub(super) fn has_report(text: &str) -> bool {
-    text.lines().any(is_labelled)
+    line_texts(text).any(is_labelled)
 }
 
 /// How test runners and linters mark a failure in an indented report.

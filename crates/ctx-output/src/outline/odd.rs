@@ -104,20 +104,31 @@ pub(super) fn lines(lines: &[Line<'_>], series: &[Option<(Routine, u64)>]) -> Ve
     }
     // Passing tests differ only in their names.
     let is_passes = |group: &&Vec<usize>| matches!(series[group[0]], Some((Routine::Test, _)));
+    let mut words = Vec::new();
     for group in large.into_iter().filter(|group| !is_passes(group)) {
         let mut columns = vec![""; group.len() * (FIRST_WORDS + LAST_WORDS)];
         for (row, at) in group.iter().enumerate() {
-            let words = || {
-                let words = lines[*at].text.split([' ', '\t', '|', ',']);
-                words.filter(|word| !word.is_empty()).map(stem)
-            };
-            let first = words().take(FIRST_WORDS).zip(0..);
-            let last = words().rev().take(LAST_WORDS).zip(FIRST_WORDS..);
-            first.chain(last).for_each(|(word, column)| columns[column * group.len() + row] = word);
+            words.clear();
+            words.extend(cells(lines[*at].text));
+            let first = words.iter().take(FIRST_WORDS).zip(0..);
+            let last = words.iter().rev().take(LAST_WORDS).zip(FIRST_WORDS..);
+            for (word, column) in first.chain(last) {
+                columns[column * group.len() + row] = stem(word);
+            }
         }
         columns.chunks(group.len()).for_each(|column| odd.add(column, |row| group[row]));
     }
     odd.rarest(lines.len())
+}
+
+/// The words of a line, which bars and commas divide too.
+fn cells(line: &str) -> impl Iterator<Item = &str> {
+    let dividers =
+        line.bytes().enumerate().filter(|(_, byte)| matches!(byte, b' ' | b'\t' | b'|' | b','));
+    let ends = dividers.map(|(at, _)| at).chain([line.len()]);
+    let mut start = 0;
+    let cells = ends.map(move |end| &line[std::mem::replace(&mut start, end + 1)..end]);
+    cells.filter(|cell| !cell.is_empty())
 }
 
 /// What a word has in common with others of its sort: `web-` of `web-17`, `org.frame` of a class.

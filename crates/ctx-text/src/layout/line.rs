@@ -13,6 +13,18 @@ pub fn lines(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     })
 }
 
+/// The same as [`str::lines`], but several times as fast on short lines.
+pub fn line_texts(text: &str) -> impl Iterator<Item = &str> {
+    lines(text).map(|line| &text[line])
+}
+
+/// Each line with its line break.
+pub fn whole_lines(text: &str) -> impl Iterator<Item = &str> {
+    let ends = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at + 1).chain([text.len()]);
+    let mut start = 0;
+    ends.map(move |end| &text[std::mem::replace(&mut start, end)..end]).filter(|it| !it.is_empty())
+}
+
 /// The columns that a line is indented by. A tab counts as four.
 pub fn indent(line: &str) -> usize {
     let blanks = line.bytes().take_while(|byte| matches!(byte, b' ' | b'\t'));

@@ -7,6 +7,8 @@ use std::cmp::Reverse;
 use std::ops::Range;
 use std::sync::OnceLock;
 
+use rustc_hash::FxHashMap;
+
 use crate::scan::{alphanumeric, any_of, between, eight_bytes, marks};
 
 const APOSTROPHES: [char; 5] = ['\'', '’', '‘', 'ʼ', '´'];
@@ -85,7 +87,7 @@ impl<P: Phrase> Matcher<P> {
         visit: &mut dyn FnMut(Range<usize>, &'p P),
     ) {
         for &key in keys.iter().filter(|&&key| index.may_hold(key)) {
-            let first = index.filed.partition_point(|entry| entry.0 < key);
+            let first = index.firsts.get(&key).map_or(index.filed.len(), |at| *at as usize);
             for entry in index.filed[first..].iter().take_while(|entry| entry.0 == key) {
                 let phrase = &self.phrases[entry.2 as usize];
                 if let Some(end) = end_of(phrase, text, at) {
@@ -99,6 +101,8 @@ impl<P: Phrase> Matcher<P> {
 struct Index {
     /// A key, and the length and position of a phrase that it stands for. Sorted.
     filed: Vec<(u64, Reverse<u32>, u32)>,
+    /// Where each key first stands in `filed`.
+    firsts: FxHashMap<u64, u32>,
     /// A bit for each key. Their number is a power of two.
     bits: Vec<u64>,
     shortest: usize,
@@ -124,7 +128,8 @@ impl Index {
             let (word, bit) = slot(key, bits.len());
             bits[word] |= bit;
         }
-        Self { filed, bits, shortest }
+        let firsts = filed.iter().enumerate().rev().map(|(at, entry)| (entry.0, at as u32));
+        Self { firsts: firsts.collect(), filed, bits, shortest }
     }
 
     #[inline(always)]
@@ -186,8 +191,11 @@ fn fold(c: char) -> char {
 
 /// Where the phrase ends, if it stands at this place.
 fn end_of(phrase: &impl Phrase, text: &str, at: usize) -> Option<usize> {
-    let (wanted, mut rest) = (phrase.text(), text[at..].chars());
-    if !wanted.chars().all(|c| rest.next().is_some_and(|r| r == c || fold(r) == fold(c))) {
+    let wanted = phrase.text();
+    let pairs = wanted.bytes().zip(text[at..].bytes());
+    let same = pairs.take_while(|(a, b)| a.is_ascii() && a.eq_ignore_ascii_case(b)).count();
+    let mut rest = text[at + same..].chars();
+    if !wanted[same..].chars().all(|c| rest.next().is_some_and(|r| r == c || fold(r) == fold(c))) {
         return None;
     }
     let rest = rest.as_str();

@@ -1,8 +1,11 @@
 //! The files that the agent is working on.
 
+use std::cell::LazyCell;
+
 use ctx_core::{Call, Turn};
 use ctx_output::json::{self, Node};
 use ctx_output::written_texts;
+use ctx_text::layout::line_texts;
 use rustc_hash::FxHashMap;
 
 use crate::tuning::Tuning;
@@ -21,13 +24,18 @@ struct Use {
 }
 
 impl Files {
-    /// Notes the files that a turn of this step reads, edits or speaks of.
-    pub fn note(&mut self, turn: &Turn, step: usize) {
+    /// Notes the files that a turn of this step reads, edits or speaks of. Returns those that its
+    /// calls name.
+    pub fn note(&mut self, turn: &Turn, step: usize) -> Vec<String> {
+        let mut named = Vec::new();
         for call in &turn.calls {
-            let writes = call.arguments.contains("\"old") || !written_texts(call).is_empty();
+            let writes = LazyCell::new(|| {
+                call.arguments.contains("\"old") || !written_texts(call).is_empty()
+            });
             for name in named_by(call) {
-                let file = self.0.entry(name).or_default();
-                *file = Use { last_step: step, is_edited: file.is_edited || writes };
+                let file = self.0.entry(name.clone()).or_default();
+                *file = Use { last_step: step, is_edited: file.is_edited || *writes };
+                named.push(name);
             }
         }
         for part in &turn.parts {
@@ -39,6 +47,7 @@ impl Files {
                 }
             }
         }
+        named
     }
 
     pub fn is_in_use(&self, name: &str, now: usize, tuning: &Tuning) -> bool {
@@ -54,7 +63,7 @@ pub fn base_name(path: &str) -> Option<&str> {
 }
 
 /// The names of the files that a call is about.
-pub fn named_by(call: &Call) -> Vec<String> {
+fn named_by(call: &Call) -> Vec<String> {
     fn collect(node: &Node<'_>, is_command: bool, names: &mut Vec<String>) {
         match node.string() {
             Some(text) if is_command || !text.contains('\n') || text.starts_with("*** ") => {
@@ -76,14 +85,17 @@ pub fn named_by(call: &Call) -> Vec<String> {
 
 fn in_command(text: &str, names: &mut Vec<String>) {
     let (opening, rest) = text.split_at(text.floor_char_boundary(OPENING_BYTES));
-    let patched = rest.lines().filter(|line| line.starts_with("*** ") || line.starts_with("+++ "));
+    let patched =
+        line_texts(rest).filter(|line| line.starts_with("*** ") || line.starts_with("+++ "));
     names.extend([opening].into_iter().chain(patched).flat_map(file_names).map(String::from));
 }
 
 /// The words that have an extension, and the last names of paths.
 fn file_names(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"._-/\\".contains(c));
-    words.filter_map(|word| {
+    let words =
+        text.split(|c: char| !c.is_alphanumeric() && !matches!(c, '.' | '_' | '-' | '/' | '\\'));
+    let has_divider = |word: &&str| word.bytes().any(|byte| matches!(byte, b'.' | b'/' | b'\\'));
+    words.filter(has_divider).filter_map(|word| {
         let word = word.trim_end_matches('.');
         base_name(word).filter(|name| {
             name.contains('.') || (name.len() < word.len() && name.starts_with(char::is_uppercase))

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ctx_core::{Amount, Part, Splice, With};
 use ctx_output::{Known, Payload, abridge, gutter, is_error_line, payload};
+use ctx_text::layout::line_texts;
 
 use crate::index;
 use crate::tuning::Tuning;
@@ -27,7 +28,7 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
         if let With::Gap { reason, .. } = &mut cut.with {
             let allowance = (cut.range.len() as f64 * tuning.index_share) as usize;
             // A name in a diff's context would read as one that changed.
-            let lines = text[cut.range.clone()].lines();
+            let lines = line_texts(&text[cut.range.clone()]);
             let lines: Vec<_> =
                 lines.filter(|line| !is_diff || line.starts_with(['+', '-'])).collect();
             *reason = index::reason(reason, &index::of(&lines, allowance, known)).into();
@@ -43,7 +44,7 @@ fn between_first_and_last_line(part: &Part) -> Option<Range<usize>> {
     let fails = || {
         part.output.as_ref().is_some_and(|output| output.is_error)
             || (!matches!(payload(&part.text), Payload::Diff | Payload::Code)
-                && text.lines().any(is_error_line))
+                && line_texts(text).any(is_error_line))
     };
     (inner.len() * 2 > text.len() && !fails()).then_some(inner)
 }

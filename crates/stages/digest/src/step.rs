@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use ctx_core::{Edits, Part, PartId, Role, Turn, View};
 use ctx_output::{Known, Payload, carries_instructions, is_error_line, payload};
+use ctx_text::layout::line_texts;
 
-use crate::files::{Files, named_by};
+use crate::files::Files;
 use crate::stale::LatestReads;
 use crate::tuning::{LONGEST_REMARK, MIN_BYTES, Tuning};
 use crate::{narration, record, result};
@@ -28,9 +29,9 @@ pub struct Step {
 impl Step {
     /// Notes what may be cut later, and learns the names in what will stay.
     pub fn meet(turns: &[Turn], number: usize, known: &mut Known, files: &mut Files) -> Self {
-        let mut uncut = Vec::new();
+        let (mut uncut, mut named) = (Vec::new(), Vec::new());
         for turn in turns {
-            files.note(turn, number);
+            named.extend(files.note(turn, number));
             for (at, part) in turn.parts.iter().enumerate() {
                 let is_recalled = part.output.as_ref().is_some_and(|output| output.recalled);
                 let may_cut = (part.output.is_some() || !turn.calls.is_empty())
@@ -43,15 +44,8 @@ impl Step {
                 }
             }
         }
-        let calls = turns.iter().flat_map(|turn| &turn.calls);
         let origins = turns[0].origin..turns[turns.len() - 1].origin + 1;
-        Self {
-            number,
-            origins,
-            uncut,
-            files: calls.flat_map(|call| named_by(call)).collect(),
-            may_go: None,
-        }
+        Self { number, origins, uncut, files: named, may_go: None }
     }
 
     /// The positions of those of its turns that are still there.
@@ -159,7 +153,8 @@ impl<'a> Cutter<'_, 'a> {
             }
             Some(_) if part.file().is_some() => true,
             Some(_) => {
-                part.text.len() <= self.tuning.whole_text && !part.text.lines().any(is_error_line)
+                part.text.len() <= self.tuning.whole_text
+                    && !line_texts(&part.text).any(is_error_line)
             }
         };
         reply.calls.first().is_some_and(|call| !call.name.is_empty())

@@ -45,6 +45,10 @@ impl Filler {
 
 impl Stage for Filler {
     fn run(&self, view: &View<'_>) -> Result<Edits, StageError> {
+        let has_reply = || view.turns.iter().any(|turn| turn.role == Role::Assistant);
+        if view.kind == Kind::RagDoc && !has_reply() {
+            return Ok(Edits::default());
+        }
         let is_passage =
             |text: &Authored| view.kind == Kind::RagDoc && text.turn.role == Role::User;
         let texts = authored(view).into_iter().filter(|text| text.is_open && !is_passage(text));

@@ -9,7 +9,9 @@ use std::iter::Peekable;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ctx_core::{Descriptor, Edits, Role, Splice, Stage, StageError, Text, View, inventory};
+use ctx_core::{
+    Descriptor, Edits, Part, PartId, Role, Splice, Stage, StageError, Text, Turn, View, inventory,
+};
 use ctx_output::rewrite_payloads;
 use ctx_phrases::{Authored, Rewriter, authored, is_verbatim};
 use ctx_text::layout::{BlockKind, blocks, lines};
@@ -41,17 +43,26 @@ impl Stage for Structure {
         let mut edits = rewrite_payloads(view, data::tighten);
         // A part takes one edit, and its data is worth more than its prose.
         let with_data: Vec<_> = edits.splice.iter().map(|(id, _)| *id).collect();
-        let texts = authored(view).into_iter().filter(may_tighten);
-        let prose = texts.filter(|text| with_data.binary_search(&text.id).is_err());
-        edits
-            .splice
-            .extend(Edits::of_splices(prose.map(|text| (text.id, tighten(view, &text)))).splice);
+        let is_prose = |(id, turn, part): &(PartId, &Turn, &Part)| {
+            turn.role != Role::System
+                && part.output.is_none()
+                && with_data.binary_search(id).is_err()
+        };
+        let prose = view.parts().filter(is_prose);
+        let mut tightened =
+            Edits::of_splices(prose.map(|(id, turn, part)| (id, tighten(view, turn, &part.text))));
+        // Finding the subject reads every word of the user's, so it waits until there is an edit.
+        if !tightened.splice.is_empty() {
+            let open: Vec<_> =
+                authored(view).into_iter().filter(may_tighten).map(|it| it.id).collect();
+            tightened.splice.retain(|(id, _)| open.binary_search(id).is_ok());
+        }
+        edits.splice.extend(tightened.splice);
         Ok(edits)
     }
 }
 
-fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Vec<Splice> {
-    let text = &authored.part.text;
+fn tighten(view: &View<'_>, turn: &Turn, text: &Text) -> Vec<Splice> {
     static TWO_SPACES: LazyLock<Finder<'_>> = LazyLock::new(|| Finder::new("  "));
     let bytes = text.as_bytes();
     let stops = TWO_SPACES.find_iter(bytes).filter_map(|spaces| spaces.checked_sub(1));
@@ -63,7 +74,7 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Vec<Splice> {
     {
         return Vec::new();
     }
-    let is_reply = authored.turn.role == Role::Assistant;
+    let is_reply = turn.role == Role::Assistant;
     let mut rewriter = Rewriter::new(view, text);
     let mut nesting = markdown::Nesting::default();
     let mut table = table::Table::default();
@@ -84,7 +95,7 @@ fn tighten(view: &View<'_>, authored: &Authored<'_>) -> Vec<Splice> {
                     markdown::unbold_label(text, line.clone(), siblings, &mut rewriter);
                 }
                 // The space at the end of a part may be all that separates it from the next one.
-                let joins_next = line.end == text.len() && authored.turn.parts.len() > 1;
+                let joins_next = line.end == text.len() && turn.parts.len() > 1;
                 tighten_line(text, line, joins_next, &mut stops, &mut rewriter);
             }
         }
