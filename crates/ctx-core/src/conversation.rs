@@ -114,8 +114,8 @@ impl Gap {
     pub fn tokens(self) -> usize {
         match self {
             Self { turns: 0, .. } => 0,
-            Self { recall: true, .. } => 17,
-            Self { recall: false, .. } => 11,
+            Self { recall: true, .. } => 16,
+            Self { recall: false, .. } => 9,
         }
     }
 }

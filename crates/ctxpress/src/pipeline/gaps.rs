@@ -36,7 +36,8 @@ pub fn mark(turns: &mut [Turn], encoding: Encoding, ids: &RunIds<'_>) {
         if own.is_none() && (is_reply || carried.is_empty()) {
             continue;
         }
-        let Some(at) = turn.parts.iter().position(|part| !part.locked) else { continue };
+        let is_text = |part: &Part| !part.locked && !is_object(part);
+        let Some(at) = turn.parts.iter().position(is_text) else { continue };
         let markers = carried.drain(..).chain(own).collect::<Vec<_>>().join("\n");
         match &mut turn.parts[at] {
             part if can_open_with_marker(part) => insert(part, 0, markers + "\n", encoding),
@@ -54,8 +55,12 @@ fn can_open_with_marker(part: &Part) -> bool {
     !part.locked && part.file().is_none() && (part.output.is_none() || can_hold_record(part))
 }
 
+fn is_object(part: &Part) -> bool {
+    part.output.as_ref().is_some_and(|output| output.object)
+}
+
 fn append(part: &mut Part, markers: &str, encoding: Encoding) {
-    if !part.output.as_ref().is_some_and(|output| output.object) {
+    if !is_object(part) {
         return insert(part, part.text.len(), format!("\n{markers}"), encoding);
     }
     let (at, note) = ctx_wire::closing_note(&part.text, markers);
