@@ -14,8 +14,8 @@ use crate::signals::has_lists;
 use crate::valuation::value_for;
 use crate::work::{echo, meant_by, pieces_of_work};
 
-/// The threshold at aggressiveness 1. It is about 0.34 at 0.5, and 0.77 at 0.8.
-const THRESHOLD: f32 = 1.135;
+/// The threshold at aggressiveness 1. It is about 0.36 at 0.5, and 0.77 at 0.8.
+const THRESHOLD: f32 = 1.105;
 /// How much a look-up raises it, at aggressiveness 1.
 const LOOK_UP: f32 = 1.8;
 /// A reply is still in use if the next one took this share of its wording from it.
@@ -98,7 +98,7 @@ impl Need {
             _ if self.question.is_broad && !view.stable => 0.8,
             _ => 1.0,
         };
-        THRESHOLD * aggressiveness * root * root.sqrt() * growth * focus
+        THRESHOLD * aggressiveness * root * root.sqrt().sqrt() * growth * focus
     }
 }
 

@@ -11,6 +11,9 @@ pub const LONGEST_REMARK: usize = 600;
 /// A search or a diff stays this many steps, since agents edit from what those quote.
 const QUOTES_STAY: usize = 3;
 
+/// Without recall, a name that no index has costs the agent a step to find again.
+const LEAST_INDEX_SHARE: f64 = 0.12;
+
 #[derive(Clone, Copy)]
 pub struct Tuning {
     pub aggressiveness: f64,
@@ -41,7 +44,7 @@ impl Tuning {
     pub fn new(aggressiveness: f64, recall: bool) -> Self {
         let (read_in_use, edit_in_use, steps_per_request, whole_age, whole_tokens, whole_text) =
             match (recall, aggressiveness >= HIGH) {
-                (false, false) => (12, 20, 0, 8, 150, 400),
+                (false, false) => (14, 30, 10, 8, 150, 400),
                 (false, true) => (4, 8, 7, 4, 0, 2000),
                 (true, false) => (3, 8, 8, 3, 0, 4000),
                 (true, true) => (2, 4, 8, 2, 0, 8000),
@@ -57,7 +60,7 @@ impl Tuning {
             quotes_stay: if recall || aggressiveness >= HIGH { 0 } else { QUOTES_STAY },
             result_scale: 24.0 * depth,
             json_scale: 200.0 * depth,
-            index_share: if recall { 0.25 } else { 0.3 } * left,
+            index_share: if recall { 0.25 * left } else { (0.3 * left).max(LEAST_INDEX_SHARE) },
             whole_age,
             whole_tokens,
             whole_text,

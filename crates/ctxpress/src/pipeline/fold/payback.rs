@@ -19,8 +19,9 @@ const LONGEST_HORIZON: usize = 100;
 /// A rewrite must be expected to repay its price this many times over. At break-even, a quarter
 /// of conversations end before it has.
 const REPAYMENTS: f64 = 2.5;
-/// Behind bound reasoning the next chance may be far off, so less will do.
-const BOUND_REPAYMENTS: f64 = 1.5;
+/// Behind bound reasoning the margin is in the price: it is planned at the dearest write, and as if
+/// the cache outlived the user's pause. The next chance may also be far off.
+const BOUND_REPAYMENTS: f64 = 1.0;
 /// A rewrite removes at least one token in this many, so that rewrites are rare.
 const SMALLEST_BATCH: usize = 12;
 /// Thinking goes along with a compaction but is never the reason for one: stages must have cut at
