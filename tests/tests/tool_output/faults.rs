@@ -59,6 +59,7 @@ fn a_kept_line_stays_under_its_own_heading() {
         "\n#",
         "$ ssh # check",
         "#\n-----",
+        "make[1]: Leaving directory 'x'\nmake[1]: Entering directory '#'",
         "---\nname: #",
     ] {
         let record = |name: &str, last: &str| {
@@ -102,6 +103,9 @@ fn the_odd_row_stays() {
         &lines(90, |n| format!("GET /pay took {}ms", if n == 44 { 9000 } else { 100 + n })),
         &["9000ms"],
     );
+    let size =
+        |n: usize| if n == 44 { "3G".into() } else { format!("{}{}", 9 + n, ["K", "M"][n % 2]) };
+    keeps(&lines(90, |n| format!("{}\tsite", size(n))), &["3G"]);
     let change = |n: usize| {
         let (sign, fate) =
             if n == 9 { ("-/+", "must be replaced") } else { ("  ~", "will be updated in-place") };
@@ -293,4 +297,18 @@ fn a_budget_keeps_the_closing_error_before_any_routine_row() {
         result.contains("lines omitted") && result.ends_with("error: linking failed"),
         "{result}"
     );
+}
+
+#[test]
+fn a_row_never_joins_the_halves_of_two_records() {
+    let record =
+        |n: usize| format!("order number {n} was placed by mail\nit went out by van {n}\n");
+    let folded = fresh(
+        "low",
+        &format!(
+            "the first order was different\nit went out by van 0\n\n{}",
+            lines(30, |n| record(n + 1))
+        ),
+    );
+    assert!(folded.contains("\n 7 7\n") && !folded.contains("\n 7 8\n"), "{folded}");
 }

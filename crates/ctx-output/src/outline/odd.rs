@@ -67,14 +67,10 @@ impl Oddities {
 
 /// The cells of a column of amounts that are far larger than the rest.
 fn outliers(column: &[&str]) -> Vec<usize> {
-    let amount = |cell: &&str| {
-        let value = cell.rsplit('=').next()?.trim_end_matches(['m', 's', '%']);
-        value.starts_with(|c: char| c.is_ascii_digit()).then(|| value.parse::<f64>().ok())?
-    };
-    if amount(&column[column.len() / 2]).is_none() {
+    if amount(column[column.len() / 2]).is_none() {
         return Vec::new();
     }
-    let amounts: Vec<Option<f64>> = column.iter().map(amount).collect();
+    let amounts: Vec<Option<f64>> = column.iter().map(|cell| amount(cell)).collect();
     let mut sizes: Vec<f64> = amounts.iter().flatten().copied().collect();
     if (column.len() - sizes.len()) * EXCEPTIONS > column.len() {
         return Vec::new();
@@ -82,6 +78,17 @@ fn outliers(column: &[&str]) -> Vec<usize> {
     let ninth_tenth = (sizes.len() - 1) * 9 / 10;
     let usual = *sizes.select_nth_unstable_by(ninth_tenth, f64::total_cmp).1;
     (0..column.len()).filter(|at| amounts[*at].is_some_and(|size| size > usual * OUTLIER)).collect()
+}
+
+/// The value of a cell such as `took=12ms`, `40%` or `1.2GiB`.
+fn amount(cell: &str) -> Option<f64> {
+    let value = &cell[cell.bytes().rposition(|byte| byte == b'=').map_or(0, |at| at + 1)..];
+    value.starts_with(|c: char| c.is_ascii_digit()).then_some(())?;
+    let value = value.trim_end_matches(['m', 's', '%', 'B', 'i']);
+    let scales = [('k', 1e3), ('K', 1e3), ('M', 1e6), ('G', 1e9), ('T', 1e12)];
+    let scaled = scales.into_iter().find_map(|(unit, by)| Some((value.strip_suffix(unit)?, by)));
+    let (number, scale) = scaled.unwrap_or((value, 1.0));
+    Some(number.parse::<f64>().ok()? * scale)
 }
 
 /// The odd lines of a text. Lines are compared with the others of their routine series, or else

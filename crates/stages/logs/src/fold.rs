@@ -135,6 +135,11 @@ impl<'a> Template<'a> {
         if opening.iter().any(|line| line.len() > MAX_LINE_BYTES || line.contains("{}")) {
             return None;
         }
+        // A blank line ends a record, so such a block would join halves of two on one row.
+        let inner = opening.get(1..period - 1).unwrap_or_default();
+        if inner.iter().any(|line| line.trim_ascii().is_empty()) {
+            return None;
+        }
         let mut template =
             Self { patterns: opening.iter().map(|line| Pattern::of(line)).collect(), records: 1 };
         let mut wider = template.patterns.clone();
