@@ -301,14 +301,13 @@ fn a_budget_keeps_the_closing_error_before_any_routine_row() {
 
 #[test]
 fn a_row_never_joins_the_halves_of_two_records() {
-    let record =
-        |n: usize| format!("order number {n} was placed by mail\nit went out by van {n}\n");
-    let folded = fresh(
-        "low",
-        &format!(
-            "the first order was different\nit went out by van 0\n\n{}",
-            lines(30, |n| record(n + 1))
-        ),
-    );
-    assert!(folded.contains("\n 7 7\n") && !folded.contains("\n 7 8\n"), "{folded}");
+    for (indent, end) in [("", "\n"), ("  ", "")] {
+        let record = |n: usize| {
+            let head =
+                if n == 0 { "an early one".into() } else { format!("order {n} came by mail") };
+            format!("{head}\n{indent}it went out in the van numbered {n}{end}")
+        };
+        let folded = fresh("low", &lines(30, record));
+        assert!(folded.contains("\n 7 7\n") && !folded.contains("\n 7 8\n"), "{folded}");
+    }
 }

@@ -135,9 +135,7 @@ impl<'a> Template<'a> {
         if opening.iter().any(|line| line.len() > MAX_LINE_BYTES || line.contains("{}")) {
             return None;
         }
-        // A blank line ends a record, so such a block would join halves of two on one row.
-        let inner = opening.get(1..period - 1).unwrap_or_default();
-        if inner.iter().any(|line| line.trim_ascii().is_empty()) {
+        if straddles_records(opening) {
             return None;
         }
         let mut template =
@@ -201,6 +199,16 @@ impl<'a> Template<'a> {
         }
         Some(self.records * period)
     }
+}
+
+/// Whether a block holds the end of one record and the start of the next, which a row would join.
+/// A record ends at a blank line, and where its indentation does.
+fn straddles_records(block: &[&str]) -> bool {
+    let is_blank = |line: &&str| line.trim_ascii().is_empty();
+    let mut depths = block.iter().filter(|line| !is_blank(line)).map(|line| indent(line).len());
+    let first = depths.next().unwrap_or(0);
+    block.get(1..block.len() - 1).is_some_and(|inner| inner.iter().any(is_blank))
+        || depths.any(|depth| depth < first)
 }
 
 fn shared_bytes(patterns: &[Pattern<'_>]) -> usize {
