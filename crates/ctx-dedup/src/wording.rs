@@ -1,7 +1,8 @@
 //! Whether one chunk says all that another says.
 //!
 //! No list can name every word that matters, in every language. So the other's sentences must
-//! stand in it word for word and in one run. Only case, spacing and typography may differ.
+//! stand in it word for word and in one run. Only a word's first capital, spacing and typography
+//! may differ.
 
 use crate::words::{FULL_STOPS, plain, words};
 
@@ -24,10 +25,12 @@ impl Wording {
     pub(crate) fn of(chunk: &str) -> Self {
         let has_capitals = chunk.contains(char::is_uppercase);
         let (mut text, mut sentences) = (String::with_capacity(chunk.len()), Vec::new());
-        let (mut previous, mut count) = (0..0, 0);
+        let is_shouted = !chunk.contains(char::is_lowercase);
+        let (mut previous, mut count, mut depth) = (0..0, 0, None);
         for range in words(chunk, true) {
             let (before, word) = (&chunk[previous.clone()], &chunk[range.clone()]);
-            let breaks_line = chunk[previous.end..range.start].contains('\n');
+            let gap = &chunk[previous.end..range.start];
+            let breaks_line = gap.contains('\n');
             let may_open = closes_sentence(before)
                 || before.ends_with(']')
                 || (breaks_line && !before.ends_with([':', ',', '：']));
@@ -37,7 +40,15 @@ impl Wording {
             if count == 0 || (may_open && !(has_capitals && word.starts_with(char::is_lowercase))) {
                 sentences.push(text.len());
             }
-            push_plain(&mut text, word);
+            // In code and in tables, indentation and empty cells say something.
+            let blanks = gap.rsplit('\n').next().unwrap_or(gap);
+            if breaks_line {
+                let changes = depth.replace(blanks.len()).unwrap_or(0).cmp(&blanks.len());
+                text.push_str(["→", "", "←"][(changes as i8 + 1) as usize]);
+            } else if count > 0 {
+                text.extend(blanks.matches('\t').skip(1));
+            }
+            push_plain(&mut text, word, is_shouted);
             (previous, count) = (range, count + 1);
         }
         // A lone sentence may be all that its writer meant: "refunds are given" is not a piece of
@@ -80,11 +91,14 @@ fn closes_sentence(word: &str) -> bool {
 }
 
 /// Adds a word with plain quotes and dashes, and in lower case unless it is a flag, a path, an
-/// identifier or a unit.
-fn push_plain(text: &mut String, word: &str) {
+/// identifier, a unit, a lone letter, or has a capital inside while its chunk is not all capitals.
+fn push_plain(text: &mut String, word: &str, is_shouted: bool) {
     let letters = word.trim_end_matches(|c: char| c.is_ascii_punctuation());
     let letters = letters.trim_start_matches(|c: char| c.is_ascii_digit());
+    let later = letters.chars().next().map_or("", |first| &letters[first.len_utf8()..]);
+    let is_letter = later.is_empty() && !matches!(letters, "A" | "I");
     let keeps_case = word.starts_with('-')
+        || (!is_shouted && (is_letter || later.contains(char::is_uppercase)))
         || word.bytes().any(|byte| matches!(byte, b'/' | b'_' | b'='))
         || CASED_UNITS.iter().any(|unit| unit.eq_ignore_ascii_case(letters));
     let start = text.len();

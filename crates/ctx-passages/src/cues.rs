@@ -15,6 +15,7 @@ pub static AGGREGATE: List = List::new("passage-aggregate");
 pub static WANTS_NUMBER: List = List::new("passage-wants-number");
 pub static EXCEPTION: List = List::new("passage-exception");
 pub static REVISION: List = List::new("passage-revision");
+pub static COMPOUNDS: List = List::new("passage-compounds");
 pub static FOLLOW_UP: List = List::new("follow-up");
 pub static REQUEST: List = List::new("request");
 static QUESTION_WORD: List = List::new("passage-question-word");

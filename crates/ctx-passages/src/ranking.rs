@@ -3,9 +3,10 @@
 use std::cell::OnceCell;
 
 use ctx_core::marker;
+use ctx_text::layout::sentences;
 use ctx_text::lists::Language;
 
-use crate::cues::{WANTS_NUMBER, WHOLE_TASK};
+use crate::cues::{WANTS_NUMBER, WHOLE_TASK, asks};
 use crate::index::Index;
 use crate::passage::{Keep, Passage};
 use crate::question::{Question, Reach};
@@ -42,7 +43,10 @@ impl<'a> Ranking<'a> {
             && (coverage >= FULL_COVERAGE
                 || WHOLE_TASK.knows(Language::detect([&*question.words])));
         let needs_everything = question.reach == Reach::Everything;
-        let can_tell = is_understood && !needs_everything && passages.len() >= FEWEST_PASSAGES;
+        // One of several questions may be a paraphrase, though the others are not.
+        let asked = sentences(&question.words).into_iter().map(|at| &question.words[at]);
+        let is_paraphrase = asked.filter(|it| asks(it)).any(|it| scores.index.lacks(it));
+        let can_tell = is_understood && !needs_everything && !is_paraphrase && passages.len() >= FEWEST_PASSAGES;
         let decisive = (coverage - LEAST_COVERAGE) / (FULL_COVERAGE - LEAST_COVERAGE);
         Self {
             passages,

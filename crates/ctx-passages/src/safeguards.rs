@@ -4,13 +4,14 @@
 use ctx_value::UnitKind;
 
 use crate::cues::{EXCEPTION, REVISION, opening};
+use crate::index::WordId;
 use crate::passage::Passage;
 use crate::question::{Question, Reach};
 use crate::score::Scores;
-use crate::tuning::{ALIKE, LEAST_ANSWER, RUNNER_UP, TRUSTED};
+use crate::tuning::{ALIKE, DOUBTFUL, LEAST_ANSWER, LONGEST_NOTE, RUNNER_UP, TRUSTED};
 
 /// Raises the need of the retriever's best hits, of the candidates for a count, of passages that
-/// words cannot judge, and of corrections.
+/// words cannot judge, of corrections and exceptions, and of those that the question cites.
 pub fn raise_passages(scores: &mut Scores, passages: &[Passage], question: &Question) {
     let doubt = 1.0 - scores.index.coverage(|word| scores.has(scores.best, word));
     let candidates = match &question.reach {
@@ -28,9 +29,12 @@ pub fn raise_passages(scores: &mut Scores, passages: &[Passage], question: &Ques
         let limits = at > 0 && passage.span.labels.is_empty() && EXCEPTION.opens(&passage.body);
         // What it corrects may be in any other passage.
         let corrects = REVISION.is_in(&passage.title) || REVISION.is_in(opening(&passage.body));
+        let is_cited = serial(&passage.title).is_some_and(|it| numbers(&question.words).any(|n| n == it));
+        let qualifies = passage.body.len() <= LONGEST_NOTE && EXCEPTION.is_in(opening(&passage.body));
         let floors = [
             by_retriever,
             if candidates[at] || is_unreadable || corrects { TRUSTED } else { 0.0 },
+            if qualifies || is_cited { DOUBTFUL } else { 0.0 },
             if limits { scores.need[at - 1] } else { 0.0 },
         ];
         scores.need[at] = floors.into_iter().fold(scores.need[at], f32::max);
@@ -43,13 +47,25 @@ fn candidates(scores: &Scores, name: &str) -> Vec<bool> {
     let counted = index.first_term(name);
     let mut in_best = vec![false; index.words.len()];
     index.passages[scores.best].all().for_each(|word| in_best[word as usize] = true);
+    let has_number = index.passages[scores.best].all().any(|word| index.word(word).is_number);
     let is_candidate = |at: usize| {
         let body = &index.passages[at].body;
-        let shared = body.iter().filter(|&&word| in_best[word as usize]).count();
+        // Records of one kind differ in their numbers.
+        let is_alike = |word: WordId| in_best[word as usize] || (has_number && index.word(word).is_number);
+        let shared = body.iter().filter(|&&word| is_alike(word)).count();
         counted.is_some_and(|word| scores.has(at, word))
             || shared as f32 > ALIKE * body.len() as f32
     };
     (0..index.passages.len()).map(is_candidate).collect()
+}
+
+/// The number by which a label such as `[5]` or `Source 6:` counts its passage.
+fn serial(title: &str) -> Option<&str> {
+    numbers(title).next().filter(|number| number.len() <= 2)
+}
+
+fn numbers(text: &str) -> impl Iterator<Item = &str> {
+    text.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty())
 }
 
 /// Text in the Latin script is, and text in others is not.

@@ -37,6 +37,10 @@ pub const ONLY_HOLDER: f32 = 0.5;
 /// The need of the retriever's top hit, of a correction, and of a candidate for a count or a list.
 /// Up to `high`, it keeps the whole passage.
 pub const TRUSTED: f32 = 0.6;
+/// The need of a passage that may matter for its form alone. Up to `medium`, it keeps all of it.
+pub const DOUBTFUL: f32 = 0.22;
+/// In bytes. A passage this short that opens with an exception may be about any other.
+pub const LONGEST_NOTE: usize = 400;
 /// The need of the second hit when no passage has any word of the question. Later hits get less.
 pub const RUNNER_UP: f32 = 0.3;
 /// A passage is a record like the best one if that has this share of its words.

@@ -12,7 +12,7 @@ use crate::question::Question;
 use crate::settled::Settled;
 use crate::signals::has_lists;
 use crate::valuation::value_for;
-use crate::work::{echo, meant_by, pieces_of_work};
+use crate::work::{echo, meant_by, pieces_of_work, returned_to};
 
 /// The threshold at aggressiveness 1. It is about 0.36 at 0.5, and 0.77 at 0.8.
 const THRESHOLD: f32 = 1.105;
@@ -76,6 +76,9 @@ impl Need {
         whole.extend(before.filter(|_| !view.stable && !self.is_look_up).filter(is_in_use));
         if !view.stable && (self.question.reworks || self.question.recalls) {
             whole.extend(meant_by(&self.question, turns));
+        }
+        if !view.stable && !is_high && !self.is_look_up {
+            whole.extend(returned_to(&self.question, turns, self.prompt));
         }
         whole.sort_unstable();
         whole

@@ -88,6 +88,17 @@ pub(crate) fn meant_by(question: &Question, earlier: &[Turn]) -> Option<usize> {
     thread.filter(|&at| earlier[at].role == Role::Assistant).last()
 }
 
+/// The position of the reply whose subject a request goes back to: it has a third of the request's
+/// terms or more that no other reply has, and that the exchange from `last` on lacks.
+pub(crate) fn returned_to(question: &Question, earlier: &[Turn], last: usize) -> Option<usize> {
+    let at_hand = earlier[last..].iter().fold(0, |terms, turn| terms | question.shared(turn));
+    let replies = (0..last).filter(|&at| earlier[at].role == Role::Assistant);
+    let shared: Vec<_> = replies.map(|at| (question.shared(&earlier[at]) & !at_hand, at)).collect();
+    let (_, common) = shared.iter().fold((0, 0), |(seen, twice), (own, _)| (seen | own, twice | seen & own));
+    let (terms, at) = shared.iter().map(|(own, at)| ((own & !common).count_ones(), *at)).max()?;
+    (terms > 0 && 3 * terms as usize >= question.terms.len()).then_some(at)
+}
+
 /// The share of a reply's pairs of neighbouring terms that an earlier reply has too.
 pub(crate) fn echo(earlier: &Turn, reply: &Turn, language: Language) -> f32 {
     let pairs = |turn: &Turn| -> Vec<u32> {

@@ -34,6 +34,8 @@ pub fn inseparable(text: &str, units: &[Unit]) -> Vec<Range<usize>> {
         (UnitKind::Lead { .. } | UnitKind::Label, UnitKind::Sentence) => {
             !text[a.range.end..b.range.start].contains('\n') && is_title(text_of(b))
         }
+        // "The answer is:" says nothing alone.
+        (UnitKind::Sentence, UnitKind::Sentence) => text_of(a).ends_with([':', '：']),
         _ => false,
     };
     add_runs(&goes_on, &|_| true);
