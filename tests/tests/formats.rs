@@ -220,3 +220,51 @@ fn a_batch_of_texts_to_embed_is_refused() {
     let refusal = manager("low", |_| {}).compress(line).unwrap_err().to_string();
     assert!(refusal.contains("/v1/embeddings"), "{refusal}");
 }
+
+#[test]
+fn a_result_inside_a_ui_message_is_compressed_as_it_arrives_and_then_stays() {
+    let rows: Vec<_> = (0..20).map(|n| json!({"pump": n, "site": "north"})).collect();
+    let output = serde_json::to_string_pretty(&rows).unwrap();
+    let result = json!({"type": "tool-lookup", "toolCallId": "1", "state": "output-available", "input": {}, "output": output});
+    let says = |text| json!({"type": "text", "text": text});
+    let user = json!({"role": "user", "parts": [says("Go on.")]});
+    let sent = |parts: Value, later: &[Value]| {
+        let messages =
+            [&[user.clone(), json!({"role": "assistant", "parts": parts})], later].concat();
+        compress(&manager("low", |_| {}), &json!(messages))[1]["parts"].as_array().unwrap().clone()
+    };
+    let said = says("I ask in order to know.");
+    let first = sent(json!([said, result]), &[]);
+    assert!(strings(&first[1]).contains("$columns"));
+    let grown = json!([said, result, {"type": "reasoning", "text": "Hm."}, says("Done.")]);
+    assert!(sent(grown, std::slice::from_ref(&user)).starts_with(&first));
+}
+
+#[test]
+fn langchains_extra_fields_are_counted() {
+    let extra = json!({"notes": "The mixer was checked. ".repeat(100)});
+    let request = json!([{"type": "human", "data": {"content": "Hi", "additional_kwargs": extra}}]);
+    let stats = manager("low", |_| {}).preview(&request.to_string()).unwrap();
+    assert!(stats.tokens_before > 500 && stats.unread.iter().any(|name| name == "notes"));
+}
+
+#[test]
+fn cache_markers_are_claimed_only_where_a_format_takes_them() {
+    let adding = manager("low", |settings| settings.add_cache_markers = true);
+    let send = |message: Value| {
+        let body = json!({"model": "claude-haiku-4-5", "messages": [message]});
+        let done = adding.compress(&body.to_string()).unwrap();
+        let cache = done.stats.cache;
+        assert_eq!(done.request.contains("cache_control"), cache.markers_added);
+        (cache.markers_added, cache.lifetime.is_some(), done.stats.warnings_emitted.len())
+    };
+    assert_eq!(send(json!({"type": "human", "data": {"content": "Hi"}})), (true, true, 0));
+    let prompt =
+        json!({"kind": "request", "parts": [{"part_kind": "user-prompt", "content": "Hi"}]});
+    assert_eq!(send(prompt), (false, false, 1));
+    let own = json!({"anthropic": {"cacheControl": {"type": "ephemeral"}}});
+    assert_eq!(
+        send(json!({"role": "user", "content": "Hi", "providerOptions": own})),
+        (false, true, 0)
+    );
+}

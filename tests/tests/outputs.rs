@@ -95,7 +95,7 @@ fn a_stream_is_not_appended_to_its_own_input() {
     assert_fails_and_changes_nothing(
         &folder,
         command.stdout(appended),
-        "both the input and the output",
+        "standard output is the input",
     );
 }
 
@@ -103,4 +103,12 @@ fn a_stream_is_not_appended_to_its_own_input() {
 fn a_comparison_shows_a_budget_that_is_missed() {
     let table = ctxpress!(["compare", "--budget", "3"], WORDY);
     assert!(table.code == Some(0) && table.stdout.contains("does not fit (needs 14)"), "{table:?}");
+}
+
+#[test]
+fn standard_output_is_not_appended_to_a_file_of_settings() {
+    let folder = folder();
+    let appended = File::options().append(true).open(folder.path().join("pipe.toml")).unwrap();
+    let mut command = compress(&folder, "in.json --config pipe.toml");
+    assert_fails_and_changes_nothing(&folder, command.stdout(appended), "this run's settings");
 }

@@ -368,3 +368,20 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_colon_keeps_what_completes_it() {
+    let reply = format!("The correct answer is:\n\nA good plan\n\n{}", padding(0));
+    assert_keeps(
+        &chat(&["Which matters?", &reply], 6, &["Is Ostend far?"]),
+        &["is:\n\nA good plan"],
+    );
+}
+
+#[test]
+fn medium_keeps_the_reply_whose_subject_the_request_goes_back_to() {
+    let reply = format!("Bruges is small. {} {}", padding(0), padding(1));
+    let keeps =
+        |request| output("medium", &chat(&["Where to?", &reply], 6, &[request])).contains(&reply);
+    assert!(keeps("Bruges, in Spanish.") && !keeps("Is Ostend far?"));
+}

@@ -148,7 +148,7 @@ impl Results {
         let output = args.output.as_deref().filter(|path| *path != Path::new("-"));
         let output = output.map(|path| Destination::draft(path, &mut in_use)).transpose()?;
         if output.is_none() {
-            in_use.claim_stdout();
+            in_use.claim_stdout()?;
         }
         let stats = args.stats.as_deref().map(|path| Destination::direct(path, &mut in_use));
         Ok(Self { output, stats: stats.transpose()?, totals: Totals::default() })

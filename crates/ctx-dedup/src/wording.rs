@@ -42,10 +42,11 @@ impl Wording {
             }
             // In code and in tables, indentation and empty cells say something.
             let blanks = gap.rsplit('\n').next().unwrap_or(gap);
-            if breaks_line {
+            // Ahead of the first line that opens a block, indentation is only a way to wrap.
+            if breaks_line && (depth.is_some() || before.ends_with([':', '{'])) {
                 let changes = depth.replace(blanks.len()).unwrap_or(0).cmp(&blanks.len());
                 text.push_str(["→", "", "←"][(changes as i8 + 1) as usize]);
-            } else if count > 0 {
+            } else if count > 0 && !breaks_line {
                 text.extend(blanks.matches('\t').skip(1));
             }
             push_plain(&mut text, word, is_shouted);

@@ -189,3 +189,17 @@ fn bad_options_are_named() {
     );
     assert_eq!(message(Options { n: 0, ..default }), "n must be at least 1");
 }
+
+#[test]
+fn case_and_layout_count_where_they_can_mean_something() {
+    for pair in [
+        ["Use %m in the format.", "Use %M in the format."],
+        ["Press G to jump down.", "Press g to jump down."],
+        ["It detects CO in the pipe.", "It detects Co in the pipe."],
+        ["Канал даёт 100 Мб в секунду.", "Канал даёт 100 МБ в секунду."],
+        ["if ok:\n    save()\n    delete()", "if ok:\n    save()\ndelete()"],
+        ["Name\tQ1\tQ2\nAnna\t\t500", "Name\tQ1\tQ2\nAnna\t500\t"],
+    ] {
+        assert_eq!(deduplicate(pair.to_vec(), &Options::default()).unwrap(), pair);
+    }
+}

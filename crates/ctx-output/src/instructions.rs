@@ -4,7 +4,7 @@ use ctx_core::Part;
 use ctx_text::layout::line_texts;
 use ctx_text::lists::List;
 
-use crate::vocabulary::{INSTRUCTION_DIRECTORIES, INSTRUCTION_PATHS, RELAYS, has};
+use crate::vocabulary::{INSTRUCTION_DIRECTORIES, INSTRUCTION_PATHS, RELAYS, USER_NAMES, has};
 use crate::{Payload, numbered, outline, payload, read};
 
 /// How much of a result's opening is searched for a harness's word that the user speaks.
@@ -49,7 +49,15 @@ fn names_rule_file(path: &str) -> bool {
 
 fn relays_user(text: &str) -> bool {
     let opening = text[..text.floor_char_boundary(OPENING_BYTES)].to_ascii_lowercase();
-    opening.starts_with("approved") || RELAYS.split(',').any(|sign| opening.contains(sign))
+    let lead = line_texts(&opening).next().filter(|line| line.ends_with([':', '：']));
+    // Skills are told by the two keys of their front matter.
+    let is_skill = opening.contains("---\nname: ") && opening.contains("\ndescription: ");
+    is_skill
+        || opening.starts_with("approved")
+        || RELAYS.split(',').any(|sign| opening.contains(sign))
+        || lead.is_some_and(|it| {
+            USER_NAMES.split(',').any(|name| it.contains(name) && it.len() > 2 * name.len())
+        })
 }
 
 fn is_rules(text: &str) -> bool {

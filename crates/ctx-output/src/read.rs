@@ -138,6 +138,10 @@ impl Request {
             self.paths.push(path.to_owned());
         } else if one_word && value.starts_with("http") && shell::is_raw_file(value) {
             self.paths.push(value.rsplit("://").next().unwrap_or(value).to_owned());
+        } else if has_word(key, "command cmd code")
+            && (value.starts_with("./") || value.contains('('))
+        {
+            self.add_command(value);
         } else if has_word(key, PATH_KEYS) || (one_word && is_file_name(value) && key != "url") {
             let remote = value.starts_with("http://") || value.starts_with("https://");
             self.paths.extend((!remote && !value.contains('\n')).then(|| value.to_owned()));

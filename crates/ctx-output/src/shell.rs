@@ -2,8 +2,8 @@
 //! runs another, so the lists name those that do something else.
 
 use crate::vocabulary::{
-    FETCHERS, PLAIN_NAMED_PRINTERS, PRINT_CALLS, PRINTERS, READ_CALLS, SEARCHERS, TALKERS,
-    TEXT_EXTENSIONS, WORKERS, has,
+    FETCHERS, PLAIN_NAMED_PRINTERS, PRINT_CALLS, PRINT_VERBS, PRINTERS, READ_CALLS, SEARCHERS,
+    TALKERS, TEXT_EXTENSIONS, WORKERS, has,
 };
 
 /// How deep quoted commands may nest: a script that calls a shell that calls another.
@@ -66,7 +66,9 @@ impl<'a> Finder<'a> {
             (is_reader(&inner) && (is_windows || *word != "HEAD") && !word.contains("//"))
                 || (is_windows && has(PLAIN_NAMED_PRINTERS, &inner))
         });
-        let quoted = stage.iter().filter(|word| word.contains(' ') && depth < MAX_DEPTH);
+        let quoted = stage
+            .iter()
+            .filter(|word| (word.contains(' ') || word.contains("$(")) && depth < MAX_DEPTH);
         let scripts: Vec<_> = quoted.filter(|word| may_wrap || word.contains("$(")).collect();
         if let Some(inner) = inner.filter(|_| may_wrap) {
             self.files.extend(matches!(&*name, "xargs" | "find").then_some(""));
@@ -93,12 +95,18 @@ impl<'a> Finder<'a> {
                 && !word.contains(['<', '>'])
                 && word.parse::<u64>().is_err()
         });
+        let is_told_to_print = arguments.iter().any(|word| has(PRINT_VERBS, word))
+            && arguments.iter().any(|word| is_text_file(word));
         Some(match &*name {
             "sed" | "perl" if has_flag(&['i']) => return None,
             "perl" if has_flag(&['n', 'p']) => operands.skip(1).collect(),
             "sed" | "awk" | "gawk" => operands.skip(1).collect(),
             "done" if arguments.first() == Some(&"<") => operands.collect(),
             "tee" => Vec::new(),
+            "base" if has_flag(&['d', 'D']) || arguments.contains(&"--decode") => {
+                operands.collect()
+            }
+            _ if stage[0].starts_with('<') && is_text_file(stage[0]) => vec![&stage[0][1..]],
             name if has(PRINTERS, name) || has(PLAIN_NAMED_PRINTERS, name) => operands.collect(),
             name if has(SEARCHERS, name) => {
                 // Matches with their context in one file are a view of that file, and so is all of it.
@@ -128,7 +136,9 @@ impl<'a> Finder<'a> {
                 operands.filter(|word| is_file(word) || *word == "gist").collect()
             }
             name if has(TALKERS, name) => return None,
-            _ if stage.iter().any(|word| has(WORKERS, &program(word))) => return None,
+            _ if stage.iter().any(|word| has(WORKERS, &program(word))) && !is_told_to_print => {
+                return None;
+            }
             // A program that reports on a file names it. One that prints it has no need to.
             _ => {
                 let is_named =

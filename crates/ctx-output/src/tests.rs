@@ -53,6 +53,9 @@ fn shell_commands_that_print_a_file_are_reads() {
         "cat a.json | iconv -f latin1 | some-pager",
         "jq .scripts a.json",
         "some-viewer --plain a.json",
+        "jj file show a.json",
+        "echo \"$(<a.json)\"",
+        "base64 -d a.json",
         "const r = await tools.exec_command({cmd:\"cat a.json\"}); text(r.output);",
         "await sh(`nl -ba a.json`)",
         "cat > b.txt <<'EOF'\ncat c.txt\nEOF\ncat a.json",
@@ -63,9 +66,14 @@ fn shell_commands_that_print_a_file_are_reads() {
         "curl -sL https://example.com/conf/a.json | head -c 900",
         "wget -qO- https://raw.example.com/a/b/main/Makefile",
         "gh api repos/a/b/contents/Makefile -H 'Accept: application/vnd.github.raw'",
+        "aws s3 cp s3://b/a.json -",
+        "node -p \"fs.readFileSync(p, 'utf8')\"",
+        "print(Path(p).read_text())",
     ] {
         assert!(shell(command).is_some(), "{command}");
     }
+    assert!(file("write_stdin", r#"{"chars":"cat a.json\n"}"#, "{}").is_some());
+    assert_eq!(shell("./deploy.sh"), None);
     assert_eq!(shell("cat a b").as_deref(), Some(""));
     assert_eq!(shell("ls | xargs cat").as_deref(), Some(""));
     assert_eq!(shell("python -c \"print(open('a').read())\"").as_deref(), Some(""));

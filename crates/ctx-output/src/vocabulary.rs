@@ -28,7 +28,8 @@ pub(crate) const FAILURES: &str = "error,errors,errno,err!,fatal,fail,fails,fail
     crashed,segfault,segmentation fault,core dumped,denied,refused,rejected,forbidden,unauthorized,\
     timed out,not found,no such,not ok,cannot,can't,could not,couldn't,unable to,\
     undefined reference,out of memory,caused by,crashloopbackoff,imagepullbackoff,errimagepull,\
-    oomkilled,evicted,notready,unhealthy,unreachable,merge conflict,✗,✘,✕,✖,❌,\
+    oomkilled,evicted,notready,unhealthy,unreachable,merge conflict,reset by peer,broken pipe,\
+    quota exceeded,no space left,service unavailable,bad gateway,✗,✘,✕,✖,❌,\
     fehler,fehlgeschlagen,erreur,échec,Échec,échoué,errore,erro,fallo,falló,falha,falhou,\
     ошибка,Ошибка,ОШИБКА,не удалось,Не удалось,错误,錯誤,失败,失敗,エラー,오류,실패";
 
@@ -92,7 +93,8 @@ pub(crate) const INSTRUCTING_TOOLS: &str = "ask human question questions clarify
 /// Parts of the path of a file of instructions.
 pub(crate) const INSTRUCTION_PATHS: &str = "agents.md,agent.md,claude.md,claude.local.md,gemini.md,\
     qwen.md,skill.md,conventions.md,contributing.md,guidelines.md,instructions.md,rules.md,\
-    .prompt.md,.mdc,.cursorrules,.clinerules,.windsurfrules,.goosehints,/steering/,/microagents/";
+    .prompt.md,.mdc,.cursorrules,.clinerules,.windsurfrules,.goosehints,/steering/,/microagents/,\
+    warp.md,constitution.md";
 
 /// Directories whose Markdown files are instructions.
 pub(crate) const INSTRUCTION_DIRECTORIES: &str = "rules skills instructions commands prompts";
@@ -103,10 +105,14 @@ pub(crate) const RELAYS: &str = "user said,user says,user has,user answered,user
     user declined,user wants,user doesn't,user chose,user selected,approved by,approved with,\
     approved on,on condition,<feedback>,<user_message>,<skill,<instructions";
 
+/// What harnesses call the user, in a line that introduces the user's words.
+pub(crate) const USER_NAMES: &str =
+    "user,nutzer,utilisateur,usuario,usuário,ользовател,用户,ユーザー,사용자";
+
 // Calls.
 
 pub(crate) const COMMAND_KEYS: &str =
-    "command commands cmd script code input keystrokes args argv commandline";
+    "command commands cmd script code input keystrokes keys chars stdin args argv commandline";
 pub(crate) const PATH_KEYS: &str = "path paths file files filename filenames filepath pathname uri";
 pub(crate) const WRITE_KEYS: &str = "content contents old new edits patch diff replace replacement";
 pub(crate) const SEARCH_KEYS: &str = "pattern query regex glob";
@@ -127,6 +133,9 @@ pub(crate) const SEARCHERS: &str = "grep egrep fgrep rg ag ack findstr select-st
 
 pub(crate) const FETCHERS: &str = "curl wget http xh iwr irm invoke-webrequest invoke-restmethod";
 
+/// Words with which any program is told to print the file that it is given.
+pub(crate) const PRINT_VERBS: &str = "show view read print -";
+
 /// Programs whose arguments are only words, whatever they say.
 pub(crate) const TALKERS: &str = "echo printf write-host write-output which man apt apt-get brew";
 
@@ -143,7 +152,8 @@ pub(crate) const WORKERS: &str = "cd pushd source . export test [ [[ for if ls l
 pub(crate) const READ_CALLS: &str = ".read(),.read_text(,.readlines(),readFile,readTextFile,\
     ReadAllText,ReadAllLines,ReadFile(,File.read,file_get_contents,read_to_string,in open(,\
     print(*open(,.dumps(json.load(,.read_file(,Bun.file(";
-pub(crate) const PRINT_CALLS: &str = "print,console.log,stdout,text(,puts,echo,Write,::ReadAll";
+pub(crate) const PRINT_CALLS: &str =
+    "print,console.log,stdout,text(,puts,echo,Write,::ReadAll,node -p";
 
 /// Extensions of text files that an agent may fetch in order to edit or quote them.
 pub(crate) const TEXT_EXTENSIONS: &str = "json jsonc jsonl yaml yml toml xml ini cfg conf env lock \

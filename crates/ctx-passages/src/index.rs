@@ -261,7 +261,8 @@ impl Index {
             let id = *self.ids.entry(term).or_insert_with(|| {
                 let root = root(spelling).and_then(|root| self.roots.get(&root).copied());
                 let compounded = |(word, _): &&(String, WordId)| {
-                    spelling.len() >= word.len() + SHORTEST_PART && spelling.to_lowercase().contains(word)
+                    spelling.len() >= word.len() + SHORTEST_PART
+                        && spelling.to_lowercase().contains(word)
                 };
                 let root = self.parts.iter().find(compounded).map(|(_, id)| *id).or(root);
                 let is_number = spelling.as_bytes()[0].is_ascii_digit();

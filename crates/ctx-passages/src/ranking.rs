@@ -46,7 +46,10 @@ impl<'a> Ranking<'a> {
         // One of several questions may be a paraphrase, though the others are not.
         let asked = sentences(&question.words).into_iter().map(|at| &question.words[at]);
         let is_paraphrase = asked.filter(|it| asks(it)).any(|it| scores.index.lacks(it));
-        let can_tell = is_understood && !needs_everything && !is_paraphrase && passages.len() >= FEWEST_PASSAGES;
+        let can_tell = is_understood
+            && !needs_everything
+            && !is_paraphrase
+            && passages.len() >= FEWEST_PASSAGES;
         let decisive = (coverage - LEAST_COVERAGE) / (FULL_COVERAGE - LEAST_COVERAGE);
         Self {
             passages,

@@ -29,8 +29,10 @@ pub fn raise_passages(scores: &mut Scores, passages: &[Passage], question: &Ques
         let limits = at > 0 && passage.span.labels.is_empty() && EXCEPTION.opens(&passage.body);
         // What it corrects may be in any other passage.
         let corrects = REVISION.is_in(&passage.title) || REVISION.is_in(opening(&passage.body));
-        let is_cited = serial(&passage.title).is_some_and(|it| numbers(&question.words).any(|n| n == it));
-        let qualifies = passage.body.len() <= LONGEST_NOTE && EXCEPTION.is_in(opening(&passage.body));
+        let is_cited =
+            serial(&passage.title).is_some_and(|it| numbers(&question.words).any(|n| n == it));
+        let qualifies =
+            passage.body.len() <= LONGEST_NOTE && EXCEPTION.is_in(opening(&passage.body));
         let floors = [
             by_retriever,
             if candidates[at] || is_unreadable || corrects { TRUSTED } else { 0.0 },
@@ -51,7 +53,8 @@ fn candidates(scores: &Scores, name: &str) -> Vec<bool> {
     let is_candidate = |at: usize| {
         let body = &index.passages[at].body;
         // Records of one kind differ in their numbers.
-        let is_alike = |word: WordId| in_best[word as usize] || (has_number && index.word(word).is_number);
+        let is_alike =
+            |word: WordId| in_best[word as usize] || (has_number && index.word(word).is_number);
         let shared = body.iter().filter(|&&word| is_alike(word)).count();
         counted.is_some_and(|word| scores.has(at, word))
             || shared as f32 > ALIKE * body.len() as f32

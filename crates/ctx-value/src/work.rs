@@ -94,7 +94,8 @@ pub(crate) fn returned_to(question: &Question, earlier: &[Turn], last: usize) ->
     let at_hand = earlier[last..].iter().fold(0, |terms, turn| terms | question.shared(turn));
     let replies = (0..last).filter(|&at| earlier[at].role == Role::Assistant);
     let shared: Vec<_> = replies.map(|at| (question.shared(&earlier[at]) & !at_hand, at)).collect();
-    let (_, common) = shared.iter().fold((0, 0), |(seen, twice), (own, _)| (seen | own, twice | seen & own));
+    let (_, common) =
+        shared.iter().fold((0, 0), |(seen, twice), (own, _)| (seen | own, twice | seen & own));
     let (terms, at) = shared.iter().map(|(own, at)| ((own & !common).count_ones(), *at)).max()?;
     (terms > 0 && 3 * terms as usize >= question.terms.len()).then_some(at)
 }

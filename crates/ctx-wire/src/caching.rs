@@ -1,9 +1,10 @@
 //! Cache markers: what those of a request ask for, and where to add some.
 
-use ctx_core::Turn;
+use ctx_core::{Role, Turn};
 use ctx_providers::Lifetime;
 
 use crate::json::{Json, Object};
+use crate::role::identify;
 use crate::{Body, Request};
 
 pub(crate) const MARKERS: [&str; 6] = [
@@ -20,7 +21,15 @@ const CONVERSE: &str = r#"{"cachePoint":{"type":"default"}}"#;
 
 /// The lifetime that this object's marker asks for, if it has one.
 pub(crate) fn lifetime(fields: &Object<'_>) -> Option<Lifetime> {
-    let ttl = fields.any(&MARKERS)?.object().string(&["ttl"]);
+    let in_vercel = || {
+        let options = fields.child(&["providerOptions"])?.child(&["anthropic", "bedrock"])?;
+        options.any(&["cacheControl", "cachePoint"])
+    };
+    let ttl = match fields.any(&MARKERS).or_else(in_vercel) {
+        Some(marker) => marker.object().string(&["ttl"]),
+        None if fields.string(&["kind"])? == "cache-point" => fields.string(&["ttl"]),
+        None => return None,
+    };
     Some(if ttl.is_some_and(|ttl| ttl.ends_with('h')) { Lifetime::Long } else { Lifetime::Short })
 }
 
@@ -36,12 +45,16 @@ impl Request<'_> {
 
 impl Body<'_> {
     /// The request with a marker after its system text, which conversations share, and one at its
-    /// end. Claude's own format, Converse and gateways' chat format are understood.
-    pub fn with_cache_markers(&self) -> String {
-        let content =
-            |message: &Json<'_>| message.object().get("content").map(|it| it.span_in(self.source));
+    /// end. Claude's own format, Converse, gateways' chat format and LangChain's are understood.
+    /// `None` if there is no place for either.
+    pub fn with_cache_markers(&self) -> Option<String> {
+        let content = |message: &Json<'_>| {
+            let content =
+                identify(*message).ok().filter(|_| message.is_object())?.fields.get("content");
+            content.map(|it| it.span_in(self.source))
+        };
         let is_system = |message: &&Json<'_>| {
-            message.object().string(&["role"]).is_some_and(|role| role == "system")
+            identify(**message).is_ok_and(|message| message.role == Role::System)
         };
         let system = self.fields.get("system").map(|system| system.span_in(self.source));
         let system = system.or_else(|| content(self.messages.iter().take_while(is_system).last()?));
@@ -55,7 +68,7 @@ impl Body<'_> {
                 marked.replace_range(span, &content);
             }
         }
-        marked
+        (marked.len() > self.source.len()).then_some(marked)
     }
 }
 
@@ -70,6 +83,8 @@ fn with_marker(content: Json<'_>) -> Option<String> {
     let is_blank = block.string(&["text"]).is_some_and(|text| text.trim().is_empty());
     let (at, marker) =
         if block.get("type").is_some() { (end - 1, ANTHROPIC) } else { (end, CONVERSE) };
-    (!is_blank && !crate::reasoning::is_thinking(&block))
+    // Vercel's SDK names its blocks so, and would not pass the marker on.
+    let is_foreign = block.kind().contains('-');
+    (!is_blank && !is_foreign && !crate::reasoning::is_thinking(&block))
         .then(|| format!("{},{marker}{}", &content.0[..at], &content.0[at..]))
 }

@@ -2,12 +2,12 @@
 
 use std::mem::{replace, take};
 
-use ctx_core::{Role, Turn};
+use ctx_core::{Part, Role, Turn};
 
 use crate::call::{CALL_IDS, is_result};
 use crate::json::{Json, Object};
 use crate::reader::Reader;
-use crate::reasoning::Signed;
+use crate::reasoning::{IN_LANGCHAIN, Signed};
 use crate::request::Layout;
 use crate::role::{Message, identify};
 
@@ -48,9 +48,13 @@ impl<'a> Reader<'a, '_> {
         if self.layout.messages.is_empty() {
             return;
         }
+        let is_output = |part: &Part| part.output.is_some();
         if self.turn.role == Role::System && self.passages_in.contains(&crate::PassagePlace::System)
         {
             self.open_to_passage_cuts(0);
+        } else if self.turn.role == Role::Assistant && self.turn.parts.iter().any(is_output) {
+            // Such a message grows by a step with each request, and may gain reasoning at any.
+            self.turn.parts.iter_mut().for_each(|part| part.locked |= !is_output(part));
         } else if self.turn.role == Role::System || self.layout.signed.is_some() {
             self.lock_from(0);
         }
@@ -105,7 +109,8 @@ impl<'a> Reader<'a, '_> {
                     [key.unwrap_or(EXTRA), repeated, EXTRA, "images", "tools", "added_tools"];
                 let read = [&single[..], &ASIDES, &PLAIN_REASONING, &THINKING_LISTS, &CALLS];
                 let is_blank = content.is_none() && self.turn.calls.is_empty();
-                let tokens = self.rest(&fields, &read, is_blank);
+                let tokens = self.rest(&fields, &read, is_blank)
+                    + self.rest(&extra, &[&read[..], &[&IN_LANGCHAIN[..]]].concat(), false);
                 // What is not understood might be needed later.
                 self.turn.pinned |= is_blank && tokens > 0;
                 self.turn.fixed_tokens += tokens;

@@ -4,6 +4,10 @@ use std::ops::Range;
 
 use crate::json::Object;
 
+/// Where LangChain keeps reasoning, among a message's or a block's extra fields.
+pub(crate) const IN_LANGCHAIN: [&str; 3] =
+    ["signature", "reasoning", "__gemini_function_call_thought_signatures__"];
+
 /// What kind of signed reasoning a turn holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Signed {
@@ -63,8 +67,6 @@ pub(crate) fn is_signed(fields: &Object<'_>) -> bool {
         "provider_details",
         "provider_specific_fields",
     ];
-    const IN_LANGCHAIN: [&str; 3] =
-        ["signature", "reasoning", "__gemini_function_call_thought_signatures__"];
     fields.any(&KEYS).is_some()
         || fields.child(&IN_FRAMEWORKS).is_some_and(|options| holds(&options, &KEYS))
         || fields

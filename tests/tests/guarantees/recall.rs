@@ -196,7 +196,14 @@ fn what_a_custom_stage_removes_is_never_recalled() {
 
 #[test]
 fn a_tool_that_is_added_midway_changes_nothing_that_was_sent() {
-    let mut body = Format::Responses.write(&Script { signed_from: 0, ..long_run(25) });
+    add_the_tool_midway(&Script { signed_from: 0, ..long_run(25) });
+    for steps in [12, 18, 24] {
+        add_the_tool_midway(&Script { model: Some("gpt-5.4"), ..long_run(steps) });
+    }
+}
+
+fn add_the_tool_midway(script: &Script) {
+    let mut body = Format::Responses.write(script);
     let before = compress(&PRESETS[2], &body);
     let added = json!({"type": "additional_tools", "tools": [{"type": "namespace", "name": "mcp__ctxpress", "tools": [{"name": "recall"}]}]});
     let call =

@@ -99,3 +99,56 @@ fn titles_and_scores_count() {
     assert_eq!(kept(&scored), [0, 1, 3, 4]);
     assert_eq!(kept(&[]), [0; 0]);
 }
+
+/// Whether `medium` keeps the last of these passages, which follow the usual ones, and cuts another.
+fn medium_keeps(added: &[&str], question: &str) -> bool {
+    let texts = PASSAGES.iter().map(|(_, text)| text).chain(added).zip(1..);
+    let passages: Vec<_> = texts.map(|(text, number)| format!("[{number}] {text}")).collect();
+    let request = user([format!("{}\n\nQuestion: {question}", passages.join("\n\n"))]);
+    let output = ctx_tests::strings(&compress(&rag("medium"), &request));
+    assert!(output.contains("omitted]"), "{output}");
+    output.contains(added[added.len() - 1])
+}
+
+#[test]
+fn a_note_that_changes_an_answer_or_a_passage_that_is_cited_stays() {
+    let (fare, idle) = (
+        "What does a tram ticket cost?",
+        "The board met twice in June, in the old hall by the river.",
+    );
+    assert!(medium_keeps(&["Since May this has been raised to 2.90, as the board decided."], fare));
+    assert!(medium_keeps(&["Pensioners are exempt, and only show their card at the door."], fare));
+    assert!(medium_keeps(&[idle], "What does [8] say about a tram ticket?"));
+    assert!(!medium_keeps(&[idle], fare));
+}
+
+#[test]
+fn a_count_keeps_a_record_that_differs_in_its_words_and_numbers() {
+    let records = [
+        "The Berlin depot opened in 2011 and has 120 drivers.",
+        "The Osaka yard opened in 2025 and has 300 staff.",
+    ];
+    assert!(medium_keeps(&records, "How many depots are there?"));
+}
+
+#[test]
+fn a_second_question_in_other_words_cuts_nothing() {
+    let passages = each(|_, _, text| text.into()).join("\n\n");
+    let request = user([format!("{passages}\n\n{QUESTION} And is zumba hard?")]);
+    assert_eq!(compress(&rag("high"), &request), request);
+}
+
+#[test]
+fn a_german_word_is_found_inside_a_compound() {
+    let answer = "[4] Der Urlaubsanspruch ist 30 Tage, und der Resturlaub verfällt im März.";
+    let passages = [
+        "[1] Die Mitarbeiter beantragen den Urlaub über das Portal, und die Leitung entscheidet.",
+        "[2] Die Kantine ist von elf bis zwei geöffnet, und das Essen ist nicht teuer.",
+        "[3] Der Parkplatz ist hinter dem Haus, und die Schranke ist in der Nacht zu.",
+        answer,
+    ];
+    let request =
+        user([format!("{}\n\nWie viel Urlaub haben Mitarbeiter?", passages.join("\n\n"))]);
+    let output = ctx_tests::strings(&compress(&rag("medium"), &request));
+    assert!(output.contains(answer) && !output.contains("Kantine"), "{output}");
+}

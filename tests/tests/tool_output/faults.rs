@@ -59,6 +59,10 @@ fn a_kept_line_stays_under_its_own_heading() {
         "\n#",
         "$ ssh # check",
         "#\n-----",
+        "# | CHANGED | rc=0 >>",
+        "+ ssh # ./check",
+        "root@#:~$ ./check",
+        "-[ RECORD # ]---",
         "make[1]: Leaving directory 'x'\nmake[1]: Entering directory '#'",
         "---\nname: #",
     ] {
@@ -243,6 +247,8 @@ fn instructions_are_known_by_what_they_are() {
     assert!(instructs("read", json!({ "path": ".agent\\rules\\seals.md" }), plain));
     assert!(instructs("sh", json!({ "command": "cat AGENTS.md a.py" }), plain));
     assert!(instructs("submit", json!({}), "Approved, as long as the north pump stays on."));
+    assert!(instructs("sh", json!({}), "---\nname: seals\ndescription: How\n---\nSeals are new."));
+    assert!(instructs("sh", json!({}), "Der Benutzer lehnt ab und schreibt:\nErst am Montag."));
     assert!(instructs("lookup", json!({ "topic": "seals" }), rules));
     assert!(!instructs("read", json!({ "path": "rules/seals.py" }), plain));
     assert!(!instructs("sh", json!({ "command": "make it" }), &samples::jest()));
@@ -310,4 +316,41 @@ fn a_row_never_joins_the_halves_of_two_records() {
         let folded = fresh("low", &lines(30, record));
         assert!(folded.contains("\n 7 7\n") && !folded.contains("\n 7 8\n"), "{folded}");
     }
+}
+
+#[test]
+fn a_share_a_field_a_message_or_a_remark_like_no_other_stays() {
+    let among = |usual: &dyn Fn(usize) -> String, odd: &str| {
+        keeps(&lines(90, |n| if n == 44 { odd.into() } else { usual(n) }), &[odd]);
+    };
+    among(&|n| format!("disk {}% full", 20 + n % 40), "disk 100% full");
+    among(&|n| format!("module | {}.5", 80 + n % 19), "module | 0");
+    among(&|n| format!("site/page_{n}.css"), "deleting site/pay.db");
+    let step = |n: usize| {
+        let name: String = [n / 9, n % 9].map(|it| char::from(b'a' + it as u8)).iter().collect();
+        format!("job{name} went through quietly")
+    };
+    among(&step, "Hata: bağlantı kurulamadı");
+    let ticket = |n: usize| {
+        let state = if n == 22 { "Blocked" } else { "Open" };
+        format!("Ticket {n}\nOwner: crew_{n}\nStatus: {state}\nAbout the seal of pump {n}\n")
+    };
+    keeps(&lines(40, ticket), &["Ticket 22", "Status: Blocked"]);
+}
+
+#[test]
+fn a_budget_keeps_the_odd_member_of_an_object() {
+    let state = |n: usize| if n == 170 { "down" } else { "up" };
+    let members =
+        (0..300).map(|n| (format!("svc{n}"), json!({"state": state(n), "build": n * 7919})));
+    let result = Value::Object(members.collect()).to_string();
+    let request = crate::tool_loop(&[shell("make health", result)]);
+    let manager = ctx_tests::manager("medium", |settings| settings.budget = Some(500));
+    assert!(ctx_tests::strings(&ctx_tests::compress(&manager, &request)).contains("down"));
+}
+
+#[test]
+fn a_state_that_only_colour_shows_is_not_lost() {
+    let lights = lines(30, |n| format!("\x1b[{}m●\x1b[0m pump_{n}", if n == 9 { 31 } else { 32 }));
+    assert!(fresh("low", &lights).contains("\x1b[31m●"));
 }

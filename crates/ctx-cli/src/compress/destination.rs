@@ -26,8 +26,13 @@ impl InUse {
         Self { open: open.collect(), written: Vec::new() }
     }
 
-    pub fn claim_stdout(&mut self) {
-        self.open.extend(Handle::stdout().ok().map(|file| (file, "standard output")));
+    pub fn claim_stdout(&mut self) -> Result<()> {
+        let Ok(stdout) = Handle::stdout() else { return Ok(()) };
+        if let Some((_, purpose)) = self.open.iter().find(|(open, _)| *open == stdout) {
+            bail!("standard output is {purpose}, which would be damaged");
+        }
+        self.open.push((stdout, "standard output"));
+        Ok(())
     }
 
     /// Takes a path for an output, and returns it without links.

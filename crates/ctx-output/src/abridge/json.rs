@@ -129,7 +129,7 @@ impl Cutter<'_> {
             let documents = long_strings(item) as f32;
             (self.size(item) as f32 - documents).max(0.0) + documents * share
         };
-        let mut keep = items::essential(items);
+        let mut keep = items::essential(items.iter());
         keep[0] = true;
         let kept = items.iter().zip(&keep).filter(|(_, kept)| **kept);
         let mut left =

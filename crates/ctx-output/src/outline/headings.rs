@@ -5,7 +5,7 @@
 
 use ctx_text::layout::indent;
 
-use super::openers::{openers, opening};
+use super::openers::openers;
 use super::{Line, defines};
 use crate::repeats::{self, Fold};
 use crate::vocabulary::IDENTITY_KEYS;
@@ -91,7 +91,7 @@ pub(super) fn parents(
             at = walk.fold(at, fold);
         } else if !line.text.is_empty() {
             line_start = at;
-            walk.line(at, openers.iter().position(|opener| opening(line.text) == Some(opener)));
+            walk.line(at, openers.get(at).copied().flatten());
         }
         at += 1;
     }

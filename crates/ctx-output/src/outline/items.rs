@@ -12,12 +12,15 @@ const LONGEST_MESSAGE: usize = 300;
 /// How deep in an item its cells are compared, and how many of them.
 const DEPTH: usize = 3;
 const MOST_COLUMNS: usize = 96;
+const FEWEST_NAMED_ITEMS: usize = 16;
 
 /// For each item of a list, whether it is essential.
-pub(crate) fn essential(items: &[Node<'_>]) -> Vec<bool> {
+pub(crate) fn essential<'t, 'a: 't>(
+    items: impl ExactSizeIterator<Item = &'t Node<'a>> + Clone,
+) -> Vec<bool> {
     let mut columns: BTreeMap<[&str; DEPTH], Vec<&str>> = BTreeMap::new();
     let mut cells_by_place: Vec<Vec<&str>> = Vec::new();
-    for (row, item) in items.iter().enumerate() {
+    for (row, item) in items.clone().enumerate() {
         for (place, cell) in item.items().iter().enumerate().take(MOST_COLUMNS) {
             if place == cells_by_place.len() {
                 cells_by_place.push(vec![""; items.len()]);
@@ -32,7 +35,7 @@ pub(crate) fn essential(items: &[Node<'_>]) -> Vec<bool> {
     }
     let mut odd = Oddities::default();
     columns.values().chain(&cells_by_place).for_each(|column| odd.add(column, |row| row));
-    let mut essential: Vec<bool> = items.iter().map(fails).collect();
+    let mut essential: Vec<bool> = items.clone().map(fails).collect();
     odd.rarest(items.len()).into_iter().for_each(|row| essential[row] = true);
     essential
 }
@@ -77,13 +80,20 @@ pub(crate) fn holds_error(key: &str, value: &Node<'_>) -> bool {
 
 /// Where a document's essential items and failures are, in order.
 pub(super) fn essential_spans(text: &str, node: &Node<'_>) -> Vec<Range<usize>> {
-    let items = node.items().iter().zip(essential(node.items()));
+    let items = node.items().iter().zip(essential(node.items().iter()));
     let items = items.filter(|(_, stays)| *stays).map(|(item, _)| item.span_in(text));
-    let members = node.members().iter().flat_map(|(key, value)| match value.shape {
-        _ if *key == keys::COLUMNS => Vec::new(),
-        _ if holds_error(key, value) => vec![value.span_in(text)],
-        Shape::Scalar => Vec::from_iter(fails(value).then(|| value.span_in(text))),
-        _ => essential_spans(text, value),
-    });
+    // An object with many members is mostly a list whose items have names.
+    let values = node.members().iter().map(|(_, value)| value);
+    let is_list = values.len() >= FEWEST_NAMED_ITEMS;
+    let is_odd = if is_list { essential(values) } else { vec![false; values.len()] };
+    let members =
+        node.members().iter().zip(is_odd).flat_map(|((key, value), is_odd)| match value.shape {
+            _ if *key == keys::COLUMNS => Vec::new(),
+            _ if (is_odd && value.raw.len() <= LONGEST_MESSAGE) || holds_error(key, value) => {
+                vec![value.span_in(text)]
+            }
+            Shape::Scalar => Vec::from_iter(fails(value).then(|| value.span_in(text))),
+            _ => essential_spans(text, value),
+        });
     items.chain(members).collect()
 }

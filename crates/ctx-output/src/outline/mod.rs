@@ -150,6 +150,8 @@ impl Outline {
         if !is_document && !matches!(kind, Payload::Listing | Payload::Diff | Payload::Html) {
             let series = routine::mark(&lines, &mut needs);
             odd::lines(&lines, &series).into_iter().for_each(|at| needs[at] = Need::Essential);
+        } else if kind == Payload::Listing {
+            odd::remarks(&lines).into_iter().for_each(|at| needs[at] = Need::Essential);
         }
         let mut keep = |at: usize| {
             if needs[at] != Need::Nothing {

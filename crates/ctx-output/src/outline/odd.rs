@@ -17,6 +17,13 @@ const EXCEPTIONS: usize = 8;
 const STATES: usize = 4;
 /// A number is odd at this many times the size that nine in ten stay under.
 const OUTLIER: f64 = 5.0;
+/// In points: how far at least an odd share is from those of eight rows in ten.
+const LEAST_ODD_SHARE: f64 = 20.0;
+/// In bytes. A field's name is no longer.
+const LONGEST_KEY: usize = 24;
+/// A message is told by its first few words, and has at least this many.
+const MESSAGE_WORDS: usize = 6;
+const FEWEST_WORDS: usize = 3;
 /// How many words from the start of a line are compared, and how many from its end.
 const FIRST_WORDS: usize = 10;
 const LAST_WORDS: usize = 4;
@@ -65,7 +72,8 @@ impl Oddities {
     }
 }
 
-/// The cells of a column of amounts that are far larger than the rest.
+/// The cells of a column of amounts that are far larger than the rest, far smaller where those
+/// are alike, or shares far from them.
 fn outliers(column: &[&str]) -> Vec<usize> {
     if amount(column[column.len() / 2]).is_none() {
         return Vec::new();
@@ -75,9 +83,18 @@ fn outliers(column: &[&str]) -> Vec<usize> {
     if (column.len() - sizes.len()) * EXCEPTIONS > column.len() {
         return Vec::new();
     }
-    let ninth_tenth = (sizes.len() - 1) * 9 / 10;
-    let usual = *sizes.select_nth_unstable_by(ninth_tenth, f64::total_cmp).1;
-    (0..column.len()).filter(|at| amounts[*at].is_some_and(|size| size > usual * OUTLIER)).collect()
+    let tenth = (sizes.len() - 1).div_ceil(10);
+    let [low, high] = [tenth, sizes.len() - 1 - tenth]
+        .map(|rank| *sizes.select_nth_unstable_by(rank, f64::total_cmp).1);
+    // A share cannot be five times the usual one.
+    let is_share = column[column.len() / 2].ends_with('%');
+    let reach = (high - low).max(LEAST_ODD_SHARE);
+    let is_odd = |size: f64| {
+        size > high * OUTLIER
+            || (size * OUTLIER < low && high < 2.0 * low)
+            || (is_share && !(low - reach..=high + reach).contains(&size))
+    };
+    (0..column.len()).filter(|at| amounts[*at].is_some_and(is_odd)).collect()
 }
 
 /// The value of a cell such as `took=12ms`, `40%` or `1.2GiB`.
@@ -124,8 +141,54 @@ pub(super) fn lines(lines: &[Line<'_>], series: &[Option<(Routine, u64)>]) -> Ve
             }
         }
         columns.chunks(group.len()).for_each(|column| odd.add(column, |row| group[row]));
+        let rare = rare_messages(&columns[..group.len() * MESSAGE_WORDS], group.len());
+        odd.0.extend(rare.into_iter().map(|row| (0, group[row])));
     }
+    add_fields(lines, &mut odd);
     odd.rarest(lines.len())
+}
+
+/// The rows that are worded like no other, where nearly all are like some. `columns` holds the
+/// first words of so many rows. This finds a failure in words that no list has.
+fn rare_messages(columns: &[&str], rows: usize) -> Vec<usize> {
+    if rows < RARE {
+        return Vec::new();
+    }
+    let is_word = |word: &&&str| word.len() > 2 && word.starts_with(char::is_alphabetic);
+    let mut uses = FxHashMap::with_capacity_and_hasher(columns.len(), Default::default());
+    columns.iter().filter(is_word).for_each(|word| *uses.entry(*word).or_insert(0) += 1);
+    let is_rare = |row: &usize| {
+        let words = columns[*row..].iter().step_by(rows).filter(is_word);
+        words.clone().all(|word| uses[word] == 1) && words.count() >= FEWEST_WORDS
+    };
+    if_few((0..rows).filter(is_rare), rows)
+}
+
+/// These rows, if they are rare among so many.
+fn if_few(odd: impl Iterator<Item = usize>, rows: usize) -> Vec<usize> {
+    let odd: Vec<_> = odd.take(rows / RARE + 1).collect();
+    if odd.len() * RARE <= rows { odd } else { Vec::new() }
+}
+
+/// In records of several lines, a field is compared with those of the same name.
+fn add_fields(lines: &[Line<'_>], odd: &mut Oddities) {
+    let mut fields: BTreeMap<&str, (Vec<&str>, Vec<usize>)> = BTreeMap::new();
+    for (at, line) in lines.iter().enumerate() {
+        let body = line.text.trim_ascii();
+        let end =
+            body.bytes().take(LONGEST_KEY).position(|byte| matches!(byte, b':' | b'=' | b'|'));
+        if let Some(end) = end.filter(|_| body.starts_with(char::is_alphabetic)) {
+            let (values, rows) = fields.entry(&body[..end]).or_default();
+            values.push(stem(body[end + 1..].trim_ascii()));
+            rows.push(at);
+        }
+    }
+    fields.values().for_each(|(values, rows)| odd.add(values, |row| rows[row]));
+}
+
+/// In a list of paths, the few lines that say something about theirs.
+pub(super) fn remarks(lines: &[Line<'_>]) -> Vec<usize> {
+    if_few((0..lines.len()).filter(|at| lines[*at].text.trim_ascii().contains(' ')), lines.len())
 }
 
 /// The words of a line, which bars and commas divide too.

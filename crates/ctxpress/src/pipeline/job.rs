@@ -101,7 +101,7 @@ impl<'a> Job<'a> {
         self.pipeline.protection.pin(&mut turns, &self.request, frozen);
         // A closing reply is a prefill, which the model continues to the letter.
         if let Some(prefill) = turns.last_mut().filter(|turn| turn.role == Role::Assistant) {
-            prefill.parts.iter_mut().for_each(|part| part.locked = true);
+            prefill.parts.iter_mut().for_each(|part| part.locked |= part.output.is_none());
         }
         turns
     }

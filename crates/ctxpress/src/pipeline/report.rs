@@ -63,7 +63,9 @@ impl Job<'_> {
                 &output[..input.iter().zip(output).take_while(|(a, b)| is_unchanged(a, b)).count()]
             }
         };
-        let cache = self.cache_use(output, prefix.len(), sent.as_ref());
+        let (mut request, mut warnings) = (self.request.write(output), runner.warnings);
+        let markers_added = self.add_cache_markers(&mut request, &mut warnings)?;
+        let cache = self.cache_use(output, prefix.len(), sent.as_ref(), markers_added);
         let stats = Stats {
             context_type: self.pipeline.kind,
             compression_level: self.pipeline.preset.clone(),
@@ -81,7 +83,7 @@ impl Job<'_> {
             cache,
             llm_tier_applied: runner.llm.is_some_and(|slot| stages[slot].tokens_saved > 0),
             stages,
-            warnings_emitted: runner.warnings,
+            warnings_emitted: warnings,
             smallest_budget: None,
             unread: self.request.unread.clone(),
             elapsed_ms: 0.0,
@@ -95,10 +97,6 @@ impl Job<'_> {
             after: edit.after,
             tokens_saved: edit.saved,
         });
-        let mut request = self.request.write(output);
-        if cache.markers_added {
-            request = Body::open(&request)?.with_cache_markers();
-        }
         Ok(Compressed {
             request,
             stats,
@@ -113,12 +111,33 @@ impl Job<'_> {
         })
     }
 
+    /// Adds markers where they are asked for and needed, and says whether it did.
+    fn add_cache_markers(
+        &self,
+        request: &mut String,
+        warnings: &mut Vec<String>,
+    ) -> Result<bool, Error> {
+        let lacks = self.request.cache_lifetime.is_none() && self.addressee.needs_cache_markers();
+        if !(self.pipeline.add_cache_markers && lacks) {
+            return Ok(false);
+        }
+        let Some(marked) = Body::open(request)?.with_cache_markers() else {
+            warnings.push("no cache marker was added: this request has no place for one".into());
+            return Ok(false);
+        };
+        *request = marked;
+        Ok(true)
+    }
+
     /// What the cache holds of a request whose first `unchanged` turns were sent before.
-    fn cache_use(&self, output: &[Turn], unchanged: usize, sent: Option<&Sent>) -> CacheUse {
+    fn cache_use(
+        &self,
+        output: &[Turn],
+        unchanged: usize,
+        sent: Option<&Sent>,
+        markers_added: bool,
+    ) -> CacheUse {
         let (input, asked) = (&self.request.turns, self.request.cache_lifetime);
-        let markers_added = self.pipeline.add_cache_markers
-            && asked.is_none()
-            && self.addressee.needs_cache_markers();
         let lifetime = asked.or(markers_added.then_some(Lifetime::Short));
         let Some(newest) = input.iter().rposition(|turn| turn.role == Role::Assistant) else {
             return CacheUse { lifetime, markers_added, ..CacheUse::default() };

@@ -30,6 +30,10 @@ impl Draft {
 
 impl Fold<'_, '_> {
     pub(super) fn compact_if_it_pays(&mut self) -> Result<(), Error> {
+        // The deeper cuts that recall allows start after the step that brings it.
+        if self.runner.recall_from == Some(self.sent.newest) && self.sent.newest > 0 {
+            return Ok(());
+        }
         if self.draft.unread * CHECKPOINT_GROWTH < self.sent.tokens
             || self.reasoning.frozen_below() > 0
             || !self.runner.has(Phase::History)
