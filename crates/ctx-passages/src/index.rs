@@ -4,7 +4,6 @@ use ctx_text::lists::Language;
 use ctx_text::terms::for_each_term;
 use rustc_hash::FxHashMap;
 
-use crate::cues::COMPOUNDS;
 use crate::passage::Passage;
 use crate::question::Question;
 use crate::terms::TermReader;
@@ -20,9 +19,6 @@ const TELLING_RARITY: f32 = 0.5;
 const LONGEST_NAME: usize = 4;
 /// Words that agree in this many letters are relatives that stemming misses: centre and central.
 const ROOT: usize = 5;
-/// In bytes: what a compound has beyond a word of the question, which must be longer still.
-const SHORTEST_PART: usize = 4;
-const MOST_PARTS: usize = 16;
 
 /// A position in [`Index::words`].
 pub type WordId = u32;
@@ -82,13 +78,11 @@ impl Terms {
 pub struct Index {
     pub words: Vec<Word>,
     pub passages: Vec<Terms>,
-    language: Language,
+    pub language: Language,
     ids: FxHashMap<u32, WordId>,
     /// The question's neighbouring terms, and the entry that stands for each pair.
     pairs: FxHashMap<(WordId, WordId), WordId>,
     roots: FxHashMap<[u8; ROOT], WordId>,
-    /// The question's words that may stand inside longer ones, in a language that joins them.
-    parts: Vec<(String, WordId)>,
     /// The distinct terms of the question itself.
     pub question: Vec<WordId>,
 }
@@ -105,7 +99,6 @@ impl Index {
             ids: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
             pairs: FxHashMap::default(),
             roots: FxHashMap::default(),
-            parts: Vec::new(),
             question: Vec::new(),
         };
         index.question = index.ask(&question.words, 1.0);
@@ -227,10 +220,6 @@ impl Index {
                 new.push(id);
                 id
             });
-            let is_part = spelling.len() > SHORTEST_PART && COMPOUNDS.knows(self.language);
-            if is_part && weight == 1.0 && self.parts.len() < MOST_PARTS {
-                self.parts.push((spelling.to_lowercase(), id));
-            }
             let root =
                 root(spelling).map(|root| *self.roots.entry(root).or_insert_with(|| add(RELATIVE)));
             if let Some(before) = previous.replace(id).filter(|_| is_spaced) {
@@ -260,11 +249,6 @@ impl Index {
             let (start, spelling) = (range.start, &text[range]);
             let id = *self.ids.entry(term).or_insert_with(|| {
                 let root = root(spelling).and_then(|root| self.roots.get(&root).copied());
-                let compounded = |(word, _): &&(String, WordId)| {
-                    spelling.len() >= word.len() + SHORTEST_PART
-                        && spelling.to_lowercase().contains(word)
-                };
-                let root = self.parts.iter().find(compounded).map(|(_, id)| *id).or(root);
                 let is_number = spelling.as_bytes()[0].is_ascii_digit();
                 Self::add(&mut self.words, Word { root, is_number, ..Word::default() })
             });

@@ -1,14 +1,18 @@
 //! Text that may share no word with the question, and without which the answer would be wrong or
 //! missing. Each rule here only raises a need or a score.
 
+use ctx_text::lists::Language;
+use ctx_text::terms::{for_each_term, words};
 use ctx_value::UnitKind;
 
-use crate::cues::{EXCEPTION, REVISION, opening};
+use crate::cues::{COMPOUNDS, EXCEPTION, REVISION, opening};
 use crate::index::WordId;
 use crate::passage::Passage;
 use crate::question::{Question, Reach};
 use crate::score::Scores;
-use crate::tuning::{ALIKE, DOUBTFUL, LEAST_ANSWER, LONGEST_NOTE, RUNNER_UP, TRUSTED};
+use crate::tuning::{
+    ALIKE, DOUBTFUL, LEAST_ANSWER, LONGEST_NOTE, MOST_PARTS, RUNNER_UP, SHORTEST_PART, TRUSTED,
+};
 
 /// Raises the need of the retriever's best hits, of the candidates for a count, of passages that
 /// words cannot judge, of corrections and exceptions, and of those that the question cites.
@@ -18,6 +22,7 @@ pub fn raise_passages(scores: &mut Scores, passages: &[Passage], question: &Ques
         Reach::Candidates(name) => candidates(scores, name),
         _ => vec![false; passages.len()],
     };
+    let parts = parts_of_compounds(&question.words, scores.index.language);
     let script = is_mostly_ascii(&question.words);
     for (at, passage) in passages.iter().enumerate() {
         let is_unreadable = !scores.has_any(at) && is_mostly_ascii(&passage.body) != script;
@@ -36,7 +41,11 @@ pub fn raise_passages(scores: &mut Scores, passages: &[Passage], question: &Ques
         let floors = [
             by_retriever,
             if candidates[at] || is_unreadable || corrects { TRUSTED } else { 0.0 },
-            if qualifies || is_cited { DOUBTFUL } else { 0.0 },
+            if qualifies || is_cited || has_compound(&passage.body, &parts) {
+                DOUBTFUL
+            } else {
+                0.0
+            },
             if limits { scores.need[at - 1] } else { 0.0 },
         ];
         scores.need[at] = floors.into_iter().fold(scores.need[at], f32::max);
@@ -60,6 +69,25 @@ fn candidates(scores: &Scores, name: &str) -> Vec<bool> {
             || shared as f32 > ALIKE * body.len() as f32
     };
     (0..index.passages.len()).map(is_candidate).collect()
+}
+
+/// The question's words that may stand inside longer ones, in a language that joins them.
+fn parts_of_compounds(question: &str, language: Language) -> Vec<String> {
+    let mut parts = Vec::new();
+    if COMPOUNDS.knows(language) {
+        for_each_term(question, language, |term| parts.push(question[term.range].to_lowercase()));
+    }
+    parts.retain(|part| part.len() > SHORTEST_PART);
+    parts.truncate(MOST_PARTS);
+    parts
+}
+
+fn has_compound(text: &str, parts: &[String]) -> bool {
+    let holds_part = |word: &str| {
+        let mut shorter = parts.iter().filter(|part| part.len() + SHORTEST_PART <= word.len());
+        shorter.any(|part| word.to_lowercase().contains(part))
+    };
+    !parts.is_empty() && words(text).any(|word| holds_part(&text[word.range]))
 }
 
 /// The number by which a label such as `[5]` or `Source 6:` counts its passage.

@@ -41,6 +41,10 @@ pub const TRUSTED: f32 = 0.6;
 pub const DOUBTFUL: f32 = 0.22;
 /// In bytes. A passage this short that opens with an exception may be about any other.
 pub const LONGEST_NOTE: usize = 400;
+/// In bytes: the least that a compound has beyond a word of the question, which is longer still.
+pub const SHORTEST_PART: usize = 4;
+/// How many of the question's words are looked for inside compounds.
+pub const MOST_PARTS: usize = 16;
 /// The need of the second hit when no passage has any word of the question. Later hits get less.
 pub const RUNNER_UP: f32 = 0.3;
 /// A passage is a record like the best one if that has this share of its words.

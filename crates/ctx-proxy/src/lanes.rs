@@ -42,7 +42,9 @@ impl Lanes {
         let cores = std::thread::available_parallelism().map_or(1, NonZero::get);
         let lane = |&(largest, eighths): &(usize, usize)| {
             // A panic fails its own request, by dropping the sender, and not the process.
-            let workers = ThreadPoolBuilder::new().num_threads(cores).panic_handler(drop).build();
+            let workers = ThreadPoolBuilder::new().num_threads(cores).panic_handler(drop);
+            let workers =
+                workers.start_handler(move |_| give_way_if(largest == usize::MAX)).build();
             let budget = (config.max_in_flight / 8 * eighths).min(Semaphore::MAX_PERMITS);
             Ok(Lane {
                 largest,
@@ -112,6 +114,14 @@ impl Lanes {
                 lane.workers.spawn_broadcast(move |_| release());
             }
         }
+    }
+}
+
+/// Lets this thread wait for the others. Only on Linux does a thread have a priority of its own.
+fn give_way_if(is_for_large_bodies: bool) {
+    if is_for_large_bodies {
+        #[cfg(target_os = "linux")]
+        rustix::process::nice(5).ok();
     }
 }
 

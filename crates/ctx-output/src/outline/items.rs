@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::odd::{Oddities, stem};
+use super::odd::{NO_CELL, Oddities, stem};
 use crate::is_error_line;
 use crate::json::{Node, Shape, keys, name};
 
@@ -23,13 +23,14 @@ pub(crate) fn essential<'t, 'a: 't>(
     for (row, item) in items.clone().enumerate() {
         for (place, cell) in item.items().iter().enumerate().take(MOST_COLUMNS) {
             if place == cells_by_place.len() {
-                cells_by_place.push(vec![""; items.len()]);
+                cells_by_place.push(vec![NO_CELL; items.len()]);
             }
             cells_by_place[place][row] = state(cell);
         }
-        each_field(item, [""; DEPTH], 0, &mut |path, cell| {
+        each_field(item, [NO_CELL; DEPTH], 0, &mut |path, cell| {
             if columns.len() < MOST_COLUMNS || columns.contains_key(&path) {
-                columns.entry(path).or_insert_with(|| vec![""; items.len()])[row] = state(cell);
+                columns.entry(path).or_insert_with(|| vec![NO_CELL; items.len()])[row] =
+                    state(cell);
             }
         });
     }

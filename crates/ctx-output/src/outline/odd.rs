@@ -1,9 +1,10 @@
 //! The few rows that differ where the others agree: one `down` among 300, one status of 500.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use ctx_text::layout::indent;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{Line, Routine};
 
@@ -30,6 +31,9 @@ const LAST_WORDS: usize = 4;
 /// The most odd rows that stay, the rarest first.
 const MOST: usize = 64;
 
+/// A missing cell. The address of `""` is on no page, which makes comparing it slow.
+pub(super) const NO_CELL: &str = " ";
+
 /// Odd rows, each with how many share its oddity.
 #[derive(Default)]
 pub(super) struct Oddities(Vec<(usize, usize)>);
@@ -41,10 +45,11 @@ impl Oddities {
         if rows < MIN_ROWS || column.iter().all(|cell| *cell == column[0]) {
             return;
         }
-        let mut values: FxHashMap<&str, (usize, usize)> = FxHashMap::default();
+        let most = RARE + rows / EXCEPTIONS;
+        let mut values = FxHashMap::with_capacity_and_hasher(rows.min(most + 1), FxBuildHasher);
         let is_varied = column.iter().enumerate().any(|(at, cell)| {
-            values.entry(cell).or_insert((0, at)).0 += 1;
-            values.len() > RARE + rows / EXCEPTIONS
+            values.entry(*cell).or_insert((0, at)).0 += 1;
+            values.len() > most
         });
         let is_rare = |count: &usize| *count <= (rows / RARE).max(1);
         let rare: usize = values.values().map(|value| value.0).filter(is_rare).sum();
@@ -52,7 +57,7 @@ impl Oddities {
             return self.0.extend(outliers(column).into_iter().map(|at| (1, row(at))));
         }
         let has_states = values.len() <= STATES;
-        for (at, cell) in column.iter().enumerate() {
+        for (at, cell) in column.iter().enumerate().filter(|_| has_states || rare > 0) {
             let (count, first) = values[cell];
             let shows_state = has_states && first == at && cell.starts_with(char::is_alphabetic);
             if is_rare(&count) {
@@ -130,17 +135,26 @@ pub(super) fn lines(lines: &[Line<'_>], series: &[Option<(Routine, u64)>]) -> Ve
     let is_passes = |group: &&Vec<usize>| matches!(series[group[0]], Some((Routine::Test, _)));
     let mut words = Vec::new();
     for group in large.into_iter().filter(|group| !is_passes(group)) {
-        let mut columns = vec![""; group.len() * (FIRST_WORDS + LAST_WORDS)];
+        let mut columns = vec![NO_CELL; group.len() * (FIRST_WORDS + LAST_WORDS)];
+        let mut lengths = (usize::MAX, 0);
         for (row, at) in group.iter().enumerate() {
             words.clear();
             words.extend(cells(lines[*at].text));
-            let first = words.iter().take(FIRST_WORDS).zip(0..);
-            let last = words.iter().rev().take(LAST_WORDS).zip(FIRST_WORDS..);
-            for (word, column) in first.chain(last) {
-                columns[column * group.len() + row] = stem(word);
+            lengths = (lengths.0.min(words.len()), lengths.1.max(words.len()));
+            let place = |column: usize| column * group.len() + row;
+            for (column, word) in words.iter().take(FIRST_WORDS).enumerate() {
+                columns[place(column)] = stem(word);
+            }
+            for (from_end, at) in (0..words.len()).rev().take(LAST_WORDS).enumerate() {
+                let word = if at < FIRST_WORDS { columns[place(at)] } else { stem(words[at]) };
+                columns[place(FIRST_WORDS + from_end)] = word;
             }
         }
-        columns.chunks(group.len()).for_each(|column| odd.add(column, |row| group[row]));
+        // In short rows of one length, the last words are among the first.
+        let is_even = lengths.0 == lengths.1 && lengths.1 <= FIRST_WORDS;
+        let distinct =
+            columns.chunks(group.len()).take(if is_even { lengths.1 } else { usize::MAX });
+        distinct.for_each(|column| odd.add(column, |row| group[row]));
         let rare = rare_messages(&columns[..group.len() * MESSAGE_WORDS], group.len());
         odd.0.extend(rare.into_iter().map(|row| (0, group[row])));
     }
@@ -155,11 +169,21 @@ fn rare_messages(columns: &[&str], rows: usize) -> Vec<usize> {
         return Vec::new();
     }
     let is_word = |word: &&&str| word.len() > 2 && word.starts_with(char::is_alphabetic);
-    let mut uses = FxHashMap::with_capacity_and_hasher(columns.len(), Default::default());
-    columns.iter().filter(is_word).for_each(|word| *uses.entry(*word).or_insert(0) += 1);
+    // Most rows share a word with a neighbour, which is quick to see.
+    let is_like = |row: usize, other: usize| {
+        let pairs = columns.chunks(rows).map(|column| (&column[row], &column[other % rows]));
+        pairs.filter(|(word, _)| is_word(word)).any(|(word, other)| word == other)
+    };
+    let uses = LazyCell::new(|| {
+        let mut uses = FxHashMap::with_capacity_and_hasher(columns.len(), FxBuildHasher);
+        columns.iter().filter(is_word).for_each(|word| *uses.entry(*word).or_insert(0) += 1);
+        uses
+    });
     let is_rare = |row: &usize| {
-        let words = columns[*row..].iter().step_by(rows).filter(is_word);
-        words.clone().all(|word| uses[word] == 1) && words.count() >= FEWEST_WORDS
+        let mut words = columns[*row..].iter().step_by(rows).filter(is_word);
+        words.clone().count() >= FEWEST_WORDS
+            && !is_like(*row, row + 1)
+            && words.all(|word| uses[word] == 1)
     };
     if_few((0..rows).filter(is_rare), rows)
 }

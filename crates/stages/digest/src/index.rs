@@ -1,37 +1,38 @@
 //! An index of the names that go with a cut. They are what an agent's later calls are made of, and
 //! tell it where to look again.
 
+use std::cmp::Reverse;
+
 use ctx_output::Known;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 /// A shorter name that opens with a digit is a count, a time or a line number, and no id.
 const SHORTEST_ID: usize = 6;
+/// For sizing the table.
+const BYTES_PER_NAME: usize = 48;
 
 /// The names in these texts that nothing else shows, in their order and in at most `allowance`
 /// bytes. Where not all fit, those that occur most often stay.
 pub fn of(texts: &[&str], allowance: usize, known: &mut Known) -> String {
-    let mut counts: FxHashMap<&str, usize> = FxHashMap::default();
-    let mut names = Vec::new();
+    let bytes: usize = texts.iter().map(|text| text.len()).sum();
+    let mut places = FxHashMap::with_capacity_and_hasher(bytes / BYTES_PER_NAME, FxBuildHasher);
+    // How often each occurs, where it first does, and the name.
+    let mut names = Vec::with_capacity(places.capacity());
     for name in
         texts.iter().flat_map(|text| known.unseen(text).filter(|name| is_telling(name, text)))
     {
-        *counts.entry(name).or_insert_with(|| {
-            names.push(name);
-            0
-        }) += 1;
+        let at = *places.entry(name).or_insert(names.len());
+        names.extend((at == names.len()).then_some((Reverse(0), at, name)));
+        names[at].0.0 += 1;
     }
-    if names.iter().map(|name| name.len() + 1).sum::<usize>() > allowance {
-        let mut ranked = names.clone();
-        ranked.sort_by_key(|name| std::cmp::Reverse(counts[name]));
-        let mut spent = 0;
-        for name in ranked {
-            spent += name.len() + 1;
-            if spent > allowance {
-                counts.remove(name);
-            }
-        }
-        names.retain(|name| counts.contains_key(name));
-    }
+    names.sort_by_key(|name| name.0);
+    let mut spent = 0;
+    names.retain(|(.., name)| {
+        spent += name.len() + 1;
+        spent <= allowance
+    });
+    names.sort_unstable_by_key(|name| name.1);
+    let names: Vec<_> = names.into_iter().map(|(.., name)| name).collect();
     names.iter().for_each(|name| known.learn_name(name));
     names.join(" ")
 }

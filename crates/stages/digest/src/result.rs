@@ -17,7 +17,7 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
     let text = &part.text;
     let scale =
         if payload(text) == Payload::Json { tuning.json_scale } else { tuning.result_scale };
-    let mut cuts = match between_first_and_last_line(part).filter(|_| tuning.recall) {
+    let mut cuts = match tuning.recall.then(|| between_first_and_last_line(part)).flatten() {
         Some(rest) => vec![Splice::gap(rest, Amount::Lines)],
         // The longer the text, the smaller its share.
         None => abridge(part, ((text.len() as f64).sqrt() * scale) as usize, known),
@@ -28,9 +28,11 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
         if let With::Gap { reason, .. } = &mut cut.with {
             let allowance = (cut.range.len() as f64 * tuning.index_share) as usize;
             // A name in a diff's context would read as one that changed.
-            let lines = line_texts(&text[cut.range.clone()]);
-            let lines: Vec<_> =
-                lines.filter(|line| !is_diff || line.starts_with(['+', '-'])).collect();
+            let gone = &text[cut.range.clone()];
+            let lines = match is_diff {
+                true => line_texts(gone).filter(|line| line.starts_with(['+', '-'])).collect(),
+                false => vec![gone],
+            };
             *reason = index::reason(reason, &index::of(&lines, allowance, known)).into();
         }
     }
@@ -59,8 +61,7 @@ pub fn old_read(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice> 
         return old_result(part, tuning, known);
     }
     let allowance = SHORTEST_INDEX.max((text.len() as f64 * tuning.index_share) as usize);
-    let lines: Vec<&str> = gutter::contents(part).collect();
-    whole_file(part, index::reason("an old read", &index::of(&lines, allowance, known)))
+    whole_file(part, index::reason("an old read", &index::of(&[text], allowance, known)))
 }
 
 /// A read that a later one has replaced.
