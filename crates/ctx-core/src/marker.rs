@@ -62,7 +62,11 @@ impl Omitted {
         let mut marker = format!("[{} {noun}{plural} omitted", self.count);
         if !self.reason.is_empty() {
             marker.push_str(": ");
-            marker.extend(self.reason.chars().map(inert));
+            // An index of names is long, and has nothing to replace.
+            match self.reason.bytes().all(|byte| inert(byte.into()) == char::from(byte)) {
+                true => marker.push_str(&self.reason),
+                false => marker.extend(self.reason.chars().map(inert)),
+            }
         }
         if let Some(id) = recall {
             let _ = write!(marker, "; recall {id}");

@@ -18,12 +18,12 @@ pub fn of(texts: &[&str], allowance: usize, known: &mut Known) -> String {
     let mut places = FxHashMap::with_capacity_and_hasher(bytes / BYTES_PER_NAME, FxBuildHasher);
     // How often each occurs, where it first does, and the name.
     let mut names = Vec::with_capacity(places.capacity());
-    for name in
-        texts.iter().flat_map(|text| known.unseen(text).filter(|name| is_telling(name, text)))
-    {
-        let at = *places.entry(name).or_insert(names.len());
-        names.extend((at == names.len()).then_some((Reverse(0), at, name)));
-        names[at].0.0 += 1;
+    for text in texts {
+        for name in known.unseen(text).filter(|name| is_telling(name, text)) {
+            let at = *places.entry(name).or_insert(names.len());
+            names.extend((at == names.len()).then_some((Reverse(0), at, name)));
+            names[at].0.0 += 1;
+        }
     }
     names.sort_by_key(|name| name.0);
     let mut spent = 0;
@@ -38,7 +38,8 @@ pub fn of(texts: &[&str], allowance: usize, known: &mut Known) -> String {
 }
 
 fn is_telling(name: &str, text: &str) -> bool {
-    let is_fraction = || text[..name.as_ptr().addr() - text.as_ptr().addr()].ends_with('.');
+    let is_fraction =
+        || matches!(text.as_bytes()[..name.as_ptr().addr() - text.as_ptr().addr()], [.., b'.']);
     match name.starts_with(|c: char| c.is_ascii_digit()) {
         true => name.len() >= SHORTEST_ID && !is_fraction(),
         false => !name.ends_with('-'),
