@@ -11,6 +11,7 @@ pub static HEADER: List = List::new("passage-header");
 pub static WHOLE_TASK: List = List::new("passage-whole-task");
 pub static COUNT: List = List::new("passage-count");
 pub static WHICH: List = List::new("passage-which");
+pub static OTHERS: List = List::new("passage-others");
 pub static AGGREGATE: List = List::new("passage-aggregate");
 pub static WANTS_NUMBER: List = List::new("passage-wants-number");
 pub static EXCEPTION: List = List::new("passage-exception");

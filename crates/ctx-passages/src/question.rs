@@ -4,7 +4,8 @@ use ctx_text::layout::{lines, sentences};
 use ctx_text::terms::words;
 
 use crate::cues::{
-    AGGREGATE, COUNT, FOLLOW_UP, REQUEST, WHICH, WHOLE_TASK, after_question_label, asks, instructs,
+    AGGREGATE, COUNT, FOLLOW_UP, OTHERS, REQUEST, WHICH, WHOLE_TASK, after_question_label, asks,
+    instructs,
 };
 use crate::layout::LONGEST_REQUEST;
 
@@ -109,6 +110,7 @@ fn reach(question: &str) -> Reach {
         counted = counted.or(is_plural.then_some(cue.end));
     });
     match counted {
+        Some(_) if OTHERS.is_in(question) => Reach::Everything,
         Some(end) => Reach::Candidates(question[end..].to_owned()),
         None if AGGREGATE.is_in(question) => Reach::Candidates(String::new()),
         None => Reach::Answer,

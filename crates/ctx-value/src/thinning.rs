@@ -14,8 +14,8 @@ use crate::signals::has_lists;
 use crate::valuation::value_for;
 use crate::work::{echo, meant_by, pieces_of_work, returned_to};
 
-/// The threshold at aggressiveness 1. It is about 0.36 at 0.5, and 0.77 at 0.8.
-const THRESHOLD: f32 = 1.105;
+/// The threshold at aggressiveness 1. It is about 0.38 at 0.5, and 0.76 at 0.8.
+const THRESHOLD: f32 = 1.065;
 /// How much a look-up raises it, at aggressiveness 1.
 const LOOK_UP: f32 = 1.8;
 /// A reply is still in use if the next one took this share of its wording from it.
@@ -94,14 +94,13 @@ impl Need {
 
     fn threshold(&self, view: &View<'_>, aggressiveness: f32) -> f32 {
         // Square roots, unlike other powers, are exact on every platform.
-        let root = aggressiveness.sqrt();
         let growth = (self.length / LONG_HISTORY).clamp(1.0, 16.0).sqrt().sqrt().sqrt();
         let focus = match self {
             Self { is_look_up: true, .. } => 1.0 + LOOK_UP * aggressiveness,
             _ if self.question.is_broad && !view.stable => 0.8,
             _ => 1.0,
         };
-        THRESHOLD * aggressiveness * root * root.sqrt().sqrt() * growth * focus
+        THRESHOLD * aggressiveness * aggressiveness.sqrt() * growth * focus
     }
 }
 

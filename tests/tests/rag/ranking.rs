@@ -14,6 +14,7 @@ fn a_task_on_all_the_text_or_a_question_in_other_words_cuts_nothing() {
         "What are the main points on glaciers?",
         "Résume les notes sur Night Harbour.",
         "Which of the documents do not mention Night Harbour?",
+        "Which prices are given besides tram fares?",
         "¿Quién dirigió esa película antigua?",
     ] {
         let request = user([format!("{passages}\n\n{task}")]);
