@@ -133,6 +133,25 @@ def test_litellm_calls_of_any_kind_can_be_wrapped(name, model_server, monkeypatc
     assert len(bodies) == 1
 
 
+def test_a_routers_call_can_be_wrapped_and_a_schema_class_is_counted(model_server):
+    import litellm
+    from pydantic import BaseModel, Field
+
+    from ctxpress import BudgetError
+    from ctxpress.litellm import CompressionHook
+
+    class Report(BaseModel):
+        text: str = Field(description="What the pump did. " * 100)
+
+    target = {"model": "openai/gpt-4o", "api_base": model_server.url, "api_key": "k"}
+    router = litellm.Router([{"model_name": "house", "litellm_params": target}])
+    call = CompressionHook(token_budget=100).wrap(router.completion)
+    call("house", [say("user", WORDY)])
+    assert model_server.received[0][1]["messages"] == [say("user", TIGHT)]
+    with pytest.raises(BudgetError):
+        call("house", [say("user", WORDY)], response_format=Report)
+
+
 def test_the_litellm_hook_makes_no_pointer_to_a_result_that_may_be_cleared(hook):
     def repeat(**arguments):
         again = json.loads(json.dumps(agent()[1:]).replace("c1", "c2"))

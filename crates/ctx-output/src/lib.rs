@@ -29,7 +29,7 @@ pub use observation::{action_start, is_text_action};
 pub use outline::must_stay;
 pub use pasted::{Found, applied, rewrite_payloads, splice_payloads};
 pub use payload::{Payload, classify, is_code_line, is_path, is_prose_line, payload};
-pub use read::runs_code;
+pub use read::{runs_code, runs_shell};
 pub use signs::{finding, is_error_line};
 
 /// Marks the replies that end on an action written as text, the user messages that are really

@@ -60,6 +60,11 @@ pub fn runs_code(call: &Call) -> bool {
     !Request::of(call).commands.is_empty()
 }
 
+/// The same, but for a tool's plain `input`, which may as well be a query.
+pub fn runs_shell(call: &Call) -> bool {
+    ["\"command", "\"cmd\""].iter().any(|key| call.arguments.contains(key)) && runs_code(call)
+}
+
 /// Whether the call puts a question to a person, or loads instructions.
 pub(super) fn asks_or_loads_rules(call: &Call) -> bool {
     let request = Request::of(call);

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use ctx_core::{Edits, Part, PartId, Role, Splice, Text, Turn, View, steps};
+use ctx_output::{Payload, payload, runs_shell};
 
 use crate::cues::opening;
 use crate::layout::{Certainty, Layout, Place};
@@ -146,6 +147,13 @@ impl Retrieval {
     }
 }
 
+/// Whether it is a failure, or lines that a command printed. Their keys may read like labels.
+fn is_a_programs_report(part: &Part) -> bool {
+    let Some(output) = &part.output else { return false };
+    let is_printed = || output.call.as_deref().is_some_and(runs_shell);
+    output.is_error || (payload(&part.text) != Payload::Json && is_printed())
+}
+
 /// The parts of a turn that may hold passages or a request, each with its layout.
 fn sources<'a>(view: &View<'a>, at: usize) -> impl Iterator<Item = Source<'a>> + use<'a> {
     let turn = &view.turns[at];
@@ -155,7 +163,7 @@ fn sources<'a>(view: &View<'a>, at: usize) -> impl Iterator<Item = Source<'a>> +
     let may_hold_passages = |part: &Part| match turn.role {
         Role::Assistant => false,
         Role::System => part.only_passages,
-        _ => part.file().is_none() && !part.output.as_ref().is_some_and(|output| output.is_error),
+        _ => part.file().is_none() && !is_a_programs_report(part),
     };
     let parts = turn.parts.iter().enumerate().filter(move |(_, part)| may_hold_passages(part));
     parts.map(move |(index, part)| {

@@ -20,6 +20,9 @@ const LONGEST_RULE: usize = 60;
 /// A message no longer than this makes sense only after the question that it answers.
 const SHORT_ANSWER: usize = 12;
 
+/// How much more an error line counts than its context, and the closing line than the others.
+const VERDICT_FACTOR: f32 = 12.0;
+
 /// Judges units by their wording and by where their turn stands.
 pub(crate) struct Judge<'a> {
     turns: &'a [Turn],
@@ -88,7 +91,12 @@ impl<'a> Judge<'a> {
         // Readers start at the top and look at the end, and runs of lines need fewer markers. Of
         // several failures, the last is the verdict.
         let factor = match is_outcome {
-            true => 8.0 + 64.0 / (1 + from_end) as f32,
+            true => {
+                let is_failure = is_error_line(part.unit_text(index));
+                let says =
+                    [is_failure, from_end == 0].map(|it| if it { VERDICT_FACTOR } else { 1.0 });
+                (8.0 + 64.0 / (1 + from_end) as f32) * says[0] * says[1]
+            }
             false => (1.0 + index.min(3 * from_end) as f32 / 8.0).sqrt().recip(),
         };
         match part.id.turn < self.last_step {

@@ -344,13 +344,60 @@ fn a_budget_keeps_the_odd_member_of_an_object() {
     let members =
         (0..300).map(|n| (format!("svc{n}"), json!({"state": state(n), "build": n * 7919})));
     let result = Value::Object(members.collect()).to_string();
-    let request = crate::tool_loop(&[shell("make health", result)]);
-    let manager = ctx_tests::manager("medium", |settings| settings.budget = Some(500));
-    assert!(ctx_tests::strings(&ctx_tests::compress(&manager, &request)).contains("down"));
+    assert!(within(500, "make health", &result).contains("down"));
 }
 
 #[test]
 fn a_state_that_only_colour_shows_is_not_lost() {
     let lights = lines(30, |n| format!("\x1b[{}m●\x1b[0m pump_{n}", if n == 9 { 31 } else { 32 }));
     assert!(fresh("low", &lights).contains("\x1b[31m●"));
+}
+
+#[test]
+fn a_flush_right_key_or_an_element_heads_all_of_its_record() {
+    let file = |n: usize| {
+        let mode = if n == 9 { "0777" } else { "0644" };
+        format!(
+            "  File: pump_{n}.py\n  Size: 57\nDevice: 254\nAccess: {mode}\nModify: today\n Birth: -"
+        )
+    };
+    keeps(&lines(24, file), &["File: pump_9.py", "0777"]);
+    let suite = |n: usize| {
+        let inside = if n == 9 { "\nError: it leaks\n" } else { "" };
+        format!(
+            "\t<suite name=\"s{n}\">\n\t\t<case>{inside}\n\t\t</case>\n{}\n\t</suite>",
+            ["\t\t<case/>"; 9].join("\n")
+        )
+    };
+    keeps(&format!("<suites>\n{}\n</suites>", lines(20, suite)), &["\"s9\"", "Error: it leaks"]);
+}
+
+fn within(budget: usize, command: &str, output: &str) -> String {
+    let manager = ctx_tests::manager("medium", |settings| settings.budget = Some(budget));
+    ctx_tests::strings(&ctx_tests::compress(&manager, &crate::tool_loop(&[shell(command, output)])))
+}
+
+#[test]
+fn a_tight_budget_keeps_the_total_and_a_rows_pattern() {
+    let finding = |n: usize| {
+        format!("pump_{n}.py:3: error: Name \"seal_{n}\" is not defined\n    return seal_{n}")
+    };
+    let cut = within(200, "mypy .", &format!("{}\nFound 40 errors", lines(40, finding)));
+    assert!(cut.contains("Found 40 errors"), "{cut}");
+    let record = |n: usize| format!("order number {n}7 came by mail\n  it went out in van v{n}x\n");
+    let cut = within(150, "make orders", &lines(90, record));
+    assert!(cut.contains("order number {} came by mail"), "{cut}");
+}
+
+#[test]
+fn a_commands_records_are_not_cut_as_passages() {
+    let package = |n: usize| {
+        let about =
+            format!("It looks after the pumps of site {n}, and tells the crew when one is dry.");
+        format!("Package: p{n}\nSource: s{n}\nVersion: {n}.5\nDescription: {about} {about}\n")
+    };
+    let cut = within(260, "dpkg -s pumps", &lines(12, package));
+    let has_package = |n: &usize| cut.contains(&format!("Package: p{n}\n"));
+    let mut shown = (0..12).filter(|n| cut.contains(&format!("Version: {n}.5")));
+    assert!(shown.all(|n| has_package(&n)) && cut.contains("Package"), "{cut}");
 }

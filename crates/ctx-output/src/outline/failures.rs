@@ -29,7 +29,8 @@ pub(super) fn is_labelled(line: &str) -> bool {
         || first.ends_with("Error:")
         || first.ends_with("Exception:")
         || first.starts_with("error[")
-        || (first.ends_with(':') && (rest.starts_with("error") || finding(line).is_some()))
+        || (first.ends_with(':')
+            && (rest.starts_with("error") || rest.starts_with("FAILED") || finding(line).is_some()))
         || (first.is_empty() && is_marked_failing(line.trim_ascii_start()))
 }
 
@@ -135,6 +136,7 @@ fn block(lines: &[Line<'_>], error: usize) -> impl Iterator<Item = usize> {
 fn frame_origin(body: &str) -> Option<&str> {
     let place = match body.strip_prefix("File \"") {
         Some(rest) => rest.split('"').next()?,
+        None if matches!(body.as_bytes(), [b'#', b'0'..=b'9', ..]) => body.split_once(" in ")?.1,
         None => body.strip_prefix("at ").filter(|rest| rest.contains([':', '(']))?,
     };
     if let Some(library) = LIBRARY_DIRECTORIES.into_iter().find(|name| place.contains(name)) {

@@ -78,7 +78,7 @@ pub(super) fn parents(
     let parents = vec![None; lines.len()];
     let mut walk =
         Walk { lines, kind, is_source, parents, sections: vec![], outer: vec![], paragraph: None };
-    let openers = if is_source { Vec::new() } else { openers(lines) };
+    let openers = if is_source || kind == Payload::Listing { Vec::new() } else { openers(lines) };
     let (mut at, mut line_start) = (0, 0);
     while let Some(line) = lines.get(at) {
         if line.is_opaque && !line.text.starts_with("@@ -") {
@@ -135,7 +135,9 @@ impl Walk<'_, '_> {
 
     fn open(&mut self, style: Style, at: usize) {
         let is_brief = |by: Style| matches!(by, Style::Label | Style::Table | Style::Paragraph);
-        let ends = |open: &Open<Style>| open.by == style || (is_brief(open.by) && !is_brief(style));
+        // An opener is only a guess, so the heading of its paragraph stays in force.
+        let is_sure = !is_brief(style) && !matches!(style, Style::Opener(_));
+        let ends = |open: &Open<Style>| open.by == style || (is_brief(open.by) && is_sure);
         if let Some(ended) = self.sections.iter().position(ends) {
             self.sections.truncate(ended);
         }
@@ -147,7 +149,15 @@ impl Walk<'_, '_> {
     fn line(&mut self, at: usize, opener: Option<usize>) {
         let text = self.lines[at].text;
         let (body, depth) = (text.trim_ascii(), depth(text));
-        while self.outer.pop_if(|open| open.by >= depth).is_some() {}
+        // An element holds its text, however that is indented.
+        let holds = |open: &Open<usize>| {
+            !body.starts_with('<') && is_open_tag(self.lines[open.heading].text)
+        };
+        while self
+            .outer
+            .pop_if(|open| (open.by >= depth && !holds(open)) || opener.is_some())
+            .is_some()
+        {}
         self.parents[at] = self.parent();
         if self.outer.is_empty() && is_rule(body) {
             return self.rule(at, body);
@@ -248,6 +258,14 @@ fn depth(line: &str) -> usize {
     let is_tree = line.contains("─ ") || line.contains("┬ ");
     let branches = line.chars().take_while(|c| is_tree && " \u{a0}│├└─┬".contains(*c)).count();
     2 * indent(line).max(branches) + usize::from(line.trim_ascii_start().starts_with("- "))
+}
+
+fn is_open_tag(line: &str) -> bool {
+    let body = line.trim_ascii();
+    matches!(body.as_bytes(), [b'<', b'a'..=b'z' | b'A'..=b'Z', .., b'>'])
+        && indent(line) > 0
+        && !body.ends_with("/>")
+        && !body.contains("</")
 }
 
 fn is_rule(body: &str) -> bool {

@@ -51,7 +51,13 @@ pub(super) fn openers(lines: &[Line<'_>]) -> Vec<Option<usize>> {
     let read = |opening: fn(&str) -> Option<Opening<'_>>| -> Vec<_> {
         lines.iter().map(|line| opening(line.text)).collect()
     };
-    let (words, all_signs) = (read(word), LazyCell::new(|| read(signs)));
+    let (mut words, all_signs) = (read(word), LazyCell::new(|| read(signs)));
+    // An indented key that opens the text is under nothing, and only set flush right.
+    let key = lines.first().and_then(|line| line.text.split_inclusive(':').next());
+    if let Some(key) = key.filter(|key| key.starts_with(' ') && key.ends_with(':')) {
+        let places = lines.iter().zip(&mut words).filter(|(line, _)| line.text.starts_with(key));
+        places.for_each(|(_, word)| *word = Some(Opening::Word(key)));
+    }
     // A line that always stands just under the top of a paragraph is a field of that paragraph.
     let is_field = |at: &usize| {
         let above = lines[..*at].iter().rev().take(SHORTEST_RECORD + 1);

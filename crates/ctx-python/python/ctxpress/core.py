@@ -283,7 +283,7 @@ class ContextManager(Setup):
     def answer_recall(
         self,
         messages: Any,
-        arguments: str | Mapping[str, Any],
+        arguments: str | Mapping[str, Any] | None,
         *,
         compression: str | None = None,
         model: str | None = None,
@@ -292,7 +292,7 @@ class ContextManager(Setup):
         """The answer to a call of the recall tool, from the original, uncompressed request."""
         from json import dumps
 
-        text = arguments if isinstance(arguments, str) else dumps(dict(arguments))
+        text = arguments if isinstance(arguments, str) else dumps(dict(arguments or {}))
         return self._pipeline(compression, model=model, type=type).answer_recall(messages, text)
 
     def estimate_tokens(self, messages: Any, *, model: str | None = None) -> int:

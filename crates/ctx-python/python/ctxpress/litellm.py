@@ -57,13 +57,15 @@ class CompressionHook(CustomLogger):
     def wrap(self, function: Function) -> Function:
         """`litellm.completion`, `responses` or their like, with each request compressed first.
 
-        The SDK shows a callback only async calls with keyword arguments. This covers every call.
+        The SDK shows a callback only async calls with keyword arguments. This covers the others.
         """
         api = _APIS.get(function.__name__)
         if api is None:
             raise TypeError(f"expected one of {', '.join(_APIS)}, not {function.__name__}")
         parameters = inspect.signature(function).parameters.values()
         names = [each.name for each in parameters if each.kind is each.POSITIONAL_OR_KEYWORD]
+        if not names and api == "chat":
+            names = ["model", "messages"]  # A router's methods hide their signature.
 
         def compressed(args: tuple[Any, ...], kwargs: dict[str, Any]) -> dict[str, Any]:
             if len(args) > len(names):
@@ -104,11 +106,14 @@ class CompressionHook(CustomLogger):
             arguments = {**arguments, "tools": [*arguments["tools"], tool(api)]}
         given = {**(arguments.get("extra_body") or {}), **arguments}
         body = {name: given[name] for name in (*_BODY, key) if given.get(name) is not None}
+        if schema := getattr(body.get("response_format"), "model_json_schema", None):
+            body["response_format"] = {"type": "json_schema", "json_schema": {"schema": schema()}}
         try:
             result = self.manager.compress(body, **self.options)
         except RequestError as error:
             warnings.warn(f"sent uncompressed: {error}", CompressionWarning, stacklevel=1)
             return arguments
+        result.pop("response_format", None)  # It was only there to be counted.
         return {name: result.get(name, value) for name, value in arguments.items()}
 
 

@@ -30,7 +30,8 @@ pub(super) fn split(text: &Text) -> Vec<Unit> {
                 parent = Some(first);
             }
         }
-        firsts.push((units.len() > first).then_some(first));
+        // What leans on a blank line, as rows do on their pattern's last, leans on that line's parent.
+        firsts.push(if units.len() > first { Some(first) } else { parent });
     }
     units
 }
