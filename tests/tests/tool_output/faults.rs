@@ -401,3 +401,38 @@ fn a_commands_records_are_not_cut_as_passages() {
     let mut shown = (0..12).filter(|n| cut.contains(&format!("Version: {n}.5")));
     assert!(shown.all(|n| has_package(&n)) && cut.contains("Package"), "{cut}");
 }
+
+#[test]
+fn a_template_starts_where_a_record_does_though_the_rule_above_it_varies() {
+    let record = |n: usize| {
+        let rule = "_".repeat(30 + n / 4 % 2 + usize::from(n == 4));
+        format!(
+            "{rule} t{n} {rule}\n---------- Captured stdout call ----------\nit loaded {n} rows in all"
+        )
+    };
+    let folded = fresh("low", &format!("PASSES\n{}\ndone", lines(24, record)));
+    let mut patterns = folded.split("fills the {}]\n").skip(1).peekable();
+    assert!(
+        patterns.peek().is_some() && patterns.all(|it| !it.starts_with(['-', 'i'])),
+        "{folded}"
+    );
+}
+
+#[test]
+fn a_record_of_two_lines_or_under_a_hash_keeps_its_first() {
+    let test = |n: usize| {
+        format!(
+            "test_{n} (seals.Case)\nChecks seal {n} ... {}",
+            if n == 20 { "skipped" } else { "ok" }
+        )
+    };
+    keeps(&lines(60, test), &["test_20 (seals.Case)\nChecks seal 20 ... skipped"]);
+    let commit = |n: usize| {
+        let change = if n == 20 { 'D' } else { 'M' };
+        format!(
+            "{:07x} Tidy up\nM\tsrc/a.py\nM\tsrc/b.py\n{change}\tsrc/c.py",
+            0xa00_0000 + n * 0x11_1111
+        )
+    };
+    keeps(&lines(60, commit), &["b555554 Tidy up", "D\tsrc/c.py"]);
+}

@@ -151,7 +151,7 @@ impl Outline {
             let series = routine::mark(&lines, &mut needs);
             odd::lines(&lines, &series).into_iter().for_each(|at| needs[at] = Need::Essential);
         } else if kind == Payload::Listing {
-            odd::remarks(&lines).into_iter().for_each(|at| needs[at] = Need::Essential);
+            odd::in_listing(&lines).into_iter().for_each(|at| needs[at] = Need::Essential);
         }
         let mut keep = |at: usize| {
             if needs[at] != Need::Nothing {

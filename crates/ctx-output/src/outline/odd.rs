@@ -198,7 +198,9 @@ fn if_few(odd: impl Iterator<Item = usize>, rows: usize) -> Vec<usize> {
 fn add_fields(lines: &[Line<'_>], odd: &mut Oddities) {
     let mut fields: BTreeMap<&str, (Vec<&str>, Vec<usize>)> = BTreeMap::new();
     for (at, line) in lines.iter().enumerate() {
-        let body = line.text.trim_ascii();
+        // A search puts each line's number ahead of it.
+        let body =
+            line.text.trim_start_matches(|c: char| c.is_ascii_digit() || c == ':').trim_ascii();
         let end =
             body.bytes().take(LONGEST_KEY).position(|byte| matches!(byte, b':' | b'=' | b'|'));
         if let Some(end) = end.filter(|_| body.starts_with(char::is_alphabetic)) {
@@ -210,9 +212,12 @@ fn add_fields(lines: &[Line<'_>], odd: &mut Oddities) {
     fields.values().for_each(|(values, rows)| odd.add(values, |row| rows[row]));
 }
 
-/// In a list of paths, the few lines that say something about theirs.
-pub(super) fn remarks(lines: &[Line<'_>]) -> Vec<usize> {
-    if_few((0..lines.len()).filter(|at| lines[*at].text.trim_ascii().contains(' ')), lines.len())
+/// The odd lines of a listing: the few that say something about their path, and odd matches.
+pub(super) fn in_listing(lines: &[Line<'_>]) -> Vec<usize> {
+    let remarks = (0..lines.len()).filter(|at| lines[*at].text.trim_ascii().contains(' '));
+    let mut odd = Oddities(if_few(remarks, lines.len()).into_iter().map(|at| (1, at)).collect());
+    add_fields(lines, &mut odd);
+    odd.rarest(lines.len())
 }
 
 /// The words of a line, which bars and commas divide too.

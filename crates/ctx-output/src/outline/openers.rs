@@ -7,12 +7,13 @@ use super::Line;
 
 /// A record's first line is looked for among this many, since a harness may put its own ahead.
 const OPENING_LINES: usize = 8;
-/// A line that comes back more often than once in this many opens no record.
+/// A word that comes back more often than once in this many lines opens no record.
 const SHORTEST_RECORD: usize = 3;
 /// A record may have a title and a header, and its title may be told in both ways.
 const MOST: usize = 3;
 /// How far into a line its signs are looked for.
 const SIGN_BYTES: usize = 64;
+const SHORTEST_HASH: usize = 7;
 
 /// What all lines of one word have in common, such as the names of hosts.
 const LONE_WORD: &str = " ";
@@ -21,11 +22,17 @@ const LONE_WORD: &str = " ";
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Opening<'a> {
     Word(&'a str),
+    /// The id of a commit or a container.
+    Hash,
     Signs([u8; 3]),
 }
 
 /// An unindented line's first word, less any number in it.
 fn word(line: &str) -> Option<Opening<'_>> {
+    let hash = line.bytes().take_while(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')).count();
+    if hash >= SHORTEST_HASH && line[hash..].starts_with(' ') {
+        return Some(Opening::Hash);
+    }
     let end = line.find(|c: char| c == ' ' || c.is_ascii_digit()).unwrap_or(line.len());
     let word = Some(&line[..end]).filter(|word| word.contains(char::is_alphabetic))?;
     Some(Opening::Word(if line.contains([' ', ':']) { word } else { LONE_WORD }))
@@ -67,10 +74,11 @@ pub(super) fn openers(lines: &[Line<'_>]) -> Vec<Option<usize>> {
     let (mut openers, mut found) = (vec![None; lines.len()], 0);
     for (first, line) in lines.iter().enumerate().take(OPENING_LINES) {
         for opening in [signs(line.text), words[first]].into_iter().flatten() {
-            let all = if matches!(opening, Opening::Word(_)) { &words } else { &*all_signs };
+            let all = if matches!(opening, Opening::Signs(_)) { &*all_signs } else { &words };
+            let shortest = if matches!(opening, Opening::Word(_)) { SHORTEST_RECORD } else { 2 };
             let is_like = |at: &usize| all[*at] == Some(opening);
             let places: Vec<_> = (0..lines.len()).filter(is_like).collect();
-            let is_sparse = (2..=lines.len() / SHORTEST_RECORD).contains(&places.len())
+            let is_sparse = (2..=lines.len() / shortest).contains(&places.len())
                 && places.windows(2).all(|pair| pair[0] + 1 < pair[1]);
             let is_new = places.iter().any(|at| openers[*at].is_none());
             if is_sparse && is_new && found < MOST && !places.iter().all(is_field) {

@@ -7,8 +7,12 @@ use ctx_output::repeats::{NOTE_BYTES, count_repeat, template_note};
 use ctx_output::{is_code_line, is_error_line};
 use ctx_text::layout::lines;
 
+use crate::records::{indent, is_in_phase, resembles, straddles_records};
+
 /// The longest block that may be a template.
 const MAX_TEMPLATE_LINES: usize = 4;
+
+const FEWEST_RECORDS: usize = 3;
 
 /// Longer lines are data, not messages.
 const MAX_LINE_BYTES: usize = 1000;
@@ -39,6 +43,10 @@ fn fold_stretch(text: &str, ranges: &[Range<usize>], splices: &mut Vec<Splice>) 
             let mut tried = 0;
             taken = (1..=MAX_TEMPLATE_LINES).find_map(|period| {
                 let template = Template::of(rest, period)?;
+                (period == 1
+                    || template.records < FEWEST_RECORDS
+                    || is_in_phase(&lines, at, period))
+                .then_some(())?;
                 tried = tried.max(template.records * period);
                 template.write(rest, ranges, splices)
             });
@@ -115,10 +123,6 @@ impl<'a> Pattern<'a> {
     }
 }
 
-fn indent(line: &str) -> &str {
-    &line[..line.len() - line.trim_ascii_start().len()]
-}
-
 /// Consecutive records of one or more lines that fit the same patterns.
 struct Template<'a> {
     patterns: Vec<Pattern<'a>>,
@@ -182,7 +186,7 @@ impl<'a> Template<'a> {
     ) -> Option<usize> {
         let (shared, period) = (shared_bytes(&self.patterns), self.patterns.len());
         let pays = shared * (self.records - 1) > 2 * NOTE_BYTES && shared >= 10;
-        if self.records < 3 || slots(&self.patterns) == 0 || !pays {
+        if self.records < FEWEST_RECORDS || slots(&self.patterns) == 0 || !pays {
             return None;
         }
         let mut opening = template_note(self.records, period) + "\n";
@@ -199,16 +203,6 @@ impl<'a> Template<'a> {
         }
         Some(self.records * period)
     }
-}
-
-/// Whether a block holds the end of one record and the start of the next, which a row would join.
-/// A record ends at a blank line, and where its indentation does.
-fn straddles_records(block: &[&str]) -> bool {
-    let is_blank = |line: &&str| line.trim_ascii().is_empty();
-    let mut depths = block.iter().filter(|line| !is_blank(line)).map(|line| indent(line).len());
-    let first = depths.next().unwrap_or(0);
-    block.get(1..block.len() - 1).is_some_and(|inner| inner.iter().any(is_blank))
-        || depths.any(|depth| depth < first)
 }
 
 fn shared_bytes(patterns: &[Pattern<'_>]) -> usize {
@@ -251,11 +245,4 @@ fn is_same_but_for_time(a: &str, b: &str) -> bool {
         (stamp.matches(':').count() >= 2 && !rest.is_empty()).then_some(rest)
     }
     message(a).is_some_and(|said| message(b) == Some(said))
-}
-
-/// A cheap test that two lines may share a template: an early or a late word is the same.
-fn resembles(a: &str, b: &str) -> bool {
-    let (a, b) = (a.split_ascii_whitespace(), b.split_ascii_whitespace());
-    let same = |(a, b): (&str, &str)| a == b && a.len() > 1;
-    a.clone().zip(b.clone()).take(4).any(same) || a.rev().zip(b.rev()).take(3).any(same)
 }

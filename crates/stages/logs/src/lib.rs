@@ -1,6 +1,7 @@
 //! Cleans and folds logs, and the output of builds and tests.
 
 mod fold;
+mod records;
 mod style;
 mod terminal;
 
