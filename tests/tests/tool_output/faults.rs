@@ -61,6 +61,7 @@ fn a_kept_line_stays_under_its_own_heading() {
         "#\n-----",
         "# | CHANGED | rc=0 >>",
         "+ ssh # ./check",
+        "t/#.t ....",
         "root@#:~$ ./check",
         "-[ RECORD # ]---",
         "make[1]: Leaving directory 'x'\nmake[1]: Entering directory '#'",
@@ -435,4 +436,17 @@ fn a_record_of_two_lines_or_under_a_hash_keeps_its_first() {
         )
     };
     keeps(&lines(60, commit), &["b555554 Tidy up", "D\tsrc/c.py"]);
+}
+
+#[test]
+fn an_index_says_when_its_names_are_from_under_other_headings() {
+    let program = |n: usize| {
+        let words = ["needs", "links to", "loads the old", "may later want a"];
+        format!(
+            "program {n}:\n{}",
+            lines(4, |m| format!("\t{} lib_{n}_{m}", words[(n + m * m) % 4]))
+        )
+    };
+    let old = aged("medium", &[shell("make links", lines(40, program))]);
+    assert!(old.contains("omitted: several sections, naming lib_"), "{old}");
 }

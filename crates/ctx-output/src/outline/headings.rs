@@ -284,6 +284,7 @@ fn banner(body: &str) -> Option<char> {
         [.., a, b, c, d] if is_drawn(a, b) && is_drawn(b, c) && c == d => Some(char::from(a)),
         [b'[', b'[' | b'a'..=b'z' | b'A'..=b'Z', .., b']'] if !body.contains("] ") => Some('['),
         _ if body.starts_with("diff --git ") => Some('d'),
+        [.., b'.', b'.'] if body.trim_end_matches('.').ends_with(' ') => Some('.'),
         // How make and ninja say where the paths that follow lead.
         [.., b'\''] if body.contains("ing directory ") => Some('m'),
         _ => body.chars().next().filter(|sign| "─━═".contains(*sign)),

@@ -166,6 +166,13 @@ impl Outline {
         let entries = entries.map(|(((range, _), parent), need)| Entry { range, parent, need });
         Self { kind, entries: entries.collect() }
     }
+
+    /// Whether a line in this range leans on another one in it.
+    pub fn has_heading(&self, range: Range<usize>) -> bool {
+        let first = self.entries.partition_point(|entry| entry.range.start < range.start);
+        let mut inside = self.entries[first..].iter().take_while(|it| it.range.start < range.end);
+        inside.any(|entry| entry.parent >= Some(first))
+    }
 }
 
 /// A template's note and pattern stay whole or not at all. The last line, which leans on the others,

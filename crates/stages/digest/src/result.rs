@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ctx_core::{Amount, Part, Splice, With};
+use ctx_output::outline::outline;
 use ctx_output::{Known, Payload, abridge, gutter, is_error_line, payload};
 use ctx_text::layout::line_texts;
 
@@ -23,7 +24,10 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
         None => abridge(part, ((text.len() as f64).sqrt() * scale) as usize, known),
     };
     let is_diff = payload(text) == Payload::Diff;
-    // Each gap indexes its own names, so that none stands under another's heading.
+    // Each gap indexes its own names, and says if they may be from under another heading.
+    let has_sections =
+        !tuning.recall && matches!(payload(text), Payload::Log | Payload::Prose | Payload::Listing);
+    let crosses = |range: &Range<usize>| has_sections && outline(part).has_heading(range.clone());
     for cut in &mut cuts {
         if let With::Gap { reason, .. } = &mut cut.with {
             let allowance = (cut.range.len() as f64 * tuning.index_share) as usize;
@@ -33,7 +37,10 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
                 true => line_texts(gone).filter(|line| line.starts_with(['+', '-'])).collect(),
                 false => vec![gone],
             };
-            *reason = index::reason(reason, &index::of(&lines, allowance, known)).into();
+            let index = index::of(&lines, allowance, known);
+            let is_mixed = reason.is_empty() && !index.is_empty() && crosses(&cut.range);
+            *reason =
+                index::reason(if is_mixed { "several sections" } else { reason }, &index).into();
         }
     }
     cuts
