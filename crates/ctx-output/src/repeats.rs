@@ -34,6 +34,11 @@ pub fn template_note(records: usize, period: usize) -> String {
     }
 }
 
+/// Whether a text may have a template, whose rows say nothing without their pattern.
+pub fn has_template(text: &str) -> bool {
+    text.contains(TEMPLATE)
+}
+
 /// Reads a line that is a fold's note. A tool's look-alike only makes a cut keep more.
 pub(crate) fn read(line: &str) -> Option<Fold> {
     let note = line.strip_prefix('[')?;

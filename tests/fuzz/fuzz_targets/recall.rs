@@ -20,8 +20,9 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let done = compress_soundly(&manager, &request).expect("the request is valid");
 
     let recall = |id: &str| manager.recall(&request, &Query { id: id.into(), ..Query::default() });
-    // An id that the script spells out itself is only text.
-    let ids: Vec<&str> = ids(&done.request).filter(|id| !request.contains(id)).collect();
+    // An id that the script spells out itself may be only text.
+    let ids: Vec<&str> =
+        ids(&done.request).filter(|id| !request.contains(id) || recall(id).is_ok()).collect();
     let recalled: Vec<String> =
         ids.iter().map(|id| recall(id).expect("an id is redeemed")).collect();
     assert_nothing_is_lost(&done, &recalled);

@@ -226,3 +226,20 @@ fn add_the_tool_midway(script: &Script) {
     assert!(Format::Responses.messages(&after).starts_with(Format::Responses.messages(&before)));
     assert!(ids(&before).is_empty());
 }
+
+#[test]
+fn a_row_never_outlives_its_pattern() {
+    let rows: String =
+        (0..90).map(|n| format!("the pump at site {n} was looked at today\n")).collect();
+    let mut script = Script { offers_recall: true, ..long_run(9) };
+    let tool = Tool { name: "shell", arguments: json!({"cmd": "make rounds"}), result: rows };
+    script.steps[0] = Step::Calls { narration: "Rounds.".into(), tools: vec![tool] };
+    let manager = ctx_tests::manager("medium", |settings| settings.cache = Some(CacheMode::Off));
+    let sent = strings(&compress(&manager, &Format::Chat.write(&script)));
+    assert_eq!(
+        sent.contains("\n 89"),
+        sent.contains("the pump at site {} was looked at"),
+        "{sent}"
+    );
+    assert!(!sent.contains("\n 45\n"));
+}

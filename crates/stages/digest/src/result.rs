@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ctx_core::{Amount, Part, Splice, With};
 use ctx_output::outline::outline;
+use ctx_output::repeats::has_template;
 use ctx_output::{Known, Payload, abridge, gutter, is_error_line, payload};
 use ctx_text::layout::line_texts;
 
@@ -55,7 +56,7 @@ fn between_first_and_last_line(part: &Part) -> Option<Range<usize>> {
             || (!matches!(payload(&part.text), Payload::Diff | Payload::Code)
                 && line_texts(text).any(is_error_line))
     };
-    (inner.len() * 2 > text.len() && !fails()).then_some(inner)
+    (inner.len() * 2 > text.len() && !has_template(text) && !fails()).then_some(inner)
 }
 
 /// A file that is no longer in use. The agent can read it again, so only an index stays.
