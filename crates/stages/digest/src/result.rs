@@ -50,13 +50,17 @@ pub fn old_result(part: &Part, tuning: &Tuning, known: &mut Known) -> Vec<Splice
 /// What can go of a result that reports no failure, when it can be recalled.
 fn between_first_and_last_line(part: &Part) -> Option<Range<usize>> {
     let text = part.text.trim_end();
-    let inner = text.find('\n')? + 1..text.rfind('\n')? + 1;
+    let (second, last) = (text.find('\n')? + 1, text.rfind('\n')? + 1);
+    // A template's note, or one of its rows, says nothing without the pattern.
+    let is_row = text[last..].starts_with(' ') && has_template(text);
+    let start = if has_template(&text[..second]) { 0 } else { second };
+    let inner = start..if is_row { part.text.len() } else { last };
     let fails = || {
         part.output.as_ref().is_some_and(|output| output.is_error)
             || (!matches!(payload(&part.text), Payload::Diff | Payload::Code)
                 && line_texts(text).any(is_error_line))
     };
-    (inner.len() * 2 > text.len() && !has_template(text) && !fails()).then_some(inner)
+    (inner.len() * 2 > text.len() && !fails()).then_some(inner)
 }
 
 /// A file that is no longer in use. The agent can read it again, so only an index stays.
