@@ -96,6 +96,11 @@ impl Part {
     pub fn file(&self) -> Option<&str> {
         self.output.as_ref()?.file.as_deref()
     }
+
+    /// Whether it is a result that the [record](Turn::record) of dropped turns can follow.
+    pub fn can_hold_record(&self) -> bool {
+        !self.locked && self.output.as_ref().is_some_and(|it| !it.object && !it.recalled)
+    }
 }
 
 /// Turns that were dropped just ahead of a turn. The pipeline writes the marker.

@@ -4,6 +4,8 @@
 //! stand in it word for word and in one run. Only a word's first capital, spacing and typography
 //! may differ.
 
+use std::cmp::Ordering;
+
 use crate::words::{FULL_STOPS, plain, words};
 
 /// Text that runs on for more words than this without closing a sentence has no punctuation.
@@ -44,8 +46,11 @@ impl Wording {
             let blanks = gap.rsplit('\n').next().unwrap_or(gap);
             // Ahead of the first line that opens a block, indentation is only a way to wrap.
             if breaks_line && (depth.is_some() || before.ends_with([':', '{'])) {
-                let changes = depth.replace(blanks.len()).unwrap_or(0).cmp(&blanks.len());
-                text.push_str(["→", "", "←"][(changes as i8 + 1) as usize]);
+                match blanks.len().cmp(&depth.replace(blanks.len()).unwrap_or(0)) {
+                    Ordering::Greater => text.push('→'),
+                    Ordering::Less => text.push('←'),
+                    Ordering::Equal => {}
+                }
             } else if count > 0 && !breaks_line {
                 text.extend(blanks.matches('\t').skip(1));
             }

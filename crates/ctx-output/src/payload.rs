@@ -53,8 +53,7 @@ pub fn classify(text: &str) -> Payload {
     }
     let (mut lines, mut paths, mut code, mut bytes, mut prose) = (0, 0, 0, 0, 0);
     let stride = memchr::memchr_iter(b'\n', text.as_bytes()).count() / SAMPLE + 1;
-    let filled =
-        layout::lines(text).map(|line| &text[line]).filter(|line| !line.trim_ascii().is_empty());
+    let filled = layout::line_texts(text).filter(|line| !line.trim_ascii().is_empty());
     for (at, line) in filled.enumerate() {
         // A few paragraphs can outweigh all the short lines around them, so none is skipped.
         if line.len() > PARAGRAPH_BYTES || at % stride == 0 {

@@ -109,8 +109,10 @@ impl<'a> Reader<'a, '_> {
                     [key.unwrap_or(EXTRA), repeated, EXTRA, "images", "tools", "added_tools"];
                 let read = [&single[..], &ASIDES, &PLAIN_REASONING, &THINKING_LISTS, &CALLS];
                 let is_blank = content.is_none() && self.turn.calls.is_empty();
-                let tokens = self.rest(&fields, &read, is_blank)
-                    + self.rest(&extra, &[&read[..], &[&IN_LANGCHAIN[..]]].concat(), false);
+                let mut tokens = self.rest(&fields, &read, is_blank);
+                if !extra.0.is_empty() {
+                    tokens += self.rest(&extra, &[&read[..], &[&IN_LANGCHAIN[..]]].concat(), false);
+                }
                 // What is not understood might be needed later.
                 self.turn.pinned |= is_blank && tokens > 0;
                 self.turn.fixed_tokens += tokens;

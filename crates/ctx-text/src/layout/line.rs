@@ -13,7 +13,7 @@ pub fn lines(text: &str) -> impl Iterator<Item = Range<usize>> + '_ {
     })
 }
 
-/// The same as [`str::lines`], but several times as fast on short lines.
+/// The text of each of the [`lines`].
 pub fn line_texts(text: &str) -> impl Iterator<Item = &str> {
     lines(text).map(|line| &text[line])
 }

@@ -194,16 +194,10 @@ fn end_of(phrase: &impl Phrase, text: &str, at: usize) -> Option<usize> {
     let wanted = phrase.text();
     let pairs = wanted.bytes().zip(text[at..].bytes());
     let same = pairs.take_while(|(a, b)| a.is_ascii() && a.eq_ignore_ascii_case(b)).count();
-    let next = (wanted.as_bytes().get(same), text.as_bytes().get(at + same));
-    // Most candidates end here: another letter, or the word goes on.
-    match next {
-        (Some(a), Some(b)) if a.is_ascii() && b.is_ascii() => return None,
-        (None, Some(b))
-            if b.is_ascii_alphanumeric() && !phrase.is_stem() && wanted.ends_with(is_spaced) =>
-        {
-            return None;
-        }
-        _ => {}
+    // Most candidates end here, at another letter.
+    let next = wanted.as_bytes().get(same).zip(text.as_bytes().get(at + same));
+    if next.is_some_and(|(a, b)| a.is_ascii() && b.is_ascii()) {
+        return None;
     }
     let mut rest = text[at + same..].chars();
     if !wanted[same..].chars().all(|c| rest.next().is_some_and(|r| r == c || fold(r) == fold(c))) {

@@ -46,13 +46,8 @@ pub fn mark(turns: &mut [Turn], encoding: Encoding, ids: &RunIds<'_>) {
     }
 }
 
-/// Whether a marker, with a record of any length, can follow the text as a line of its own.
-pub fn can_hold_record(part: &Part) -> bool {
-    !part.locked && part.output.as_ref().is_some_and(|output| !output.object && !output.recalled)
-}
-
 fn can_open_with_marker(part: &Part) -> bool {
-    !part.locked && part.file().is_none() && (part.output.is_none() || can_hold_record(part))
+    !part.locked && part.file().is_none() && (part.output.is_none() || part.can_hold_record())
 }
 
 fn is_object(part: &Part) -> bool {

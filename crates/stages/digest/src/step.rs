@@ -173,9 +173,8 @@ impl<'a> Cutter<'_, 'a> {
     fn can_drop(&self, run: Range<usize>) -> bool {
         let holder = run.start.checked_sub(1).and_then(|at| self.view.turns[at].parts.last());
         let is_protected = |part: &Part| !(self.view.protected)(&part.text).is_empty();
-        holder.is_some_and(|part| {
-            !part.locked && part.output.as_ref().is_some_and(|it| !it.object && !it.recalled)
-        }) && self.view.can_drop(run.clone())
+        holder.is_some_and(Part::can_hold_record)
+            && self.view.can_drop(run.clone())
             && !self.view.turns[run].iter().flat_map(|turn| &turn.parts).any(is_protected)
     }
 

@@ -11,6 +11,7 @@ pub fn first(view: &View<'_>) -> usize {
     let offered = view.tools.iter().filter(|tool| declares_line_edits(tool)).map(|tool| tool.from);
     let needs_numbers = |call: &Call| has_marker(&call.arguments) || edits_by_line(call);
     let used = view.turns.iter().find(|turn| turn.calls.iter().any(|call| needs_numbers(call)));
+    // A turn that holds its own results may gain such a call after those were sent.
     offered.chain(used.map(|turn| turn.origin + 1)).min().unwrap_or(usize::MAX)
 }
 

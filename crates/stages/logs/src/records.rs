@@ -6,10 +6,9 @@ const PHASE_REACH: usize = 256;
 /// Whether a block holds the end of one record and the start of the next, which a row would join.
 /// A record ends at a blank line, and where its indentation does.
 pub fn straddles_records(block: &[&str]) -> bool {
-    let is_blank = |line: &&str| line.trim_ascii().is_empty();
     let mut depths = block.iter().filter(|line| !is_blank(line)).map(|line| indent(line).len());
     let first = depths.next().unwrap_or(0);
-    block.get(1..block.len() - 1).is_some_and(|inner| inner.iter().any(is_blank))
+    block.get(1..block.len() - 1).is_some_and(|inner| inner.iter().copied().any(is_blank))
         || depths.any(|depth| depth < first)
 }
 
@@ -17,7 +16,6 @@ pub fn straddles_records(block: &[&str]) -> bool {
 /// whole number of blocks from the start of the text, or else from both ends of its series.
 pub fn is_in_phase(lines: &[&str], at: usize, period: usize) -> bool {
     let block = &lines[at..at + period];
-    let is_blank = |line: &str| line.trim_ascii().is_empty();
     let heads_the_rest = block[1..].iter().all(|line| indent(line).len() > indent(block[0]).len());
     if heads_the_rest || is_blank(block[period - 1]) {
         return true;
@@ -31,6 +29,10 @@ pub fn is_in_phase(lines: &[&str], at: usize, period: usize) -> bool {
     let after = (at..lines.len() - period).take(PHASE_REACH).take_while(recurs).count();
     let is_whole = |lines: usize| lines == PHASE_REACH || lines.is_multiple_of(period);
     is_whole(before) && (before == at || is_blank(lines[at - before - 1]) || is_whole(after))
+}
+
+fn is_blank(line: &str) -> bool {
+    line.trim_ascii().is_empty()
 }
 
 pub fn indent(line: &str) -> &str {

@@ -44,7 +44,8 @@ impl Stage for Structure {
         // A part takes one edit, and its data is worth more than its prose.
         let with_data: Vec<_> = edits.splice.iter().map(|(id, _)| *id).collect();
         let is_prose = |(id, turn, part): &(PartId, &Turn, &Part)| {
-            turn.role != Role::System
+            view.can_edit(*id)
+                && turn.role != Role::System
                 && part.output.is_none()
                 && with_data.binary_search(id).is_err()
         };

@@ -8,7 +8,6 @@ use ctx_core::{Edits, Part, PartId, Phase, Splice, Text, Turn, View, With};
 use ctx_tokens::Encoding;
 
 use self::rules::part_at;
-use super::gaps::can_hold_record;
 use crate::protect::Patterns;
 
 /// An edit that the guard took.
@@ -147,7 +146,7 @@ impl Guard<'_> {
         let mut dropped = vec![false; turns.len()];
         for (run, gap) in runs.into_iter().zip(gaps) {
             let holder = run.start.checked_sub(1).and_then(|at| turns[at].parts.last());
-            let has_holder = holder.is_some_and(can_hold_record);
+            let has_holder = holder.is_some_and(Part::can_hold_record);
             let record = records.iter().find(|(at, _)| has_holder && *at == run.end);
             let record = record.map(|(_, it)| self.counted(it, turns[run.start].record.as_ref()));
             let next = &mut turns[run.end];
